@@ -1,0 +1,56 @@
+"""The entry point. A subcommand is imported only when it runs, so each starts quickly."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+import typer
+
+from cardhall.cli.output import EXIT_BAD_USAGE, CommandError
+from cardhall.refusals import Refused, quoted
+
+#: Each name is a module of this package with a Typer `app`.
+COMMANDS = {
+    "up": "Start and supervise the whole stack on loopback",
+    "serve": "Run one service",
+    "demo": "Watch bots play, then see the payouts, the leaderboard and the audit",
+    "rummy": "Solve hands, and set bots against each other",
+    "audit": "Verify, export, list and replay hands; check the ledger and the shuffles",
+    "keys": "Print or rotate the keys that seal hands",
+    "token": "Make a token for an auditor or an operator",
+    "leaderboard": "Rebuild the leaderboards from the logs",
+    "protos": "Write the .proto files, for clients in other languages",
+}
+
+
+def _usage() -> str:
+    rows = "\n".join(f"  {name:<13}{summary}" for name, summary in COMMANDS.items())
+    return (
+        "Usage: cardhall COMMAND [OPTIONS]\n\nAn event-sourced backend for card games.\n\n"
+        f"Commands:\n{rows}\n\nRun `cardhall COMMAND --help` for a command's options."
+    )
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    if name in ("--help", "-h", "help"):
+        print(_usage())
+    elif name == "--version":
+        print(f"cardhall {version('cardhall')}")
+    elif name in COMMANDS:
+        app: typer.Typer = import_module(f"cardhall.cli.{name}").app
+        app(arguments, prog_name=f"cardhall {name}")
+    else:
+        raise CommandError(f"there is no command {quoted(name)}. Run `cardhall --help`.")
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    try:
+        _run(name, arguments)
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (CommandError, Refused, OSError) as error:
+        print(f"cardhall: {error}", file=sys.stderr)
+        sys.exit(EXIT_BAD_USAGE)

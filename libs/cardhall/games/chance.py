@@ -1,0 +1,68 @@
+"""All chance in a hand, as a function of its key. docs/verifying.md specifies it to the byte."""
+
+from collections.abc import Iterable, Sequence
+from hashlib import shake_256
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_WORD_BYTES = 4
+_WORDS = 1 << (8 * _WORD_BYTES)
+_FIRST_READ_BYTES = 136  # one block of SHAKE-256
+
+
+def framed(*fields: bytes) -> bytes:
+    """Joins fields, each after its length, so that no two lists of fields give the same bytes."""
+    return b"".join(len(field).to_bytes(4, "big") + field for field in fields)
+
+
+class Dice:
+    """One endless stream of fair choices."""
+
+    def __init__(self, material: bytes) -> None:
+        self._stream = shake_256(material)
+        self._read = b""
+        self._offset = 0
+
+    def below(self, count: int) -> int:
+        """A number from 0 to count - 1, each equally likely."""
+        if not 0 < count <= _WORDS:
+            raise ValueError(f"cannot choose among {count} outcomes")
+        # Words past the last whole multiple of count would favour the low numbers.
+        limit = _WORDS - _WORDS % count
+        while (word := self._word()) >= limit:
+            pass
+        return word % count
+
+    def choice(self, options: Sequence[T]) -> T:
+        return options[self.below(len(options))]
+
+    def shuffled(self, items: Iterable[T]) -> list[T]:
+        """Fisher-Yates, from the last position down."""
+        order = list(items)
+        for last in range(len(order) - 1, 0, -1):
+            other = self.below(last + 1)
+            order[last], order[other] = order[other], order[last]
+        return order
+
+    def _word(self) -> int:
+        start, self._offset = self._offset, self._offset + _WORD_BYTES
+        if self._offset > len(self._read):
+            self._read = self._stream.digest(max(_FIRST_READ_BYTES, 4 * len(self._read)))
+        return int.from_bytes(self._read[start : self._offset], "big")
+
+
+class Chance:
+    """A hand's source of dice."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+
+    @classmethod
+    def of_hand(cls, hand_id: str, seed: bytes, entropies: Iterable[bytes]) -> "Chance":
+        """Entropies come in seat order, empty for a seat that gave none."""
+        return cls(framed(b"cardhall/chance/1", hand_id.encode(), seed, *entropies))
+
+    def dice(self, label: str) -> Dice:
+        """The same label gives the same stream, so each use needs its own: `reshuffle/2`."""
+        return Dice(self._key + framed(label.encode()))

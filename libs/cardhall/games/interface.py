@@ -1,0 +1,222 @@
+"""What a game provides, and all that services, bots and audits know about it.
+
+A game plays one hand. Its players are seats 0 to n - 1, clockwise. Its state is immutable and
+never stored: it is a fold of `evolve` over the hand's events, starting from `initial`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from google.protobuf.message import Message
+
+from cardhall.api.common.v1.common_pb2 import Ranking
+from cardhall.games.chance import Chance
+
+Settings = TypeVar("Settings", bound=Message)
+State = TypeVar("State")
+Command = TypeVar("Command", bound=Message)
+Event = TypeVar("Event", bound=Message)
+View = TypeVar("View", bound=Message)
+
+
+class Viewer(NamedTuple):
+    """Whom a view or an event is for."""
+
+    seat: int | None = None
+    sees_all: bool = False
+
+    def sees(self, seat: int) -> bool:
+        """Whether this viewer may see what is private to a seat."""
+        return self.sees_all or self.seat == seat
+
+
+SPECTATOR = Viewer()
+#: Only for replays of finished hands.
+ALL_OPEN = Viewer(sees_all=True)
+
+
+class Context(NamedTuple):
+    """All that a decision may use besides the state and the command. The log records it."""
+
+    now_ms: int
+    chance: Chance
+    #: The table plays this command for the seat, because its deadline has passed.
+    by_table: bool = False
+    #: What `advise` returned. A decision checks it, since a forged log may hold anything.
+    advice: Message | None = None
+
+
+class Seating(NamedTuple):
+    """Who can be dealt in."""
+
+    players_min: int
+    players_max: int
+    #: The most that a seat can lose in a hand, which its stack must cover. 0 without stakes.
+    stack_min: int = 0
+
+
+class Prompt(NamedTuple):
+    """A question that the game has put to a seat."""
+
+    #: Never repeats for one seat in a hand, survives `resume`, and reveals nothing hidden.
+    number: int
+    #: 0 where the seat is under no clock.
+    deadline_ms: int
+
+
+class Deadline(NamedTuple):
+    """The command that the table plays for a seat unless something happens first."""
+
+    at_ms: int
+    seat: int
+    command: Message
+
+
+class Outcome(NamedTuple):
+    """How a hand ended for one seat."""
+
+    #: 1 is best. Ties share a place.
+    place: int
+    #: Whether the seat is credited with a win.
+    won: bool
+    score: int
+    #: Won, or lost if negative. With the rake, all seats sum to zero.
+    chips: int = 0
+    #: Whether the player keeps their chair for the next hand.
+    stays: bool = True
+    #: Whether the player used an item.
+    assisted: bool = False
+
+
+class Result(NamedTuple):
+    outcomes: tuple[Outcome, ...]
+    rake: int = 0
+
+
+class Sample(NamedTuple):
+    """One thing that chance decided in a deal, for the audit's tests of fairness."""
+
+    #: Samples of one name share their odds and are tested together: `card at position 17`.
+    name: str
+    outcome: str
+    #: The relative weight of every possible outcome.
+    odds: Mapping[str, int]
+
+
+class Game(ABC, Generic[Settings, State, Command, Event, View]):
+    """One version of one game's rules. No method changes its arguments."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    #: Raised by any change of outcome. Older versions stay registered, so old hands verify.
+    rules_version: ClassVar[int]
+    ranking: ClassVar[Ranking.ValueType]
+
+    settings_type: type[Settings]
+    command_type: type[Command]
+    event_type: type[Event]
+    view_type: type[View]
+    advice_type: type[Message] | None = None
+
+    @abstractmethod
+    def default_settings(self) -> Settings:
+        """The figures of the printed rules. A room's settings are laid over them."""
+
+    @abstractmethod
+    def check_settings(self, settings: Settings) -> None:
+        """Raises ValueError, naming the setting, if no hand can be played by these."""
+
+    @abstractmethod
+    def seating(self, settings: Settings) -> Seating: ...
+
+    @abstractmethod
+    def initial(self, settings: Settings, seats: int) -> State:
+        """The state before the deal. Only `deal` and `evolve` are given it."""
+
+    @abstractmethod
+    def deal(self, state: State, context: Context) -> Sequence[Event]: ...
+
+    @abstractmethod
+    def decide(
+        self, state: State, seat: int, command: Command, context: Context
+    ) -> Sequence[Event]:
+        """The events that a command causes, or raises Refused.
+
+        The command may hold anything. A seat's commands must be bounded within a hand, or make
+        progress, so that no client can grow the log for ever. No events means that it was
+        harmless and changed nothing: it is acknowledged and not logged.
+        """
+
+    @abstractmethod
+    def evolve(self, state: State, event: Event) -> State: ...
+
+    @abstractmethod
+    def view(self, state: State, viewer: Viewer) -> View:
+        """Builds up what the viewer may see, so that whatever is forgotten stays hidden."""
+
+    @abstractmethod
+    def redact(self, event: Event, viewer: Viewer) -> Event | None:
+        """The part of an event that the viewer may see, or None if not even that it happened."""
+
+    @abstractmethod
+    def prompt(self, state: State, seat: int) -> Prompt | None: ...
+
+    @abstractmethod
+    def legal_moves(self, state: State, seat: int) -> Sequence[Command]:
+        """Every command that `decide` accepts from the seat now, but for free-form ones (such
+        as arranging cards) and those that cost an item."""
+
+    @abstractmethod
+    def deadline(self, state: State) -> Deadline | None:
+        """The earliest deadline. Every unfinished hand has one, so an abandoned hand ends."""
+
+    @abstractmethod
+    def leave(self, state: State, seat: int, context: Context) -> Sequence[Event]:
+        """What follows when a player leaves in mid-hand. It is never refused."""
+
+    @abstractmethod
+    def resume(self, state: State, context: Context) -> Sequence[Event]:
+        """Gives back the time that an outage took: open prompts start afresh."""
+
+    @abstractmethod
+    def result(self, state: State) -> Result | None:
+        """None until the hand is over."""
+
+    @abstractmethod
+    def samples(self, deal: Sequence[Event]) -> Sequence[Sample]:
+        """What chance decided in the events of `deal`."""
+
+    @abstractmethod
+    def describe(self, event: Event, names: Sequence[str]) -> str:
+        """An event, whole or redacted, as a line for a terminal. Names are by seat."""
+
+    @abstractmethod
+    def picture(self, view: View, names: Sequence[str]) -> str:
+        """A view as lines for a terminal."""
+
+    def answers_prompt(self, command: Command) -> bool:
+        """False for a command that may be sent at any time in the hand."""
+        return True
+
+    def advise(self, state: State, seat: int, command: Command, by_table: bool) -> Message | None:
+        """Searches for what `decide` needs but only checks, such as a hint or an arrangement.
+
+        The answer is logged and never computed again, so the search may improve freely.
+        """
+        return None
+
+    def advice_is_slow(self, state: State, seat: int, command: Command) -> bool:
+        """Whether `advise` takes milliseconds, and so must wait behind other tables' moves."""
+        return False
+
+    def released(self, state: State) -> Mapping[int, int]:
+        """The seats that are out before the hand ends, each with the chips it leaves behind."""
+        return {}
+
+    def item_for(self, command: Command) -> str | None:
+        """The item that a command costs. The table takes such a command only with the item."""
+        return None
+
+
+AnyGame = Game[Any, Any, Any, Any, Any]
