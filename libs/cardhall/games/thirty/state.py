@@ -1,0 +1,218 @@
+"""Where the cards are, and how each event moves them."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from cardhall.api.thirty.v1 import thirty_pb2 as pb
+from cardhall.games.cards import NUMBER, PACK, suit_of
+
+SEATS = 3
+SUITS = ("S", "H", "C")
+CARDS = tuple(card for card in PACK if suit_of(card) in SUITS)
+HAND_SIZE = 4
+
+_PLACE_IN_PACK = {card: place for place, card in enumerate(CARDS)}
+
+
+def after(seat: int) -> int:
+    return (seat + 1) % SEATS
+
+
+def lowest(cards: Iterable[str]) -> str:
+    """Of equally low cards, the spade comes first and the club last."""
+    return min(cards, key=lambda card: (NUMBER[card], _PLACE_IN_PACK[card]))
+
+
+class Held(NamedTuple):
+    """A card in a hand."""
+
+    card: str
+    #: 0 unless the card is exposed.
+    usable_from_turn: int = 0
+
+    @property
+    def exposed(self) -> bool:
+        return self.usable_from_turn > 0
+
+
+def in_pack_order(hand: Iterable[Held]) -> tuple[Held, ...]:
+    """Hands are kept sorted, so that a card's position says nothing about when it came."""
+    return tuple(sorted(hand, key=lambda held: _PLACE_IN_PACK[held.card]))
+
+
+class Seat(NamedTuple):
+    #: One card for each of SUITS.
+    hidden: tuple[str, ...] = ()
+    revealed: frozenset[str] = frozenset()
+    hand: tuple[Held, ...] = ()
+    scored: tuple[str, ...] = ()
+    left: bool = False
+    missed_turns: int = 0
+
+    def held(self, card: str) -> Held | None:
+        return next((held for held in self.hand if held.card == card), None)
+
+    def usable(self, turn: int) -> list[str]:
+        return [held.card for held in self.hand if held.usable_from_turn <= turn]
+
+    def best_points(self) -> int:
+        totals = dict.fromkeys(SUITS, 0)
+        for card in self.hidden + self.scored:
+            totals[suit_of(card)] += NUMBER[card]
+        return max(totals.values())
+
+
+class State(NamedTuple):
+    settings: pb.Settings
+    seats: tuple[Seat, ...] = (Seat(),) * SEATS
+    first_seat: int = 0
+    #: Top first.
+    draw_pile: tuple[str, ...] = ()
+    #: Top last.
+    discard_pile: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    #: The card that lies face down, waiting for an answer.
+    played: Held | None = None
+    turn: int = 0
+    turn_timed_out: bool = False
+    prompt_number: int = 0
+    deadline_ms: int = 0
+    #: Passes since the last card left the piles and the hands.
+    closing_passes: int = 0
+    ended: pb.Ended | None = None
+
+    @property
+    def turn_seat(self) -> int:
+        return (self.first_seat + self.turn - 1) % SEATS
+
+    @property
+    def asked_seat(self) -> int:
+        return after(self.turn_seat) if self.played else self.turn_seat
+
+    @property
+    def cards_ran_out(self) -> bool:
+        return not (self.draw_pile or self.discard_pile or any(seat.hand for seat in self.seats))
+
+    def holder_of_exposed(self, card: str) -> int | None:
+        for number, seat in enumerate(self.seats):
+            if (held := seat.held(card)) and held.exposed:
+                return number
+        return None
+
+
+def evolve(state: State, event: pb.Event) -> State:
+    match event.WhichOneof("kind"):
+        case "dealt":
+            return _dealt(state, event.dealt)
+        case "turn_started":
+            state = state._replace(turn=event.turn_started.turn, turn_timed_out=False)
+            return _asked(state, event.turn_started.deadline_ms)
+        case "drew":
+            return _drew(state, event.drew)
+        case "took":
+            state = _acted(state)._replace(discard_pile=state.discard_pile[:-1])
+            return _score(state, event.took.seat, event.took.card)
+        case "played":
+            seat, card = event.played.seat, event.played.card
+            state = _acted(state)._replace(played=state.seats[seat].held(card))
+            return _release(state, seat, card)
+        case "answer_asked":
+            return _asked(state, event.answer_asked.deadline_ms)
+        case "unanswered":
+            return _score(state._replace(played=None), event.unanswered.seat, event.unanswered.card)
+        case "duelled":
+            return _duelled(state, event.duelled)
+        case "revealed":
+            seat, card = event.revealed.seat, event.revealed.card
+            return _change(state, seat, revealed=state.seats[seat].revealed | {card})
+        case "piles_evolved":
+            return _piles_evolved(state, event.piles_evolved)
+        case "passed":
+            passes = state.closing_passes + state.cards_ran_out
+            return state._replace(turn=event.passed.turn, closing_passes=passes)
+        case "timed_out":
+            return _timed_out(state, event.timed_out.seat)
+        case "left":
+            return _change(state, event.left.seat, left=True)
+        case "clock_reset":
+            return state._replace(deadline_ms=event.clock_reset.deadline_ms)
+        case "ended":
+            return state._replace(ended=event.ended, deadline_ms=0)
+    raise ValueError("not an event of Thirty Point")
+
+
+def _dealt(state: State, dealt: pb.Dealt) -> State:
+    seats = tuple(
+        Seat(hidden=tuple(seat.hidden), hand=in_pack_order(map(Held, seat.hand)))
+        for seat in dealt.seats
+    )
+    return state._replace(
+        seats=seats, first_seat=dealt.first_seat, draw_pile=tuple(dealt.draw_pile)
+    )
+
+
+def _asked(state: State, deadline_ms: int) -> State:
+    return state._replace(prompt_number=state.prompt_number + 1, deadline_ms=deadline_ms)
+
+
+def _drew(state: State, drew: pb.Drew) -> State:
+    state = _acted(state)._replace(draw_pile=state.draw_pile[1:])
+    if drew.scored:
+        return _score(state, drew.seat, drew.card)
+    return _hold(state, drew.seat, Held(drew.card))
+
+
+def _duelled(state: State, duel: pb.Duelled) -> State:
+    if duel.forced:
+        state = _release(_acted(state), duel.attacker_seat, duel.attacker_card)
+    state = _release(state._replace(played=None), duel.defender_seat, duel.defender_card)
+    if duel.attacker_won:
+        winner, high, low = duel.attacker_seat, duel.attacker_card, duel.defender_card
+    else:
+        winner, high, low = duel.defender_seat, duel.defender_card, duel.attacker_card
+    state = _hold(state, duel.defender_seat, Held(high, usable_from_turn=state.turn + SEATS))
+    return _score(state, winner, low)
+
+
+def _piles_evolved(state: State, evolved: pb.PilesEvolved) -> State:
+    if evolved.removed:
+        return state._replace(
+            discard_pile=state.discard_pile[:-1], removed=(*state.removed, evolved.card)
+        )
+    return state._replace(
+        draw_pile=tuple(card for card in state.draw_pile if card != evolved.card),
+        discard_pile=(*state.discard_pile, evolved.card),
+    )
+
+
+def _timed_out(state: State, seat: int) -> State:
+    if state.played:  # a missed answer is no missed turn
+        return state
+    missed = state.seats[seat].missed_turns + 1
+    return _change(state._replace(turn_timed_out=True), seat, missed_turns=missed)
+
+
+def _acted(state: State) -> State:
+    """An action of the player's own ends their run of missed turns."""
+    if state.turn_timed_out or not state.seats[state.turn_seat].missed_turns:
+        return state
+    return _change(state, state.turn_seat, missed_turns=0)
+
+
+def _score(state: State, seat: int, card: str) -> State:
+    return _change(state, seat, scored=(*state.seats[seat].scored, card))
+
+
+def _hold(state: State, seat: int, held: Held) -> State:
+    return _change(state, seat, hand=in_pack_order((*state.seats[seat].hand, held)))
+
+
+def _release(state: State, seat: int, card: str) -> State:
+    hand = tuple(held for held in state.seats[seat].hand if held.card != card)
+    return _change(state, seat, hand=hand)
+
+
+def _change(state: State, seat: int, **changes: Any) -> State:
+    seats = list(state.seats)
+    seats[seat] = seats[seat]._replace(**changes)
+    return state._replace(seats=tuple(seats))

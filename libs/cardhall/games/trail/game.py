@@ -1,0 +1,168 @@
+"""Suit Trail behind the game interface."""
+
+from collections.abc import Sequence
+
+from cardhall.api.common.v1.common_pb2 import RANKING_BEST_SCORE
+from cardhall.api.trail.v1 import trail_pb2 as pb
+from cardhall.games.cards import SUITS
+from cardhall.games.interface import (
+    Context,
+    Deadline,
+    Game,
+    Outcome,
+    Prompt,
+    Result,
+    Sample,
+    Seating,
+    Viewer,
+)
+from cardhall.games.trail import moves, narration
+from cardhall.games.trail.board import CELLS, COLUMNS, FIRST_CELL, ROWS
+from cardhall.games.trail.runs import Dealer
+from cardhall.games.trail.state import State, evolve
+
+_DAY_MS = 86_400_000
+_MODES = (pb.MODE_ARCADE, pb.MODE_TIMED, pb.MODE_JOKER)
+_RANGES = {
+    "clock_ms": (1, _DAY_MS),
+    "timed_pauses_max": (0, 100),
+    "items_max": (0, 100),
+    "idle_timeout_ms": (1, 30 * _DAY_MS),
+}
+
+_ANY_SUIT = dict.fromkeys(SUITS, 1)
+_ANY_FREE_CELL = {str(cell): 1 for cell in CELLS if cell != FIRST_CELL}
+
+
+class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
+    name = "trail"
+    title = "Suit Trail"
+    rules_version = 1
+    ranking = RANKING_BEST_SCORE
+
+    settings_type = pb.Settings
+    command_type = pb.Command
+    event_type = pb.Event
+    view_type = pb.View
+
+    def default_settings(self) -> pb.Settings:
+        return pb.Settings(
+            mode=pb.MODE_ARCADE,
+            clock_ms=180_000,
+            timed_pauses_max=3,
+            items_max=3,
+            idle_timeout_ms=_DAY_MS,
+        )
+
+    def check_settings(self, settings: pb.Settings) -> None:
+        if settings.mode not in _MODES:
+            raise ValueError(f"mode must be one of {', '.join(map(pb.Mode.Name, _MODES))}")
+        for name, (least, most) in _RANGES.items():
+            if not least <= (value := getattr(settings, name)) <= most:
+                raise ValueError(f"{name} must be from {least} to {most}, not {value}")
+
+    def seating(self, settings: pb.Settings) -> Seating:
+        return Seating(1, 1)
+
+    def initial(self, settings: pb.Settings, seats: int) -> State:
+        return State(settings, board={})
+
+    def deal(self, state: State, context: Context) -> Sequence[pb.Event]:
+        return Dealer(state, context).deal()
+
+    def decide(
+        self, state: State, seat: int, command: pb.Command, context: Context
+    ) -> Sequence[pb.Event]:
+        moves.check(state, command, context.now_ms)
+        return Dealer(state, context).move(command)
+
+    def evolve(self, state: State, event: pb.Event) -> State:
+        return evolve(state, event)
+
+    def view(self, state: State, viewer: Viewer) -> pb.View:
+        shown = pb.View(
+            mode=state.settings.mode,
+            columns=COLUMNS,
+            rows=ROWS,
+            legal_cells=state.legal_cells(),
+            score=state.score,
+            moves=state.moves,
+            paused=state.paused,
+            pauses_left=state.pauses_left,
+            clock_left_ms=state.clock_left_ms,
+            deadline_ms=state.clock_ends_ms,
+            items_left=state.items_left,
+            items_used=state.items_used,
+            hammer_cells=state.hammer_cells(),
+            ending=state.ending,
+        )
+        if not state.paused:
+            shown.head_cell = state.head
+            shown.next_suit = state.next_suit
+            for cell, suit in sorted(state.board.items()):
+                shown.cards.add(cell=cell, suit=suit, joker=cell == state.joker_cell)
+        return shown
+
+    def redact(self, event: pb.Event, viewer: Viewer) -> pb.Event:
+        # A card is drawn only when it is shown, so no event holds a secret.
+        return event
+
+    def prompt(self, state: State, seat: int) -> Prompt | None:
+        return None if state.over else Prompt(state.prompt_number, state.clock_ends_ms)
+
+    def legal_moves(self, state: State, seat: int) -> Sequence[pb.Command]:
+        return moves.legal_moves(state)
+
+    def deadline(self, state: State) -> Deadline | None:
+        if state.over:
+            return None
+        at_ms = state.touched_ms + state.settings.idle_timeout_ms
+        if state.clock_runs:
+            at_ms = min(at_ms, state.clock_ends_ms)
+        return Deadline(at_ms, 0, pb.Command(quit=pb.Quit()))
+
+    def leave(self, state: State, seat: int, context: Context) -> Sequence[pb.Event]:
+        return [] if state.over else Dealer(state, context).move(pb.Command(quit=pb.Quit()))
+
+    def resume(self, state: State, context: Context) -> Sequence[pb.Event]:
+        # The idle limit is left alone: with a restart each day, no run would ever reach it.
+        return Dealer(state, context).pause_after_outage() if state.clock_runs else []
+
+    def result(self, state: State) -> Result | None:
+        if not state.over:
+            return None
+        outcome = Outcome(
+            place=1,
+            won=False,
+            score=state.score,
+            stays=state.ending == pb.ENDING_RESTARTED,
+            assisted=state.items_used > 0,
+        )
+        return Result((outcome,))
+
+    def samples(self, deal: Sequence[pb.Event]) -> Sequence[Sample]:
+        samples = []
+        for event in deal:
+            match event.WhichOneof("kind"):
+                case "started":
+                    samples.append(Sample("first card", event.started.suit, _ANY_SUIT))
+                case "drew":
+                    samples.append(Sample("second card", event.drew.suit, _ANY_SUIT))
+                case "joker_placed":
+                    joker = event.joker_placed
+                    samples.append(Sample("joker's suit", joker.suit, _ANY_SUIT))
+                    samples.append(Sample("joker's cell", str(joker.cell), _ANY_FREE_CELL))
+        return samples
+
+    def describe(self, event: pb.Event, names: Sequence[str]) -> str:
+        return narration.describe(event, names[0])
+
+    def picture(self, view: pb.View, names: Sequence[str]) -> str:
+        return narration.picture(view, names[0])
+
+    def answers_prompt(self, command: pb.Command) -> bool:
+        return command.WhichOneof("kind") in ("lay", "resume")
+
+    def item_for(self, command: pb.Command) -> str | None:
+        kind = command.WhichOneof("kind")
+        return kind if kind in moves.ITEMS else None
