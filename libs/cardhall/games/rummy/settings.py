@@ -1,0 +1,41 @@
+"""A room's figures: their defaults and their limits."""
+
+from cardhall.api.rummy.v1.rummy_pb2 import Settings
+
+PLAYERS_MIN = 2
+BASIS_POINTS_IN_ALL = 10_000
+
+_DAY_MS = 86_400_000
+#: Thirteen cards of ten points.
+_POINTS_MAX = 130
+
+#: Each setting's default, lowest and highest value.
+_FIGURES = {
+    "ante": (50, 0, 10**12),
+    "players_max": (5, PLAYERS_MIN, 5),
+    "draw_ms": (15_000, 1, _DAY_MS),
+    "discard_ms": (15_000, 1, _DAY_MS),
+    "showdown_ms": (15_000, 1, _DAY_MS),
+    "first_drop_points": (20, 0, _POINTS_MAX),
+    "later_drop_points": (40, 0, _POINTS_MAX),
+    "points_cap": (80, 1, _POINTS_MAX),
+    "rake_basis_points": (500, 0, BASIS_POINTS_IN_ALL),
+    "turns_max": (300, 1, 1_000),
+    "missed_turns_max": (3, 1, 1_000),
+    "arrangements_max": (500, 1, 1_000),
+}
+
+
+def default_settings() -> Settings:
+    return Settings(**{name: default for name, (default, _, _) in _FIGURES.items()})
+
+
+def check_settings(settings: Settings) -> None:
+    for name, (_, lowest, highest) in _FIGURES.items():
+        value = getattr(settings, name)
+        if not lowest <= value <= highest:
+            raise ValueError(f"{name} must be from {lowest:,} to {highest:,}, not {value:,}")
+    # A stack need only cover the cap, so nothing may cost more.
+    for name in ("first_drop_points", "later_drop_points"):
+        if getattr(settings, name) > settings.points_cap:
+            raise ValueError(f"{name} must not exceed points_cap, which is {settings.points_cap}")

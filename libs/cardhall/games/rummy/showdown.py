@@ -1,0 +1,127 @@
+"""Declaring, the showdown, and who pays what."""
+
+from cardhall.api.rummy.v1 import rummy_pb2 as pb
+from cardhall.games.interface import Context, Outcome, Result
+from cardhall.games.rummy.aids import advised_groups
+from cardhall.games.rummy.arranging import as_messages, without
+from cardhall.games.rummy.checks import (
+    bad_advice,
+    illegal,
+    require_advice,
+    require_held,
+    require_step,
+)
+from cardhall.games.rummy.scoring import score
+from cardhall.games.rummy.settings import BASIS_POINTS_IN_ALL
+from cardhall.games.rummy.solver import lowest_points, winning_discards
+from cardhall.games.rummy.state import Player, State, evolve
+from cardhall.refusals import Reason, Refused
+
+
+def declare(state: State, seat: int, command: pb.Declare, context: Context) -> list[pb.Event]:
+    if state.turn.phase != pb.PHASE_SHOWDOWN:
+        return [_declared(state, seat, command.card, context), showdown_started(state, context)]
+    if command.card:
+        raise illegal("No card goes on the win pile in the showdown. Declare without one.")
+    laid_down = _laid_down(state, seat, context)
+    if state.seats_playing != [seat]:
+        return [laid_down]
+    return [laid_down, settled(evolve(state, laid_down))]
+
+
+def showdown_started(state: State, context: Context) -> pb.Event:
+    deadline_ms = context.now_ms + state.deal.settings.showdown_ms
+    return pb.Event(showdown_started=pb.ShowdownStarted(deadline_ms=deadline_ms))
+
+
+def gets_best_arrangement(state: State, seat: int) -> bool:
+    """Whether the showdown ignores how the player has arranged their cards."""
+    player = state.players[seat]
+    return player.timed_out or not player.arrangements or not state.arrangements_left(seat)
+
+
+def settled(state: State) -> pb.Event:
+    settings = state.deal.settings
+    scores = [_score(player, state) for player in state.players]
+    winner, ending = _winner(state, scores)
+    scores[winner].points = 0
+    for line in scores:
+        line.chips = -line.points * settings.ante
+    pot = -sum(line.chips for line in scores)
+    rake = pot * settings.rake_basis_points // BASIS_POINTS_IN_ALL
+    scores[winner].chips = pot - rake
+    settlement = pb.Settlement(winner=winner, ending=ending, scores=scores, pot=pot, rake=rake)
+    return pb.Event(settled=settlement)
+
+
+def result(settlement: pb.Settlement) -> Result:
+    """The winner comes first, and the others by what they pay."""
+    ranks = [
+        (seat != settlement.winner, line.points) for seat, line in enumerate(settlement.scores)
+    ]
+    outcomes = tuple(
+        Outcome(
+            place=1 + sum(other < ranks[seat] for other in ranks),
+            won=seat == settlement.winner,
+            score=line.points,
+            chips=line.chips,
+            stays=not line.dropped,
+        )
+        for seat, line in enumerate(settlement.scores)
+    )
+    return Result(outcomes, settlement.rake)
+
+
+def _declared(state: State, seat: int, named: str, context: Context) -> pb.Event:
+    require_step(state, seat, pb.PHASE_DISCARD)
+    if named:
+        require_held(state, seat, named)
+    cards, wild = state.players[seat].cards, state.deal.wild
+    winning = winning_discards(cards, wild)
+    if not winning:
+        raise Refused(
+            Reason.REASON_CANNOT_WIN, "No discard leaves a winning hand. Discard and play on."
+        )
+    if named and named not in winning:
+        raise Refused(
+            Reason.REASON_CANNOT_WIN,
+            f"Your hand does not win without {named}. Declare with {' or '.join(winning)}.",
+        )
+    card = named or require_advice(context).card
+    if card not in winning:
+        raise bad_advice("its card for the win pile leaves no winning hand")
+    groups = advised_groups(without(cards, card), context)
+    if not score(groups, wild).wins:
+        raise bad_advice("its groups do not win")
+    return pb.Event(declared=pb.Declared(seat=seat, card=card, groups=as_messages(groups)))
+
+
+def _laid_down(state: State, seat: int, context: Context) -> pb.Event:
+    player, wild = state.players[seat], state.deal.wild
+    groups = player.groups
+    if gets_best_arrangement(state, seat):
+        groups = advised_groups(player.cards, context)
+        # Any of the best arrangements will do, but a worse one would cost the player chips.
+        if score(groups, wild).points != lowest_points(player.cards, wild):
+            raise bad_advice("another arrangement has fewer points")
+    laid_down = pb.LaidDown(seat=seat, groups=as_messages(groups), by_table=context.by_table)
+    return pb.Event(laid_down=laid_down)
+
+
+def _score(player: Player, state: State) -> pb.Score:
+    if player.dropped:
+        return pb.Score(points=player.penalty_points, dropped=True)
+    groups, points, _ = score(player.groups, state.deal.wild)
+    capped = min(points, state.deal.settings.points_cap)
+    return pb.Score(points=capped, groups=groups, uncapped_points=points)
+
+
+def _winner(state: State, scores: list[pb.Score]) -> tuple[int, pb.Ending.ValueType]:
+    standings = [player.standing for player in state.players]
+    if pb.SEAT_STATE_WON in standings:
+        return standings.index(pb.SEAT_STATE_WON), pb.ENDING_DECLARED
+    if pb.SEAT_STATE_PLAYING in standings:
+        return standings.index(pb.SEAT_STATE_PLAYING), pb.ENDING_LAST_PLAYER
+    from_dealer = [(state.deal.dealer + step) % len(scores) for step in range(len(scores))]
+    remaining = [seat for seat in from_dealer if not scores[seat].dropped]
+    return min(remaining, key=lambda seat: scores[seat].uncapped_points), pb.ENDING_TURN_LIMIT

@@ -1,0 +1,105 @@
+"""What each viewer may see of a state or an event. Whatever is not named here stays hidden."""
+
+from cardhall.api.rummy.v1 import rummy_pb2 as pb
+from cardhall.games.interface import Viewer
+from cardhall.games.rummy.scoring import score
+from cardhall.games.rummy.solver import winning_discards
+from cardhall.games.rummy.state import State
+
+_PUBLIC = frozenset(
+    ["turn_started", "discarded", "dropped", "declared", "showdown_started", "resumed", "settled"]
+)
+_ONLY_FOR_THEIR_SEAT = frozenset(["arranged", "hinted", "drop_requested"])
+
+
+def view(state: State, viewer: Viewer) -> pb.View:
+    turn, deal = state.turn, state.deal
+    return pb.View(
+        phase=turn.phase,
+        viewer_seat=viewer.seat,
+        seats=[_seat(state, seat, viewer) for seat in range(len(state.players))],
+        wild_rank=deal.wild,
+        dealer=deal.dealer,
+        turn_seat=turn.seat if state.taking_turns else None,
+        turn=turn.number,
+        deadline_ms=turn.deadline_ms,
+        clock_ms=state.clock_ms,
+        stock_count=len(state.stock),
+        discard_pile=state.discards,
+        win_pile=state.win_pile,
+        ante=deal.settings.ante,
+        settlement=state.settlement,
+        stock=state.stock if viewer.sees_all else None,
+    )
+
+
+def redact(event: pb.Event, viewer: Viewer) -> pb.Event | None:
+    kind = event.WhichOneof("kind")
+    if kind in _PUBLIC or viewer.sees_all:
+        return event
+    if kind == "drew":
+        drew = event.drew
+        if drew.pile == pb.PILE_DISCARD or viewer.sees(drew.seat):
+            return event
+        unseen = pb.Drew(
+            seat=drew.seat, pile=drew.pile, by_table=drew.by_table, deadline_ms=drew.deadline_ms
+        )
+        return pb.Event(drew=unseen)
+    if kind == "dealt":
+        dealt = event.dealt
+        hands = [hand if viewer.sees(seat) else pb.Cards() for seat, hand in enumerate(dealt.hands)]
+        return pb.Event(dealt=pb.Dealt(wild_rank=dealt.wild_rank, dealer=dealt.dealer, hands=hands))
+    if kind == "reshuffled":
+        return pb.Event(reshuffled=pb.Reshuffled(stock_count=event.reshuffled.stock_count))
+    if kind == "laid_down":
+        laid_down = event.laid_down
+        if viewer.sees(laid_down.seat):
+            return event
+        return pb.Event(laid_down=pb.LaidDown(seat=laid_down.seat, by_table=laid_down.by_table))
+    if kind in _ONLY_FOR_THEIR_SEAT and viewer.sees(getattr(event, kind).seat):
+        return event
+    return None
+
+
+def _seat(state: State, seat: int, viewer: Viewer) -> pb.Seat:
+    player = state.players[seat]
+    if player.dropped:
+        return pb.Seat(
+            state=player.standing,
+            penalty_points=player.penalty_points,
+            penalty_chips=player.penalty_points * state.deal.settings.ante,
+            missed_turns=player.missed_turns,
+            hand=_open_hand(state, seat) if viewer.sees_all else None,
+        )
+    hand = None
+    if viewer.sees(seat):
+        hand = _own_hand(state, seat)
+    elif player.standing == pb.SEAT_STATE_WON:
+        hand = _open_hand(state, seat)
+    return pb.Seat(
+        state=player.standing,
+        card_count=len(player.cards),
+        missed_turns=player.missed_turns,
+        hand=hand,
+    )
+
+
+def _open_hand(state: State, seat: int) -> pb.Hand:
+    groups, points, _ = score(state.players[seat].groups, state.deal.wild)
+    return pb.Hand(groups=groups, points=min(points, state.deal.settings.points_cap))
+
+
+def _own_hand(state: State, seat: int) -> pb.Hand:
+    hand, player = _open_hand(state, seat), state.players[seat]
+    if player.playing:
+        hand.arrangements_left = state.arrangements_left(seat)
+    if state.taking_turns:
+        hand.drop_requested = player.drop_requested
+        hand.drop_points = state.drop_points(seat)
+    if state.waits_for(seat, pb.PHASE_DISCARD):
+        hand.drawn_card = state.turn.drawn
+        hand.hinted_card = state.turn.hinted
+        if winning := winning_discards(player.cards, state.deal.wild):
+            hand.can_win = True
+            hand.winning_discards.extend(winning)
+    return hand
