@@ -9,6 +9,7 @@ import typer
 
 from cardhall.cli.output import EXIT_BAD_USAGE, CommandError
 from cardhall.refusals import Refused, quoted
+from cardhall.runtime.settings import SettingsError
 
 #: Each name is a module of this package with a Typer `app`.
 COMMANDS = {
@@ -51,6 +52,6 @@ def main() -> None:
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (CommandError, Refused, OSError) as error:
+    except (CommandError, SettingsError, Refused, OSError) as error:
         print(f"cardhall: {error}", file=sys.stderr)
         sys.exit(EXIT_BAD_USAGE)

@@ -1,0 +1,60 @@
+"""Inner services take calls only with the stack's own credential, and trust whom they name."""
+
+import hmac
+from collections.abc import AsyncGenerator, Sequence
+from typing import Any
+from urllib.parse import quote, unquote
+
+import structlog
+
+from cardhall.api.common.v1.common_pb2 import Role
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+
+CREDENTIAL_KEY = "cardhall-stack"
+_ID_KEY, _ROLE_KEY, _BOT_KEY = "cardhall-caller", "cardhall-role", "cardhall-bot"
+
+
+def on_behalf_of(caller: rpc.Caller) -> rpc.Metadata:
+    """The metadata that makes an inner service see this caller."""
+    return (
+        (_ID_KEY, quote(caller.id)),
+        (_ROLE_KEY, str(caller.role)),
+        (_BOT_KEY, "1" if caller.bot else ""),
+    )
+
+
+def inner_server(handlers: Sequence[rpc.Handlers], credential: str) -> rpc.Server:
+    async def authenticate(method: rpc.Method, metadata: rpc.Metadata) -> rpc.Caller:
+        values = dict(metadata)
+        if not hmac.compare_digest(values.get(CREDENTIAL_KEY, "").encode(), credential.encode()):
+            message = "This service takes calls only from its own stack. Call the gateway."
+            raise Refused(Reason.REASON_UNAUTHENTICATED, message)
+        role = Role.ValueType(int(values.get(_ROLE_KEY, 0)))
+        return rpc.Caller(unquote(values.get(_ID_KEY, "")), role, bool(values.get(_BOT_KEY)))
+
+    return rpc.Router(handlers, authenticate)
+
+
+class Credentialed:
+    """Adds the credential and the current request id to every call."""
+
+    def __init__(self, channel: rpc.Channel, credential: str) -> None:
+        self._channel = channel
+        self._credential = credential
+
+    async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
+        return await self._channel.unary(method, request, self._signed(metadata))
+
+    def stream(
+        self, method: rpc.Method, request: Any, metadata: rpc.Metadata
+    ) -> AsyncGenerator[Any, None]:
+        return self._channel.stream(method, request, self._signed(metadata))
+
+    def _signed(self, metadata: rpc.Metadata) -> rpc.Metadata:
+        request_id = structlog.contextvars.get_contextvars().get("request_id", "")
+        return (
+            *metadata,
+            (CREDENTIAL_KEY, self._credential),
+            (rpc.REQUEST_ID_KEY, quote(request_id)),
+        )

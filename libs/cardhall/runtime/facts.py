@@ -1,0 +1,184 @@
+"""Applies every fact of the tables exactly once, in its shard's order.
+
+The bus is only the fast path. A fact's effect commits together with the consumer's position, and
+whatever the bus misses is read from the table service, after a gap and at intervals.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing, suppress
+
+import structlog
+from google.protobuf.message import DecodeError
+from prometheus_client import Counter, Gauge
+
+from cardhall.api.table.v1.log_pb2 import Fact
+from cardhall.api.table.v1.table_pb2 import ReadFactsRequest
+from cardhall.api.table.v1.table_rpc import TableClient
+from cardhall.runtime.app import Bell, Env, Job
+from cardhall.runtime.bus import SUBSCRIBER_BACKLOG_MAX
+from cardhall.runtime.database import DatabaseUnavailable, Reader, Transaction
+from cardhall.runtime.migrations import Schema
+from cardhall.runtime.shards import SHARDS
+
+log = structlog.get_logger()
+
+FACTS_SUBJECT = "cardhall.facts"
+CATCH_UP_EVERY_S = 2.0
+
+FOLLOWER_SCHEMA = Schema(
+    "follower",
+    [
+        [
+            "CREATE TABLE fact_positions (shard BIGINT PRIMARY KEY, number BIGINT NOT NULL)",
+            "CREATE TABLE parked_facts (table_id TEXT NOT NULL, number BIGINT NOT NULL,"
+            " body BYTEA NOT NULL, cause TEXT NOT NULL, PRIMARY KEY (table_id, number))",
+        ]
+    ],
+)
+
+#: Changes only the database. If it raises, its writes are undone and the fact is parked.
+Apply = Callable[[Transaction, Fact], Awaitable[None]]
+
+
+async def positions_of(reader: Reader) -> list[int]:
+    """The number of the last fact taken, by shard."""
+    rows = await reader.fetch("SELECT shard, number FROM fact_positions")
+    taken = {shard: number for shard, number in rows}  # noqa: C416 - rows are not pairs to dict()
+    return [taken.get(shard, 0) for shard in range(SHARDS)]
+
+
+class FactFollower:
+    def __init__(
+        self, env: Env, apply: Apply, committed: Callable[[], None] = lambda: None
+    ) -> None:
+        self._env = env
+        self._apply = apply
+        self._committed = committed
+        self._tables = TableClient(env.peer("table"))
+        self._log_id = ""
+        self._heard: list[Fact] = []
+        self._bell = Bell()
+        registry = env.metrics
+        self._applied = Counter("cardhall_facts_applied", "Facts applied.", registry=registry)
+        self._lag = Gauge(
+            "cardhall_consumer_lag_facts", "Facts stored and not yet taken.", registry=registry
+        )
+        self._parked = Gauge(
+            "cardhall_parked_facts", "Facts that could not be applied.", registry=registry
+        )
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [self._listen, self._follow]
+
+    async def catch_up(self) -> None:
+        """Returns once every fact that was stored before the call has been taken."""
+        goal: Sequence[int] = ()
+        while True:
+            after = await positions_of(self._env.db)
+            page = await self._tables.read_facts(ReadFactsRequest(after=after))
+            self._log_id = page.log_id
+            goal = goal or page.heads
+            self._lag.set(
+                sum(max(head - at, 0) for head, at in zip(page.heads, after, strict=True))
+            )
+            if any(at > head for head, at in zip(page.heads, after, strict=True)):
+                log.error("this service is ahead of the tables' log: restore all data together")
+            if not page.facts:
+                return
+            await self._take(page.facts)
+            reached = await positions_of(self._env.db)
+            if all(at >= head for head, at in zip(goal, reached, strict=True)):
+                self._lag.set(0)
+                return
+
+    async def retry_parked(self) -> tuple[int, int]:
+        """Tries the parked facts again. Returns how many were applied, and how many remain."""
+        async with self._env.db.transaction() as tx:
+            rows = await tx.fetch("SELECT body FROM parked_facts ORDER BY table_id, number")
+            await tx.execute("DELETE FROM parked_facts")
+            blocked: set[str] = set()
+            for (body,) in rows:
+                await self._apply_or_park(tx, Fact.FromString(body), blocked)
+        self._committed()
+        remaining = await self._count_parked()
+        return len(rows) - remaining, remaining
+
+    async def rewind(self, tx: Transaction) -> None:
+        """Forgets all facts, so that they are applied again to a projection that was emptied."""
+        await tx.execute("DELETE FROM fact_positions")
+        await tx.execute("DELETE FROM parked_facts")
+
+    async def _listen(self) -> None:
+        async with aclosing(self._env.bus.subscribe(FACTS_SUBJECT)) as envelopes:
+            async for envelope in envelopes:
+                if len(self._heard) < SUBSCRIBER_BACKLOG_MAX:
+                    with suppress(DecodeError):
+                        self._heard.append(Fact.FromString(envelope.body))
+                self._bell.ring()
+
+    async def _follow(self) -> None:
+        clock = asyncio.get_running_loop().time
+        while True:
+            await self._count_parked()
+            await self.catch_up()
+            until = clock() + CATCH_UP_EVERY_S
+            whole = True
+            while whole and clock() < until:
+                await self._bell.wait(until - clock())
+                heard, self._heard = self._heard, []
+                ours = [fact for fact in heard if fact.log_id == self._log_id]
+                whole = not ours or await self._take(ours)
+
+    async def _take(self, facts: Sequence[Fact]) -> bool:
+        """Applies those that come next in their shards. False if there was a gap."""
+        whole = True
+        async with self._env.db.transaction() as tx:
+            before = await positions_of(tx)
+            at = list(before)
+            parked = await tx.fetch("SELECT DISTINCT table_id FROM parked_facts")
+            blocked = {table_id for (table_id,) in parked}
+            for fact in facts:
+                shard = fact.shard % SHARDS
+                if fact.number == at[shard] + 1:
+                    await self._apply_or_park(tx, fact, blocked)
+                    at[shard] = fact.number
+                whole = whole and fact.number <= at[shard]
+            await tx.execute_many(
+                "INSERT INTO fact_positions VALUES ($1, $2)"
+                " ON CONFLICT (shard) DO UPDATE SET number = $2",
+                [(shard, at[shard]) for shard in range(SHARDS) if at[shard] != before[shard]],
+            )
+        self._applied.inc(sum(at) - sum(before))
+        self._committed()
+        return whole
+
+    async def _apply_or_park(self, tx: Transaction, fact: Fact, blocked: set[str]) -> None:
+        cause = "an earlier fact of this table is parked"
+        with structlog.contextvars.bound_contextvars(request_id=fact.request_id):
+            if fact.table.id not in blocked:
+                try:
+                    async with tx.savepoint():
+                        await self._apply(tx, fact)
+                except DatabaseUnavailable:
+                    raise
+                except Exception as fault:
+                    cause = f"{type(fault).__name__}: {fault}"
+                    log.exception("parked a fact", table=fact.table.id, number=fact.number)
+                else:
+                    log.debug("applied a fact", table=fact.table.id, number=fact.number)
+                    return
+        blocked.add(fact.table.id)
+        await tx.execute(
+            "INSERT INTO parked_facts VALUES ($1, $2, $3, $4)",
+            fact.table.id,
+            fact.number,
+            fact.SerializeToString(),
+            cause,
+        )
+
+    async def _count_parked(self) -> int:
+        count = int(await self._env.db.fetch_value("SELECT count(*) FROM parked_facts"))
+        self._parked.set(count)
+        return count

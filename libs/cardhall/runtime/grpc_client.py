@@ -1,0 +1,103 @@
+"""Calls over gRPC."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from typing import Any
+
+import grpc
+from google.rpc.status_pb2 import Status  # type: ignore[import-untyped, unused-ignore]
+
+from cardhall.api.common.v1.common_pb2 import Refusal
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+
+_RESPONSE_BYTES_MAX = 64 << 20
+_OPTIONS = (
+    ("grpc.max_receive_message_length", _RESPONSE_BYTES_MAX),
+    # The default backs off to two minutes, long after a restarted server is back.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 500),
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.enable_http_proxy", 0),
+    # Requests are retried by their ids. gRPC's own retries would only buffer every message.
+    ("grpc.enable_retries", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+)
+
+
+class GrpcChannel:
+    """A connection to one of some addresses, moving on to the next when one fails."""
+
+    def __init__(
+        self,
+        addresses: str,
+        credentials: grpc.ChannelCredentials | None = None,
+        timeout_s: float = 10,
+    ) -> None:
+        """Several addresses have commas between them."""
+        self._addresses = addresses
+        self._timeout_s = timeout_s
+        self._channels = [
+            grpc.aio.secure_channel(address, credentials, _OPTIONS)
+            if credentials
+            else grpc.aio.insecure_channel(address, _OPTIONS)
+            for address in addresses.split(",")
+        ]
+        self._current = 0
+
+    async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
+        index = self._current
+        call = self._channels[index].unary_unary(method.path, *_codecs(method))
+        try:
+            return await call(request, metadata=tuple(metadata), timeout=self._timeout_s)
+        except grpc.aio.AioRpcError as error:
+            raise self._refusal(error, index) from None
+        except asyncio.CancelledError:
+            self._move_on(index)  # the caller's patience ran out, so this server may be frozen
+            raise
+
+    async def stream(
+        self, method: rpc.Method, request: Any, metadata: rpc.Metadata
+    ) -> AsyncGenerator[Any, None]:
+        index = self._current
+        channel = self._channels[index]
+        kind: Any = channel.stream_stream if method.client_streaming else channel.unary_stream
+        call = kind(method.path, *_codecs(method))(request, metadata=tuple(metadata))
+        try:
+            async for response in call:
+                yield response
+        except grpc.aio.AioRpcError as error:
+            raise self._refusal(error, index) from None
+        except asyncio.CancelledError:
+            # grpc.aio raises this in the reader also when the call, not the task, was cancelled.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise rpc.unavailable(self._addresses) from None
+        finally:
+            call.cancel()
+
+    async def close(self) -> None:
+        for channel in self._channels:
+            await channel.close()
+
+    def _move_on(self, failed: int) -> None:
+        self._current = (failed + 1) % len(self._channels)
+
+    def _refusal(self, error: grpc.aio.AioRpcError, index: int) -> Refused:
+        for key, value in error.trailing_metadata() or ():
+            if key == "grpc-status-details-bin":
+                for detail in Status.FromString(value).details:
+                    if detail.Unpack(refusal := Refusal()):
+                        return Refused.from_proto(refusal)
+        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+            return Refused(Reason.REASON_LIMIT_REACHED, f"Too large: {error.details()}.")
+        if error.code() == grpc.StatusCode.UNIMPLEMENTED:
+            message = f"The server at {self._addresses} does not have this method."
+            return Refused(Reason.REASON_NOT_FOUND, message)
+        self._move_on(index)
+        return rpc.unavailable("the server")
+
+
+def _codecs(method: rpc.Method) -> Sequence[Any]:
+    return method.request_type.SerializeToString, method.response_type.FromString

@@ -1,0 +1,30 @@
+"""The clock, randomness and threads, which the simulator replaces.
+
+Waiting needs no stand-in: `asyncio.sleep` and `asyncio.timeout` follow the loop's own clock.
+"""
+
+import asyncio
+import os
+import time
+from base64 import b32encode
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class World:
+    def now_ms(self) -> int:
+        """The wall clock, which may jump either way."""
+        return time.time_ns() // 1_000_000
+
+    def random_bytes(self, count: int) -> bytes:
+        return os.urandom(count)
+
+    def new_id(self, prefix: str) -> str:
+        """An unguessable id such as `t_k3vq7d2mxa5bnw4e`, safe in subjects and file names."""
+        return f"{prefix}_{b32encode(self.random_bytes(10)).decode().lower()}"
+
+    async def offload(self, work: Callable[[], T]) -> T:
+        """Runs blocking work without holding up the loop."""
+        return await asyncio.to_thread(work)
