@@ -444,6 +444,8 @@ class HandView(_message.Message):
     COMMITMENT_FIELD_NUMBER: _builtins.int
     ENTROPY_COMMITMENTS_FIELD_NUMBER: _builtins.int
     SETTLED_FIELD_NUMBER: _builtins.int
+    KEY_ID_FIELD_NUMBER: _builtins.int
+    SIGNATURE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Which hand."""
     number: _builtins.int
@@ -454,6 +456,10 @@ class HandView(_message.Message):
     """The viewer's seat, if they were dealt in."""
     commitment: _builtins.bytes
     """The table's commitment to its seed."""
+    key_id: _builtins.str
+    """The key that signed the commitment."""
+    signature: _builtins.bytes
+    """The Ed25519 signature of the commitment."""
     @_builtins.property
     def seats(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.Seating]:
         """Those dealt in, by seat, with their stacks before the hand. Some may have left since."""
@@ -482,10 +488,12 @@ class HandView(_message.Message):
         commitment: _builtins.bytes = ...,
         entropy_commitments: _abc.Iterable[_builtins.bytes] | None = ...,
         settled: _events_pb2.Settled | None = ...,
+        key_id: _builtins.str = ...,
+        signature: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat", "game", b"game", "my_seat", b"my_seat", "settled", b"settled"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat", "commitment", b"commitment", "entropy_commitments", b"entropy_commitments", "game", b"game", "id", b"id", "my_seat", b"my_seat", "number", b"number", "phase", b"phase", "seats", b"seats", "settled", b"settled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat", "commitment", b"commitment", "entropy_commitments", b"entropy_commitments", "game", b"game", "id", b"id", "key_id", b"key_id", "my_seat", b"my_seat", "number", b"number", "phase", b"phase", "seats", b"seats", "settled", b"settled", "signature", b"signature"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__my_seat: _TypeAlias = _typing.Literal["my_seat"]  # noqa: Y015
     _WhichOneofArgType__my_seat: _TypeAlias = _typing.Literal["_my_seat", b"_my_seat"]  # noqa: Y015

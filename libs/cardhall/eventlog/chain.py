@@ -1,0 +1,106 @@
+"""Writes records and reads them back. Each holds the SHA-256 of the bytes of the one before."""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from cardhall.api.table.v1.events_pb2 import TableEvent
+from cardhall.api.table.v1.log_pb2 import Record, Snapshot
+from cardhall.eventlog.decisions import decide
+from cardhall.eventlog.draft import Adviser
+from cardhall.eventlog.packing import pack, unpack
+from cardhall.eventlog.state import Event, Table, end_record, evolve
+from cardhall.eventlog.updates import count_step
+
+
+class BrokenLog(Exception):
+    """Says which record cannot be read, and why."""
+
+
+class Entry(NamedTuple):
+    record: Record
+    #: The stored bytes. Protobuf has no canonical form, so these are what is hashed.
+    body: bytes
+    events: list[Event]
+    #: What spectators see of the events.
+    public: list[Event]
+
+
+def append(table: Table, record: Record, adviser: Adviser) -> Entry | None:
+    """Completes a record that has a time and a cause. None if nothing came of it."""
+    assert record.time_ms >= table.time_ms
+    events = decide(table, record, adviser)
+    if not events:
+        return None
+    record.table_id = table.id
+    record.sequence = table.sequence + 1
+    record.previous_hash = table.head_hash
+    for event in events:
+        if isinstance(event, TableEvent):
+            record.events.append(event)
+        else:
+            pack(event, record.events.add().game)
+    return advance(table, record, record.SerializeToString(), events)
+
+
+def fold(table: Table, body: bytes) -> Entry:
+    """Applies a stored record's events, without deciding them again."""
+    record, sequence = parse(body), table.sequence + 1
+    if (record.table_id, record.sequence) != (table.id, sequence):
+        raise BrokenLog(f"record {sequence} is missing")
+    if record.previous_hash != table.head_hash:
+        raise BrokenLog(f"record {sequence} does not hold the hash of the record before it")
+    table.time_ms = record.time_ms
+    try:
+        events = events_of(table, record)
+        for event in events:
+            evolve(table, event, record.act.open_hand.seed)
+        return advance(table, record, body, events)
+    except Exception as fault:
+        # Only the kind is named, since a fault's own text could hold a hidden card.
+        raise BrokenLog(f"record {sequence} cannot be applied ({type(fault).__name__})") from fault
+
+
+def advance(table: Table, record: Record, body: bytes, events: list[Event]) -> Entry:
+    """Moves the table's head to a record whose events it has taken."""
+    table.sequence += 1
+    table.head_hash = sha256(body).digest()
+    end_record(table)
+    return Entry(record, body, events, count_step(table, events))
+
+
+def parse(body: bytes) -> Record:
+    try:
+        return Record.FromString(body)
+    except DecodeError:
+        raise BrokenLog("a record's bytes are not a record") from None
+
+
+def events_of(table: Table, record: Record) -> list[Event]:
+    kind = table.game.event_type
+    return [
+        unpack(event.game, kind) if event.HasField("game") else event for event in record.events
+    ]
+
+
+def table_before(record: Record) -> Table:
+    """The table as it stood before its first record, or before a hand's first."""
+    first = record.events[0] if record.events else TableEvent()
+    if first.HasField("opened"):
+        snapshot = Snapshot(info=first.opened)
+    elif first.HasField("hand_opened"):
+        opened = first.hand_opened
+        snapshot = Snapshot(
+            info=opened.table,
+            seatings=[*opened.seats, *opened.waiting],
+            hands=opened.number - 1,
+            sequence=record.sequence - 1,
+            head_hash=record.previous_hash,
+        )
+    else:
+        raise BrokenLog(f"record {record.sequence} begins neither a table nor a hand")
+    try:
+        return Table.from_snapshot(snapshot)
+    except Exception as fault:
+        raise BrokenLog(f"record {record.sequence} names no playable table: {fault}") from fault

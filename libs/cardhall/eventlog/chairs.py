@@ -1,0 +1,77 @@
+"""Sitting down, topping up and standing up."""
+
+from itertools import count
+
+from cardhall.api.common.v1.common_pb2 import Player
+from cardhall.api.table.v1.events_pb2 import (
+    LEAVE_REASON_IDLE,
+    LEAVE_REASON_SHORT_STACK,
+    LeaveReason,
+    Left,
+    Seating,
+    ToppedUp,
+)
+from cardhall.api.table.v1.log_pb2 import Offer
+from cardhall.eventlog.draft import Draft
+from cardhall.eventlog.state import Table
+from cardhall.refusals import Reason, Refused
+
+
+def seating_of(table: Table, player_id: str) -> Seating:
+    if player_id not in table.seatings:
+        raise Refused(Reason.REASON_NOT_SEATED, "You have no seat at this table. Ask for one.")
+    return table.seatings[player_id]
+
+
+def sit(draft: Draft, offer: Offer) -> None:
+    table, chips = draft.table, offer.buy_in.chips
+    if offer.player.id in table.seatings:
+        raise Refused(Reason.REASON_ALREADY_SEATED, "You already sit at this table.")
+    if len(table.seatings) >= table.limits.players_max:
+        raise Refused(Reason.REASON_TABLE_FULL, "The table has no free chair. Try another.")
+    least, most = table.limits.stack_min, table.info.stack_max
+    if not least <= chips <= most:
+        message = f"A stack at this table is from {least:,} to {most:,} chips."
+        raise Refused(Reason.REASON_BUY_IN_OUT_OF_RANGE, message)
+    if table.sequence == 0:
+        draft.add(opened=table.info)
+    taken = {seating.chair for seating in table.seatings.values()}
+    chair = next(chair for chair in count() if chair not in taken)
+    player = Player(id=offer.player.id, bot=offer.player.bot)
+    draft.add(seated=Seating(id=offer.id, player=player, chair=chair, stack=chips))
+
+
+def top_up(draft: Draft, offer: Offer) -> None:
+    seating, chips = seating_of(draft.table, offer.player.id), offer.top_up.chips
+    room = max(draft.table.info.stack_max - seating.stack, 0)
+    if not 0 < chips <= room:
+        message = f"Your stack has room for {room:,} more chips."
+        raise Refused(Reason.REASON_BUY_IN_OUT_OF_RANGE, message)
+    draft.add(
+        topped_up=ToppedUp(
+            offer_id=offer.id, seating_id=seating.id, player_id=offer.player.id, chips=chips
+        )
+    )
+
+
+def stand_up(draft: Draft, player_id: str, reason: LeaveReason.ValueType, held: int = 0) -> None:
+    seating = seating_of(draft.table, player_id)
+    assert 0 <= held <= seating.stack
+    draft.add(
+        left=Left(
+            seating_id=seating.id,
+            player_id=player_id,
+            paid_out=seating.stack - held,
+            held=held,
+            reason=reason,
+        )
+    )
+
+
+def sweep(draft: Draft) -> None:
+    idle = 0 < draft.table.idle_at_ms <= draft.now_ms
+    for seating in draft.table.by_chair():
+        if 0 < seating.top_up_by_ms <= draft.now_ms:
+            stand_up(draft, seating.player.id, LEAVE_REASON_SHORT_STACK)
+        elif idle:
+            stand_up(draft, seating.player.id, LEAVE_REASON_IDLE)

@@ -1,0 +1,170 @@
+"""The events that a record's cause leads to.
+
+The table service decides each record once, and the audit decides it again. So the table's own
+acts are checked like anyone's: a forged log may time a player out early.
+"""
+
+from google.protobuf.message import Message
+
+from cardhall.api.table.v1 import events_pb2 as pb
+from cardhall.api.table.v1.log_pb2 import Act, Offer, Record, TimeOut
+from cardhall.api.table.v1.play_pb2 import (
+    HAND_PHASE_PLAYING,
+    HAND_PHASE_SEALED,
+    HAND_PHASE_SETTLED,
+    Command,
+    Move,
+)
+from cardhall.eventlog import chairs, hands
+from cardhall.eventlog.draft import Adviser, Draft
+from cardhall.eventlog.fairness import SEED_BYTES
+from cardhall.eventlog.packing import tidy, unpack
+from cardhall.eventlog.state import Event, Hand, Table
+from cardhall.refusals import Reason, Refused, quoted
+
+
+def decide(table: Table, record: Record, adviser: Adviser | None = None) -> list[Event]:
+    """Changes the table by the events that it returns, or raises Refused and changes nothing."""
+    draft = Draft(table, record, adviser)
+    cause = record.WhichOneof("cause")
+    if table.closed and not record.act.HasField("seal_hand"):
+        raise Refused(Reason.REASON_TABLE_CLOSED, "This table is closed. Join another.")
+    if cause == "command":
+        _command(draft, record.actor, record.command)
+    elif cause == "offer":
+        _offer(draft, record.offer)
+    else:
+        _act(draft, record.act)
+    return draft.events
+
+
+def prompt_id(hand: Hand, number: int | None = None) -> str:
+    return f"{hand.opened.number}" if number is None else f"{hand.opened.number}.{number}"
+
+
+def _command(draft: Draft, player_id: str, command: Command) -> None:
+    table = draft.table
+    match kind := command.WhichOneof("kind"):
+        case "move":
+            hand, seat, move = _move(draft, player_id, command.move)
+            if item := table.game.item_for(move):
+                message = f"This move costs a {item}. Make it with UseItem."
+                raise Refused(Reason.REASON_ILLEGAL_MOVE, message)
+            hands.play(draft, hand, hands.decide_move(draft, hand, seat, move))
+        case "commit_entropy" | "reveal_entropy":
+            hand, seat = _in_hand(table, player_id)
+            entropy = getattr(command, kind)
+            hands.take_entropy(draft, hand, seat, entropy, reveal=kind == "reveal_entropy")
+        case "leave" if table.seat_in_play(player_id) is None:
+            chairs.stand_up(draft, player_id, pb.LEAVE_REASON_ASKED)
+        case "leave":
+            hands.ask_to_leave(draft, *_in_hand(table, player_id))
+        case _:
+            message = "The command is empty. Send move, commit_entropy, reveal_entropy or leave."
+            raise Refused(Reason.REASON_INVALID_REQUEST, message)
+
+
+def _in_hand(table: Table, player_id: str) -> tuple[Hand, int]:
+    hand, seat = table.hand, table.seat_in_play(player_id)
+    if hand and seat is not None:
+        return hand, seat
+    if hand and player_id in hand.seats:
+        raise Refused(Reason.REASON_STALE_PROMPT, "Your part in this hand is over.")
+    chairs.seating_of(table, player_id)
+    raise Refused(Reason.REASON_NOT_SEATED, "You are not in this hand. Wait for the next deal.")
+
+
+def _move(draft: Draft, player_id: str, move: Move) -> tuple[Hand, int, Message]:
+    game = draft.table.game
+    # Only a record that is being written may be changed.
+    command = (tidy if draft.adviser else unpack)(move.command, game.command_type)
+    hand, seat = _in_hand(draft.table, player_id)
+    asked = move.prompt_id
+    if not asked:
+        raise Refused(Reason.REASON_INVALID_REQUEST, "Name the prompt that the move answers.")
+    if asked.partition(".")[0] != prompt_id(hand) or hand.phase != HAND_PHASE_PLAYING:
+        message = "That prompt is not of the hand in play. Go by your latest update."
+        raise Refused(Reason.REASON_STALE_PROMPT, message)
+    if game.answers_prompt(command):
+        prompt = game.prompt(hand.play, seat)
+        if prompt is None and "." not in asked:
+            raise Refused(Reason.REASON_NOT_YOUR_TURN, "It is not your turn. Wait for a prompt.")
+        if prompt is None or asked != prompt_id(hand, prompt.number):
+            message = (
+                "That prompt was already answered, by you or by the table when time ran out. "
+                "Go by your latest update."
+            )
+            raise Refused(Reason.REASON_STALE_PROMPT, message)
+    return hand, seat, command
+
+
+def _offer(draft: Draft, offer: Offer) -> None:
+    match offer.WhichOneof("kind"):
+        case "buy_in":
+            chairs.sit(draft, offer)
+        case "top_up":
+            chairs.top_up(draft, offer)
+        case "use_item":
+            item, player_id = offer.use_item.item, offer.player.id
+            hand, seat, move = _move(draft, player_id, offer.use_item.move)
+            if draft.table.game.item_for(move) != item:
+                message = f"This move is not made with {quoted(item)}."
+                raise Refused(Reason.REASON_ILLEGAL_MOVE, message)
+            if not (events := hands.decide_move(draft, hand, seat, move)):
+                raise Refused(Reason.REASON_ILLEGAL_MOVE, "The item would change nothing now.")
+            draft.add(item_used=pb.ItemUsed(offer_id=offer.id, player_id=player_id, item=item))
+            hands.play(draft, hand, events)
+        case _:
+            raise Refused(Reason.REASON_INVALID_REQUEST, "The offer is empty.")
+
+
+def _act(draft: Draft, act: Act) -> None:
+    table, hand = draft.table, draft.table.live_hand
+    phase = table.hand.phase if table.hand else HAND_PHASE_SEALED
+    match act.WhichOneof("kind"):
+        case "open_hand" if phase == HAND_PHASE_SEALED:
+            _require(len(table.can_be_dealt_in()) >= table.limits.players_min, "too few can play")
+            _require(len(act.open_hand.seed) == SEED_BYTES, f"a seed has {SEED_BYTES} bytes")
+            hands.open_hand(draft, act.open_hand)
+        case "close_entropy" if hand and phase != HAND_PHASE_PLAYING:
+            _require(draft.now_ms >= hand.entropy_deadline_ms, "the players still have time")
+            hands.close_entropy(draft, hand)
+        case "time_out" if hand and phase == HAND_PHASE_PLAYING:
+            _time_out(draft, hand, act.time_out)
+        case "seal_hand" if table.hand and phase == HAND_PHASE_SETTLED:
+            seal = pb.Seal(
+                hand_id=table.hand.id,
+                head_hash=table.head_hash,
+                key_id=act.seal_hand.key_id,
+                signature=act.seal_hand.signature,
+                seed=table.hand.seed,
+            )
+            draft.add(sealed=seal)
+        case "sweep":
+            chairs.sweep(draft)
+        case "resume":
+            hands.resume(draft)
+        case "void_hand" if hand:
+            hands.void(draft, hand, act.void_hand.reason)
+        case "close":
+            if hand:
+                hands.void(draft, hand, act.close.reason)
+            for seating in table.by_chair():
+                chairs.stand_up(draft, seating.player.id, pb.LEAVE_REASON_TABLE_CLOSED)
+            draft.add(closed=act.close)
+        case kind:
+            _require(False, f"{kind or 'an empty act'} is out of place")
+
+
+def _time_out(draft: Draft, hand: Hand, act: TimeOut) -> None:
+    game = draft.table.game
+    deadline, command = game.deadline(hand.play), unpack(act.command, game.command_type)
+    assert deadline is not None
+    _require(draft.now_ms >= deadline.at_ms, "the player still has time")
+    _require((act.seat, command) == deadline[1:], "the rules make another move when time runs out")
+    hands.play(draft, hand, hands.decide_move(draft, hand, act.seat, command, by_table=True))
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise Refused(Reason.REASON_ILLEGAL_MOVE, f"The table may not do this now: {otherwise}.")

@@ -1,0 +1,154 @@
+"""A hand from its commitment to its seal."""
+
+from collections.abc import Sequence
+
+from google.protobuf.message import Message
+
+from cardhall.api.table.v1 import events_pb2 as pb
+from cardhall.api.table.v1.log_pb2 import OpenHand
+from cardhall.api.table.v1.play_pb2 import (
+    HAND_PHASE_COMMITTING,
+    HAND_PHASE_PLAYING,
+    HAND_PHASE_REVEALING,
+    Entropy,
+)
+from cardhall.eventlog.chairs import stand_up
+from cardhall.eventlog.draft import Draft
+from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment, seed_commitment
+from cardhall.eventlog.packing import pack, unpack
+from cardhall.eventlog.state import Event, Hand
+from cardhall.games.interface import Context, Outcome, Result
+from cardhall.refusals import Reason, Refused
+
+_NO_OUTCOME = Outcome(place=0, won=False, score=0)
+
+
+def open_hand(draft: Draft, act: OpenHand) -> None:
+    table = draft.table
+    seats = table.can_be_dealt_in()
+    draft.add(
+        hand_opened=pb.HandOpened(
+            hand_id=act.hand_id,
+            number=table.hands + 1,
+            table=table.info,
+            seats=seats,
+            waiting=[seating for seating in table.by_chair() if seating not in seats],
+            commitment=seed_commitment(act.hand_id, act.seed),
+            key_id=act.key_id,
+            signature=act.signature,
+        )
+    )
+
+
+def take_entropy(draft: Draft, hand: Hand, seat: int, entropy: Entropy, *, reveal: bool) -> None:
+    step = HAND_PHASE_REVEALING if reveal else HAND_PHASE_COMMITTING
+    if entropy.hand_id != hand.id or hand.phase != step or not hand.awaits_entropy(seat):
+        message = "The table is not waiting for this entropy. Go on without it."
+        raise Refused(Reason.REASON_STALE_PROMPT, message)
+    value = entropy.value
+    if len(value) not in (0, ENTROPY_BYTES):
+        message = f"Send {ENTROPY_BYTES} bytes, or none to decline, not {len(value)}."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)
+    answer = pb.SeatEntropy(seat=seat, value=value)
+    if not reveal:
+        draft.add(entropy_committed=answer)
+    elif value and entropy_commitment(hand.id, draft.record.actor, value) != hand.commitments[seat]:
+        message = "This is not the entropy that you committed to. Send that, or none to decline."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)
+    else:
+        draft.add(entropy_revealed=answer)
+    if not any(map(hand.awaits_entropy, hand.seats.values())):
+        close_entropy(draft, hand)
+
+
+def close_entropy(draft: Draft, hand: Hand) -> None:
+    answers = [hand.answers.get(seat, b"") for seat in hand.seats.values()]
+    if hand.phase == HAND_PHASE_COMMITTING:
+        draft.add(commitments_shown=pb.CommitmentsShown(commitments=answers))
+        if any(answers):
+            return
+    draft.add(dealt=pb.Dealt(entropies=answers))
+    play(draft, hand, draft.table.game.deal(hand.play, _context(draft, hand)))
+    for seat in sorted(hand.leaving):
+        _tell_game_of_leaving(draft, hand, seat)
+
+
+def decide_move(
+    draft: Draft, hand: Hand, seat: int, command: Message, *, by_table: bool = False
+) -> Sequence[Event]:
+    """The game's events, which `play` then adds."""
+    game, record = draft.table.game, draft.record
+    advice = None
+    if draft.adviser:
+        if (advice := draft.adviser(draft.table, seat, command, by_table)) is not None:
+            pack(advice, record.advice)
+    elif game.advice_type and record.HasField("advice"):
+        advice = unpack(record.advice, game.advice_type)
+    context = Context(draft.now_ms, hand.chance, by_table, advice)
+    return game.decide(hand.play, seat, command, context)
+
+
+def play(draft: Draft, hand: Hand, events: Sequence[Event]) -> None:
+    """Adds a game's events, and the settlement or the leavings that they bring."""
+    draft.extend(events)
+    game = draft.table.game
+    if (result := game.result(hand.play)) is not None:
+        _settle(draft, hand, result)
+        return
+    for seat, held in game.released(hand.play).items():
+        if seat not in hand.gone:
+            _release(draft, hand, seat, held)
+
+
+def ask_to_leave(draft: Draft, hand: Hand, seat: int) -> None:
+    if seat not in hand.leaving:
+        draft.add(leave_asked=pb.LeaveAsked(seat=seat))
+        _tell_game_of_leaving(draft, hand, seat)
+
+
+def resume(draft: Draft) -> None:
+    draft.add(resumed=pb.Resumed())
+    hand = draft.table.hand
+    if hand and hand.phase == HAND_PHASE_PLAYING:
+        play(draft, hand, draft.table.game.resume(hand.play, _context(draft, hand)))
+
+
+def void(draft: Draft, hand: Hand, reason: str) -> None:
+    _settle(draft, hand, Result((_NO_OUTCOME,) * len(hand.seats)), void_reason=reason)
+
+
+def _context(draft: Draft, hand: Hand) -> Context:
+    return Context(draft.now_ms, hand.chance)
+
+
+def _tell_game_of_leaving(draft: Draft, hand: Hand, seat: int) -> None:
+    if hand.phase == HAND_PHASE_PLAYING and seat not in hand.gone:
+        play(draft, hand, draft.table.game.leave(hand.play, seat, _context(draft, hand)))
+
+
+def _release(draft: Draft, hand: Hand, seat: int, held: int = 0) -> None:
+    reason = pb.LEAVE_REASON_ASKED if seat in hand.leaving else pb.LEAVE_REASON_RELEASED
+    stand_up(draft, hand.opened.seats[seat].player.id, reason, held)
+
+
+def _settle(draft: Draft, hand: Hand, result: Result, void_reason: str | None = None) -> None:
+    assert sum(outcome.chips for outcome in result.outcomes) + result.rake == 0
+    settled = pb.Settled(
+        hand_id=hand.id, rake=result.rake, voided=void_reason is not None, void_reason=void_reason
+    )
+    for seat, (seating, outcome) in enumerate(zip(hand.opened.seats, result.outcomes, strict=True)):
+        assert hand.gone.get(seat, seating.stack) + outcome.chips >= 0
+        settled.seats.add(
+            seating_id=seating.id,
+            player=seating.player,
+            chips=outcome.chips,
+            score=outcome.score,
+            place=outcome.place,
+            won=outcome.won,
+            assisted=outcome.assisted,
+            returned=hand.gone[seat] + outcome.chips if seat in hand.gone else 0,
+        )
+    draft.add(settled=settled)
+    for seat, outcome in enumerate(result.outcomes):
+        if seat not in hand.gone and (seat in hand.leaving or not outcome.stays):
+            _release(draft, hand, seat)

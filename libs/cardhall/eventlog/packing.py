@@ -1,0 +1,41 @@
+"""A game's messages travel as google.protobuf.Any. These are quicker than Any's own methods."""
+
+from functools import cache
+from typing import TypeVar
+
+from google.protobuf.any_pb2 import Any as Packed
+from google.protobuf.message import DecodeError, Message
+
+from cardhall.refusals import Reason, Refused, quoted
+
+M = TypeVar("M", bound=Message)
+
+
+@cache
+def type_url(kind: type[Message]) -> str:
+    return f"type.googleapis.com/{kind.DESCRIPTOR.full_name}"
+
+
+def pack(message: Message, into: Packed) -> None:
+    into.type_url = type_url(type(message))
+    into.value = message.SerializeToString()
+
+
+def unpack(packed: Packed, kind: type[M]) -> M:
+    url = packed.type_url
+    if url != type_url(kind) and url.rpartition("/")[2] != kind.DESCRIPTOR.full_name:
+        message = f"Expected a {kind.DESCRIPTOR.full_name}, not {quoted(url.rpartition('/')[2])}."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)
+    try:
+        return kind.FromString(packed.value)
+    except DecodeError:
+        message = f"The bytes are not a {kind.DESCRIPTOR.full_name}."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message) from None
+
+
+def tidy(packed: Packed, kind: type[M]) -> M:
+    """Unpacks a client's message and packs it again, so that the log holds no unread bytes."""
+    message = unpack(packed, kind)
+    message.DiscardUnknownFields()
+    pack(message, packed)
+    return message

@@ -1,0 +1,234 @@
+"""What a table knows, and how each event changes it.
+
+A table is changed in place, and only by `evolve` and `end_record`. The messages that it holds are
+shared with events, so they are replaced and never edited.
+"""
+
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any
+
+from google.protobuf.message import Message
+
+from cardhall.api.table.v1.events_pb2 import HandOpened, Seating, Settled, TableEvent, TableInfo
+from cardhall.api.table.v1.log_pb2 import Snapshot
+from cardhall.api.table.v1.play_pb2 import (
+    HAND_PHASE_COMMITTING,
+    HAND_PHASE_PLAYING,
+    HAND_PHASE_REVEALING,
+    HAND_PHASE_SEALED,
+    HAND_PHASE_SETTLED,
+    HandPhase,
+)
+from cardhall.eventlog.packing import unpack
+from cardhall.games.chance import Chance
+from cardhall.games.registry import find_game
+
+#: A TableEvent, or a game's own event, unpacked.
+Event = Message
+
+_NO_CHANCE_YET = Chance(b"")
+
+
+@dataclass(slots=True)
+class Hand:
+    opened: HandOpened
+    id: str
+    seed: bytes
+    first_sequence: int
+    #: By player id.
+    seats: dict[str, int]
+    #: When the present step of the entropy exchange ends.
+    entropy_deadline_ms: int
+    phase: HandPhase.ValueType = HAND_PHASE_COMMITTING
+    #: The answers so far in the present step of the exchange, by seat.
+    answers: dict[int, bytes] = field(default_factory=dict)
+    commitments: tuple[bytes, ...] = ()
+    chance: Chance = _NO_CHANCE_YET
+    #: The game's own state, or None before the deal.
+    play: Any = None
+    #: Seats that have asked to leave.
+    leaving: set[int] = field(default_factory=set)
+    #: Seats that have left, with the chips held back for the settlement.
+    gone: dict[int, int] = field(default_factory=dict)
+    settled: Settled | None = None
+
+    def awaits_entropy(self, seat: int) -> bool:
+        if seat in self.answers:
+            return False
+        if self.phase == HAND_PHASE_REVEALING:
+            return bool(self.commitments[seat])
+        return self.phase == HAND_PHASE_COMMITTING
+
+
+class Table:
+    def __init__(self, info: TableInfo) -> None:
+        """A table before its first record."""
+        self.info = copy(info)
+        self.id = info.id
+        self.game = find_game(info.game, info.rules_version)
+        self.settings = unpack(info.settings, self.game.settings_type)
+        self.game.check_settings(self.settings)
+        self.limits = self.game.seating(self.settings)
+        #: By player id.
+        self.seatings: dict[str, Seating] = {}
+        #: The hand in play or just ended.
+        self.hand: Hand | None = None
+        self.hands = 0
+        self.closed = False
+
+        self.sequence = 0
+        self.head_hash = b""
+        self.time_ms = 0
+        #: How many records had something for spectators, and how many since for each player alone.
+        self.step = 0
+        self.private_steps: dict[str, int] = {}
+
+        self.rest_until_ms = 0
+        self.deal_at_ms = 0
+        self.idle_at_ms = 0
+
+    @classmethod
+    def from_snapshot(cls, snapshot: Snapshot) -> "Table":
+        table = cls(snapshot.info)
+        table.seatings = {seating.player.id: copy(seating) for seating in snapshot.seatings}
+        table.hands, table.step = snapshot.hands, snapshot.step
+        table.sequence, table.head_hash = snapshot.sequence, snapshot.head_hash
+        table.time_ms = snapshot.time_ms
+        return table
+
+    def snapshot(self) -> Snapshot:
+        """Only between hands."""
+        return Snapshot(
+            info=self.info,
+            seatings=self.by_chair(),
+            hands=self.hands,
+            sequence=self.sequence,
+            head_hash=self.head_hash,
+            time_ms=self.time_ms,
+            step=self.step,
+        )
+
+    @property
+    def live_hand(self) -> Hand | None:
+        hand = self.hand
+        return hand if hand and hand.settled is None else None
+
+    def by_chair(self) -> list[Seating]:
+        return sorted(self.seatings.values(), key=lambda seating: seating.chair)
+
+    def can_be_dealt_in(self) -> list[Seating]:
+        return [seating for seating in self.by_chair() if seating.stack >= self.limits.stack_min]
+
+    def seat_in_play(self, player_id: str) -> int | None:
+        """The player's seat, if a hand is live and they have not left it."""
+        hand = self.live_hand
+        seat = hand.seats.get(player_id) if hand else None
+        return None if hand is None or seat in hand.gone else seat
+
+
+def evolve(table: Table, event: Event, seed: bytes = b"") -> None:
+    """The seed comes from the record's cause, since no event holds it before the seal."""
+    hand = table.hand
+    if not isinstance(event, TableEvent):
+        assert hand is not None
+        hand.play = table.game.evolve(hand.play, event)
+        return
+    match event.WhichOneof("kind"):
+        case "seated":
+            table.seatings[event.seated.player.id] = copy(event.seated)
+            table.idle_at_ms = 0
+        case "topped_up":
+            _add_chips(table, event.topped_up.player_id, event.topped_up.chips)
+        case "left":
+            seat = table.seat_in_play(event.left.player_id)
+            if hand and seat is not None:
+                hand.gone[seat] = event.left.held
+            del table.seatings[event.left.player_id]
+        case "hand_opened":
+            _open(table, copy(event.hand_opened), seed)
+        case "resumed":
+            _restart_clocks(table)
+        case "closed":
+            table.closed = True
+        case "opened" | "item_used":
+            pass
+        case _:
+            assert hand is not None
+            _evolve_hand(table, hand, event)
+
+
+def _evolve_hand(table: Table, hand: Hand, event: TableEvent) -> None:
+    match kind := event.WhichOneof("kind"):
+        case "leave_asked":
+            hand.leaving.add(event.leave_asked.seat)
+        case "entropy_committed" | "entropy_revealed":
+            answer = getattr(event, kind)
+            hand.answers[answer.seat] = answer.value
+        case "commitments_shown":
+            hand.phase, hand.answers = HAND_PHASE_REVEALING, {}
+            hand.commitments = tuple(event.commitments_shown.commitments)
+            hand.entropy_deadline_ms = table.time_ms + table.info.pace.entropy_wait_ms
+        case "dealt":
+            hand.phase = HAND_PHASE_PLAYING
+            hand.chance = Chance.of_hand(hand.id, hand.seed, event.dealt.entropies)
+            hand.play = table.game.initial(table.settings, len(hand.seats))
+        case "settled":
+            hand.phase, hand.settled = HAND_PHASE_SETTLED, copy(event.settled)
+            for seat, result in enumerate(event.settled.seats):
+                if seat not in hand.gone:
+                    _add_chips(table, result.player.id, result.chips)
+        case "sealed":
+            hand.phase = HAND_PHASE_SEALED
+            table.rest_until_ms = table.time_ms + table.info.pace.next_hand_ms
+            table.deal_at_ms = table.rest_until_ms
+        case _:
+            raise ValueError("the event is of no kind that this version knows")
+
+
+def end_record(table: Table) -> None:
+    """Sets the waits between hands, which depend on all of a record's events together."""
+    hand = table.hand
+    if hand and hand.phase != HAND_PHASE_SEALED:
+        return
+    pace, now_ms = table.info.pace, table.time_ms
+    if len(table.can_be_dealt_in()) >= table.limits.players_min:
+        full = len(table.seatings) == table.limits.players_max
+        at_ms = max(now_ms + (0 if full else pace.start_wait_ms), table.rest_until_ms)
+        table.deal_at_ms, table.idle_at_ms = min(table.deal_at_ms or at_ms, at_ms), 0
+    else:
+        idle_at_ms = table.idle_at_ms or now_ms + pace.idle_wait_ms
+        table.deal_at_ms, table.idle_at_ms = 0, idle_at_ms if table.seatings else 0
+
+
+def _open(table: Table, opened: HandOpened, seed: bytes) -> None:
+    table.hands = opened.number
+    table.deal_at_ms = table.idle_at_ms = 0
+    table.hand = Hand(
+        opened,
+        id=opened.hand_id,
+        seed=seed,
+        first_sequence=table.sequence + 1,
+        seats={seating.player.id: seat for seat, seating in enumerate(opened.seats)},
+        entropy_deadline_ms=table.time_ms + table.info.pace.entropy_wait_ms,
+    )
+
+
+def _add_chips(table: Table, player_id: str, chips: int) -> None:
+    seating = table.seatings[player_id] = copy(table.seatings[player_id])
+    seating.stack += chips
+    short = seating.stack < table.limits.stack_min
+    by_ms = seating.top_up_by_ms or table.time_ms + table.info.pace.top_up_wait_ms
+    seating.top_up_by_ms = by_ms if short else 0
+
+
+def _restart_clocks(table: Table) -> None:
+    pace = table.info.pace
+    table.deal_at_ms = table.idle_at_ms = 0
+    table.rest_until_ms = table.time_ms + pace.next_hand_ms
+    if table.hand:
+        table.hand.entropy_deadline_ms = table.time_ms + pace.entropy_wait_ms
+    for player_id, seating in table.seatings.items():
+        if seating.top_up_by_ms:
+            table.seatings[player_id] = renewed = copy(seating)
+            renewed.top_up_by_ms = table.time_ms + pace.top_up_wait_ms

@@ -1,0 +1,70 @@
+"""The table service's database."""
+
+from cardhall.runtime.database import Reader, Transaction
+from cardhall.runtime.migrations import AppendOnly, Schema
+from cardhall.runtime.shards import SHARDS
+
+_EVERY_SHARD = ", ".join(f"({shard})" for shard in range(SHARDS))
+
+SCHEMA = Schema(
+    "table",
+    [
+        [
+            # The truth. `request` is a hash of the actor and the request id, and `cursor` is the
+            # answer that a retry gets. The checksum guards the last record, which no hash covers.
+            "CREATE TABLE records (table_id TEXT NOT NULL, sequence BIGINT NOT NULL,"
+            " request BIGINT, cursor TEXT, checksum BIGINT NOT NULL, body BYTEA NOT NULL,"
+            " PRIMARY KEY (table_id, sequence)) WITHOUT ROWID",
+            AppendOnly("records"),
+            "CREATE TABLE facts (shard BIGINT NOT NULL, number BIGINT NOT NULL,"
+            " table_id TEXT NOT NULL, body BYTEA NOT NULL, PRIMARY KEY (shard, number))",
+            AppendOnly("facts"),
+            # The refusal is empty for an offer that was accepted.
+            "CREATE TABLE offers (id TEXT PRIMARY KEY, refusal BYTEA NOT NULL) WITHOUT ROWID",
+            AppendOnly("offers"),
+            "CREATE TABLE seal_keys (id TEXT PRIMARY KEY, public_key BYTEA NOT NULL,"
+            " created_ms BIGINT NOT NULL)",
+            AppendOnly("seal_keys"),
+            "CREATE TABLE log_identity (id TEXT NOT NULL)",
+            # Indexes of the log. `sequence` is the last record that had a fact.
+            "CREATE TABLE tables (id TEXT PRIMARY KEY, shard BIGINT NOT NULL,"
+            " seated BIGINT NOT NULL, sequence BIGINT NOT NULL, closed BIGINT NOT NULL,"
+            " damage TEXT NOT NULL DEFAULT '', summary BYTEA NOT NULL)",
+            "CREATE INDEX tables_in_use ON tables (id) WHERE seated > 0 OR damage <> ''",
+            "CREATE TABLE snapshots (table_id TEXT NOT NULL, step BIGINT NOT NULL,"
+            " checksum BIGINT NOT NULL, body BYTEA NOT NULL, PRIMARY KEY (table_id, step))",
+            # `last_sequence` and `ended_ms` are 0 until the seal. A restore sets `must_void`.
+            "CREATE TABLE hands (id TEXT PRIMARY KEY, table_id TEXT NOT NULL,"
+            " number BIGINT NOT NULL, game TEXT NOT NULL, first_sequence BIGINT NOT NULL,"
+            " last_sequence BIGINT NOT NULL DEFAULT 0, opened_ms BIGINT NOT NULL,"
+            " ended_ms BIGINT NOT NULL DEFAULT 0, must_void BIGINT NOT NULL DEFAULT 0)",
+            "CREATE UNIQUE INDEX hands_by_table ON hands (table_id, number)",
+            "CREATE INDEX hands_by_time ON hands (ended_ms, id)",
+            "CREATE INDEX hands_by_game ON hands (game, ended_ms, id)",
+            "CREATE TABLE hand_players (player_id TEXT NOT NULL, ended_ms BIGINT NOT NULL,"
+            " hand_id TEXT NOT NULL, PRIMARY KEY (player_id, ended_ms, hand_id)) WITHOUT ROWID",
+            # Who may write, and how far each shard's facts have been published.
+            "CREATE TABLE shards (shard BIGINT PRIMARY KEY, owner TEXT NOT NULL DEFAULT '',"
+            " epoch BIGINT NOT NULL DEFAULT 0)",
+            f"INSERT INTO shards (shard) VALUES {_EVERY_SHARD}",
+            "CREATE TABLE nodes (address TEXT PRIMARY KEY, beat BIGINT NOT NULL,"
+            " draining BIGINT NOT NULL)",
+            "CREATE TABLE relayed (shard BIGINT PRIMARY KEY, number BIGINT NOT NULL DEFAULT 0)",
+            f"INSERT INTO relayed (shard) VALUES {_EVERY_SHARD}",
+        ]
+    ],
+)
+
+
+async def log_id_of(reader: Reader) -> str:
+    return str(await reader.fetch_value("SELECT id FROM log_identity") or "")
+
+
+async def begin_log(tx: Transaction, log_id: str) -> None:
+    """Names a new log, or a restored one, whose live hands are voided when they are next loaded.
+
+    Their seeds may have been revealed since the backup was taken.
+    """
+    await tx.execute("DELETE FROM log_identity")
+    await tx.execute("INSERT INTO log_identity VALUES ($1)", log_id)
+    await tx.execute("UPDATE hands SET must_void = 1 WHERE ended_ms = 0")
