@@ -1,0 +1,32 @@
+# Generated from cardhall/api/leaderboard/v1/admin.proto by `make protos`. Do not edit.
+from abc import abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator
+
+from cardhall.api.leaderboard.v1 import admin_pb2 as pb
+from cardhall.runtime import rpc
+
+
+class LeaderboardAdminHandlers(rpc.Handlers):
+    descriptor = pb.DESCRIPTOR.services_by_name["LeaderboardAdminService"]
+
+    @abstractmethod
+    async def retry_parked_facts(self, request: pb.RetryParkedFactsRequest, caller: rpc.Caller) -> pb.RetryParkedFactsResponse: ...
+
+    @abstractmethod
+    async def rebuild(self, request: pb.RebuildRequest, caller: rpc.Caller) -> pb.RebuildResponse: ...
+
+    @abstractmethod
+    async def get_progress(self, request: pb.GetProgressRequest, caller: rpc.Caller) -> pb.GetProgressResponse: ...
+
+
+class LeaderboardAdminClient(rpc.Client):
+    descriptor = pb.DESCRIPTOR.services_by_name["LeaderboardAdminService"]
+
+    async def retry_parked_facts(self, request: pb.RetryParkedFactsRequest, metadata: rpc.Metadata = ()) -> pb.RetryParkedFactsResponse:
+        return await self.channel.unary(rpc.method_of(self.descriptor, "RetryParkedFacts"), request, metadata)
+
+    async def rebuild(self, request: pb.RebuildRequest, metadata: rpc.Metadata = ()) -> pb.RebuildResponse:
+        return await self.channel.unary(rpc.method_of(self.descriptor, "Rebuild"), request, metadata)
+
+    async def get_progress(self, request: pb.GetProgressRequest, metadata: rpc.Metadata = ()) -> pb.GetProgressResponse:
+        return await self.channel.unary(rpc.method_of(self.descriptor, "GetProgress"), request, metadata)
