@@ -2,8 +2,11 @@
 
 from random import Random
 
+import pytest
+
 from cardhall.games.chance import Chance
 from cardhall.games.interface import Context, Viewer
+from cardhall.refusals import Refused
 
 START_MS = 1_800_000_000_000
 
@@ -75,3 +78,10 @@ class Hand:
 
 def kinds(events):
     return [event.WhichOneof("kind") for event in events]
+
+
+def refusal_of(hand, seat, command):
+    """The reason for which a command is refused. Fails the test if it is not."""
+    with pytest.raises(Refused) as refused:
+        hand.decide(seat, command)
+    return refused.value.reason

@@ -1,0 +1,38 @@
+"""Builds the example game from the listings in docs/adding-a-game.md."""
+
+import re
+import sys
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+
+from grpc_tools import protoc
+
+PAGE = Path(__file__).parents[2] / "docs" / "adding-a-game.md"
+PROTO = "cardhall/api/highcard/v1/highcard.proto"
+
+
+def listing(language):
+    return re.search(rf"```{language}\n(.*?)```", PAGE.read_text(), re.DOTALL)[1]
+
+
+def _install(name, source=""):
+    module = sys.modules[name] = ModuleType(name)
+    exec(compile(source, name, "exec"), module.__dict__)
+    return module
+
+
+@cache
+def high_card():
+    """The game, not registered."""
+    with TemporaryDirectory() as folder:
+        proto = Path(folder, PROTO)
+        proto.parent.mkdir(parents=True)
+        proto.write_text(listing("proto"))
+        assert protoc.main(["protoc", f"-I{folder}", f"--python_out={folder}", PROTO]) == 0
+        generated = proto.with_name("highcard_pb2.py").read_text()
+    _install("cardhall.api.highcard")
+    package = _install("cardhall.api.highcard.v1")
+    package.highcard_pb2 = _install("cardhall.api.highcard.v1.highcard_pb2", generated)
+    return _install("cardhall.games.highcard.game", listing("python")).HighCard()
