@@ -16,6 +16,7 @@ COMMANDS = {
     "up": "Start and supervise the whole stack on loopback",
     "serve": "Run one service",
     "demo": "Watch bots play, then see the payouts, the leaderboard and the audit",
+    "bots": "Send bots to join the players who allow it",
     "rummy": "Solve hands, and set bots against each other",
     "audit": "Verify, export, list and replay hands; check the ledger and the shuffles",
     "keys": "Print or rotate the keys that seal hands",

@@ -1,0 +1,144 @@
+"""A bot at a table. It uses the client as any player's program would."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from random import Random
+
+from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SETTLED, TableView
+from cardhall.bots.shopping import item_move, stock_up
+from cardhall.bots.strategy import Strategy
+from cardhall.client import Client, Reason, Refused, Table, Turn
+from cardhall.client.retries import will_pass
+from cardhall.games.registry import find_game
+
+#: Asked at every change of the table. Once it says no, the hand in play is the bot's last.
+Stay = Callable[[TableView], bool]
+
+#: The shortest and longest pause before a move of a bot that plays with people.
+HUMAN_PAUSE_S = (0.6, 1.8)
+
+_RETRY_S = 1
+#: The table changed while the move was on its way.
+_TOO_LATE = (Reason.REASON_STALE_PROMPT, Reason.REASON_NOT_SEATED, Reason.REASON_TABLE_CLOSED)
+
+
+def best_strategy(game: str) -> Strategy:
+    """The one that `cardhall.bots.GAME` calls its best. Without such a module, any legal move."""
+    name = f"cardhall.bots.{game}"
+    try:
+        module = import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name != name:
+            raise
+        return lambda view, moves, random: random.choice(moves)
+    strategy: Strategy = module.STRATEGIES[module.BEST]
+    return strategy
+
+
+class Bot:
+    def __init__(
+        self,
+        client: Client,
+        random: Random,
+        *,
+        strategy: Strategy | None = None,
+        pause_s: tuple[float, float] | None = None,
+        items: bool = False,
+    ) -> None:
+        """The client is signed in. With `items`, the test store must be on."""
+        self.client = client
+        self.moves = 0
+        self.items_used = 0
+        self._random = random
+        self._strategy = strategy
+        self._pause_s = pause_s
+        self._items = items
+
+    async def play_hands(self, room: str, hands: int) -> None:
+        """Plays so many hands in a room, sitting down again as need be, and then leaves."""
+        dealt_in = 0
+        latest_hand_id = ""
+
+        def wants_more(view: TableView) -> bool:
+            nonlocal dealt_in, latest_hand_id
+            hand = view.hand
+            live = hand.HasField("my_seat") and hand.phase < HAND_PHASE_SETTLED
+            if live and hand.id != latest_hand_id:
+                dealt_in, latest_hand_id = dealt_in + 1, hand.id
+            return dealt_in < hands
+
+        await self.frequent(room, wants_more)
+
+    async def frequent(self, room: str, stay: Stay) -> None:
+        """Plays in a room for as long as `stay` says, whatever outages come between."""
+        while stay(TableView()):
+            await self.play(await self._get_seat(room), stay)
+
+    async def play(self, table: Table, stay: Stay = lambda view: True) -> None:
+        """Returns when the bot has left the table, or was stood up."""
+        strategy = self._strategy or best_strategy(table.view.info.game)
+        usual_stack = table.seating.stack if table.seating else 0
+        leaving = False
+        item_tried_at = ""
+        topped_up_for = 0
+        async for _ in table.updates():
+            if not (seating := table.seating):
+                continue
+            try:
+                if not leaving and not stay(table.view):
+                    await table.leave(after_hand=True)
+                    leaving = True
+                elif seating.top_up_by_ms not in (0, topped_up_for):
+                    topped_up_for = seating.top_up_by_ms
+                    await _top_up(table, usual_stack - seating.stack)
+                if self._items and (turn := table.turn) and turn.prompt_id != item_tried_at:
+                    item_tried_at = turn.prompt_id
+                    await self._use_item(table, turn)
+                if turn := table.turn:
+                    await self._move(turn, strategy)
+            except Refused as refused:
+                if not (will_pass(refused) or refused.reason in _TOO_LATE):
+                    raise
+
+    async def _get_seat(self, room: str) -> Table:
+        may_sit_already = False
+        while True:
+            try:
+                for table in await self.client.rejoin() if may_sit_already else ():
+                    if table.view.info.room_id == room:
+                        return table
+                    table.stop_watching()
+                return await self.client.sit(room=room, allow_bots=True)
+            except Refused as refused:
+                may_sit_already = True
+                seat_unsure = (Reason.REASON_ALREADY_SEATED, Reason.REASON_TABLE_FULL, *_TOO_LATE)
+                if not (will_pass(refused) or refused.reason in seat_unsure):
+                    raise
+            await asyncio.sleep(_RETRY_S)
+
+    async def _move(self, turn: Turn, strategy: Strategy) -> None:
+        if self._pause_s:
+            pause_s, time_left_s = self._random.uniform(*self._pause_s), turn.time_left_s
+            await asyncio.sleep(pause_s if time_left_s is None else min(pause_s, time_left_s / 2))
+        await turn.play(strategy(turn.view, turn.legal_moves, self._random))
+        self.moves += 1
+
+    async def _use_item(self, table: Table, turn: Turn) -> None:
+        move = item_move(turn.view)
+        if move and (item := find_game(table.view.info.game).item_for(move)):
+            with suppress(Refused):  # the run goes on without it
+                await stock_up(self.client, item)
+                await table.use_item(move)
+                self.items_used += 1
+
+
+async def _top_up(table: Table, chips: int) -> None:
+    try:
+        await table.top_up(chips)
+    except Refused as refused:
+        if refused.reason == Reason.REASON_INSUFFICIENT_FUNDS:
+            await table.leave()
+        elif refused.reason != Reason.REASON_BUY_IN_OUT_OF_RANGE:
+            raise

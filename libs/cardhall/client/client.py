@@ -1,0 +1,215 @@
+"""Connecting, signing in, getting a seat, and every service's calls."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from cardhall.api.common.v1.common_pb2 import Player
+from cardhall.api.gateway.v1 import account_pb2
+from cardhall.api.gateway.v1.account_rpc import AccountClient
+from cardhall.api.gateway.v1.player_rpc import PlayerClient
+from cardhall.api.leaderboard.v1.board_rpc import LeaderboardClient
+from cardhall.api.leaderboard.v1.statistics_rpc import StatisticsClient
+from cardhall.api.matchmaking.v1 import match_pb2
+from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
+from cardhall.api.matchmaking.v1.lobby_rpc import LobbyClient
+from cardhall.api.matchmaking.v1.match_rpc import MatchClient
+from cardhall.api.table.v1.receipt_pb2 import Receipt
+from cardhall.api.wallet.v1.store_rpc import StoreClient
+from cardhall.api.wallet.v1.wallet_rpc import WalletClient
+from cardhall.client.dialling import dial
+from cardhall.client.receipts import Receipts
+from cardhall.client.retries import Patience
+from cardhall.client.seat import Acknowledgement, Seat
+from cardhall.client.session import SignedChannel, Tokens
+from cardhall.client.stream import PlayStream
+from cardhall.client.table import Table
+from cardhall.client.tickets import Tickets
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+from cardhall.runtime.world import World
+
+_PATIENCE_S = 30.0
+
+
+class Client:
+    """One account on one device. Every failure is a Refused."""
+
+    def __init__(
+        self,
+        channel: rpc.Channel,
+        world: World | None = None,
+        *,
+        token: str = "",
+        receipts: Path | bool = True,
+        patience_s: float = _PATIENCE_S,
+        on_acknowledged: Callable[[Acknowledgement], None] | None = None,
+    ) -> None:
+        """Several clients may share a channel. `connect` describes the options."""
+        self._world = world = world or World()
+        self._patience = Patience(world, patience_s)
+        self._tokens = Tokens(channel, token)
+        self._stream = PlayStream(channel, self._tokens, self._patience, world)
+        folder = receipts if isinstance(receipts, Path) else None
+        self._receipts = Receipts(folder) if receipts else None
+        self._on_acknowledged = on_acknowledged
+
+        #: Adds the token and a missing request id to a call, and retries it. Any generated
+        #: client can be put on it, such as an operator's.
+        self.channel: rpc.Channel = SignedChannel(channel, self._tokens, self._patience, world)
+        self.accounts = AccountClient(self.channel)
+        self.players = PlayerClient(self.channel)
+        self.lobby = LobbyClient(self.channel)
+        self.match = MatchClient(self.channel)
+        self.wallet = WalletClient(self.channel)
+        self.store = StoreClient(self.channel)
+        self.leaderboards = LeaderboardClient(self.channel)
+        self.statistics = StatisticsClient(self.channel)
+        self._tickets = Tickets(self.match, self.lobby, patience_s)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Stops watching and saves receipts. Seats are kept, for `rejoin`."""
+        await self._stream.close()
+
+    @property
+    def session(self) -> account_pb2.Session:
+        """Store its `refresh_token` as a password would be, to `resume` with later."""
+        return self._tokens.session
+
+    @property
+    def player(self) -> Player:
+        return self.session.player
+
+    @property
+    def receipts(self) -> list[Receipt]:
+        """Those of the latest hands, oldest first."""
+        return list(self._receipts.by_hand.values()) if self._receipts else []
+
+    async def sign_in(self, nickname: str, *, bot: bool = False) -> Player:
+        """Makes a guest account."""
+        retry_key = self._world.random_bytes(16).hex()
+        request = account_pb2.SignInRequest(retry_key=retry_key, nickname=nickname, bot=bot)
+        return self.use_session((await self.accounts.sign_in(request)).session)
+
+    async def sign_in_with_password(self, login_name: str, password: str) -> Player:
+        request = account_pb2.SignInWithPasswordRequest(login_name=login_name, password=password)
+        return self.use_session((await self.accounts.sign_in_with_password(request)).session)
+
+    async def resume(self, refresh_token: str) -> Player:
+        """Goes on with an earlier session."""
+        request = account_pb2.RefreshRequest(refresh_token=refresh_token)
+        return self.use_session((await self.accounts.refresh(request)).session)
+
+    def use_session(self, session: account_pb2.Session) -> Player:
+        """Takes the session that one of the sign-in calls of `accounts` has just returned."""
+        if self.player.id not in ("", session.player.id):
+            message = "This client belongs to another account. Make a new one."
+            raise Refused(Reason.REASON_INVALID_REQUEST, message)
+        self._tokens.adopt(session)
+        return self.player
+
+    async def sit(
+        self,
+        *,
+        room: str | None = None,
+        game: str | None = None,
+        table_id: str | None = None,
+        private_room: str | None = None,
+        invitation_code: str | None = None,
+        buy_in: int = 0,
+        allow_bots: bool = False,
+    ) -> Table:
+        """Waits for a seat, and watches its table. Cancelling the call withdraws the ticket.
+
+        Give one of: a `room`, a `game` for a quick match, a public `table_id`, a `private_room`
+        to open a private table in, or the `invitation_code` of one.
+        """
+        targets: dict[str, Any] = {
+            "room_id": room,
+            "quick_match_game": game,
+            "table_id": table_id,
+            "private_room_id": private_room,
+            "invitation_code": invitation_code,
+        }
+        if list(targets.values()).count(None) != len(targets) - 1:
+            message = "Give one of room, game, table_id, private_room and invitation_code."
+            raise Refused(Reason.REASON_INVALID_REQUEST, message)
+        request = match_pb2.CreateTicketRequest(**targets, buy_in=buy_in, allow_bots=allow_bots)
+        ticket = await self._tickets.get_seat(request)
+        return await self._follow(ticket.table_id, ticket.invitation_code, seated=True)
+
+    async def watch(self, table_id: str) -> Table:
+        """Follows a table: as a player if the account sits there, otherwise as a spectator."""
+        return await self._follow(table_id, "", seated=False)
+
+    async def rejoin(self) -> list[Table]:
+        """Takes up every seat that the account has, from another device if need be."""
+        found = await self.lobby.get_seats(GetSeatsRequest())
+        tables = [
+            await self._follow(seat.table_id, seat.invitation_code, seated=True)
+            for seat in found.seats
+        ]
+        return [table for table in tables if table.seating]
+
+    async def _follow(self, table_id: str, invitation_code: str, *, seated: bool) -> Table:
+        seat = Seat(
+            table_id,
+            self.player.id,
+            self._stream,
+            self._world,
+            self._receipts,
+            self._on_acknowledged,
+            was_seated=seated,
+        )
+        self._stream.follow(table_id, seat)
+        self._tickets.remember(seat)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(self._patience.seconds):
+                    await seat.until(lambda: seat.latest.HasField("view"))
+                    return Table(seat, self.match, invitation_code)
+            raise rpc.unavailable("the table")
+        except BaseException:
+            seat.end()
+            raise
+
+
+@asynccontextmanager
+async def connect(
+    address: str = "127.0.0.1:7350",
+    *,
+    tls: bool = False,
+    ca_file: Path | None = None,
+    token: str = "",
+    receipts: Path | bool = True,
+    patience_s: float = _PATIENCE_S,
+    on_acknowledged: Callable[[Acknowledgement], None] | None = None,
+) -> AsyncIterator[Client]:
+    """A client of the gateway at `host:port`, or of any of several with commas between them.
+
+    tls              encrypts, and trusts the usual authorities
+    ca_file          encrypts, and trusts only the certificates in this PEM file
+    token            an auditor's or operator's token, instead of signing in
+    receipts         a folder to save them in; True to keep the latest in memory; False for none
+    patience_s       how long a call is retried while the server is away or busy
+    on_acknowledged  hears of every command that a table has carried out
+    """
+    async with (
+        dial(address, tls=tls, ca_file=ca_file) as channel,
+        Client(
+            channel,
+            token=token,
+            receipts=receipts,
+            patience_s=patience_s,
+            on_acknowledged=on_acknowledged,
+        ) as client,
+    ):
+        yield client

@@ -1,0 +1,68 @@
+"""Asking again until there is an answer."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.rpc import unavailable
+from cardhall.runtime.world import World
+
+T = TypeVar("T")
+
+ATTEMPT_TIMEOUT_S = 10
+_FIRST_WAIT_S = 0.05
+_LONGEST_WAIT_S = 2.0
+
+
+def will_pass(refused: Refused) -> bool:
+    """Whether the same request may well succeed a little later."""
+    return refused.uncertain or refused.reason in (
+        Reason.REASON_RATE_LIMITED,
+        Reason.REASON_OVERLOADED,
+        Reason.REASON_TOO_SLOW,
+    )
+
+
+class Backoff:
+    """Waits that double, with jitter so that a restarted server is not met by all at once."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._ceiling_s = _FIRST_WAIT_S
+
+    def reset(self) -> None:
+        self._ceiling_s = _FIRST_WAIT_S
+
+    def next_wait_s(self, refused: Refused) -> float:
+        wait_s = self._ceiling_s * (0.5 + self._world.random_bytes(1)[0] / 512)
+        self._ceiling_s = min(2 * self._ceiling_s, _LONGEST_WAIT_S)
+        return wait_s + refused.retry_after_ms / 1000
+
+
+class Patience:
+    def __init__(self, world: World, patience_s: float) -> None:
+        self._world = world
+        self.seconds = patience_s
+
+    async def retry(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Repeats an attempt that is safe to repeat. No new one starts after the time is up."""
+        clock = asyncio.get_running_loop().time
+        give_up_at, backoff = clock() + self.seconds, Backoff(self._world)
+        doubt: Refused | None = None
+        while True:
+            try:
+                async with asyncio.timeout(ATTEMPT_TIMEOUT_S):
+                    return await attempt()
+            except TimeoutError:
+                refused = unavailable("the server")
+            except Refused as error:
+                if not will_pass(error):
+                    raise
+                refused = error
+            # A later "too many requests" does not say that an earlier attempt had no effect.
+            doubt = refused if refused.uncertain else doubt
+            wait_s = backoff.next_wait_s(refused)
+            if clock() + wait_s >= give_up_at:
+                raise doubt or refused
+            await asyncio.sleep(wait_s)

@@ -1,0 +1,154 @@
+"""What the client does at one table without being asked: it keeps up, and keeps records."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from cardhall.api.table.v1 import play_pb2 as pb
+from cardhall.api.table.v1.receipt_pb2 import Receipt
+from cardhall.client.entropy import EntropyKeeper
+from cardhall.client.receipts import Receipts, note_command, note_update
+from cardhall.client.stream import PlayStream
+from cardhall.refusals import Refused
+from cardhall.runtime.world import World
+
+UNREAD_UPDATES_MAX = 1_000
+
+
+class Acknowledgement(NamedTuple):
+    """A table's word that it has carried out a command."""
+
+    player_id: str
+    #: The hand in play or just ended when the command was sent, if any.
+    hand_id: str
+    command: pb.Command
+    cursor: str
+
+
+class Seat:
+    """A player's or a spectator's place at a table. It is the play stream's Follower."""
+
+    def __init__(
+        self,
+        table_id: str,
+        player_id: str,
+        stream: PlayStream,
+        world: World,
+        receipts: Receipts | None,
+        on_acknowledged: Callable[[Acknowledgement], None] | None,
+        *,
+        was_seated: bool,
+    ) -> None:
+        self.table_id = table_id
+        self.player_id = player_id
+        self.stream = stream
+        self.cursor = ""
+        #: The newest update that was not from the past.
+        self.latest = pb.Update()
+        self.up_to_date = False
+        self.unread: deque[pb.Update] = deque()
+        self.items_used = 0
+        self.ended = False
+        self.error: Exception | None = None
+        self._world = world
+        self._receipts = receipts
+        self._receipt: Receipt | None = None
+        self._on_acknowledged = on_acknowledged
+        self._was_seated = was_seated
+        self._entropy = EntropyKeeper(world, player_id)
+        self._changed = asyncio.Event()
+
+    @property
+    def stood_up(self) -> bool:
+        return self._was_seated and self.latest.HasField("view") and not self._is_seated()
+
+    def take(self, update: pb.Update) -> None:
+        self._keep_receipt(update)
+        self.cursor = update.cursor
+        self.unread.append(update)
+        if len(self.unread) > UNREAD_UPDATES_MAX:
+            self.unread.popleft()
+            self.unread[0].skipped = True
+        self.items_used += sum(each.item_used.player_id == self.player_id for each in update.events)
+        self.up_to_date = not update.catching_up
+        self._changed.set()
+        if self.up_to_date:
+            self.latest = update
+            self._act_on(update)
+
+    def fall_behind(self) -> None:
+        self.up_to_date = False
+
+    def end(self, error: Exception | None = None) -> None:
+        if not self.ended:
+            # A private table ends the watch of one who has left, which is no failure.
+            self.error = None if self.stood_up else error
+            self.ended, self.up_to_date = True, False
+            self.stream.unfollow(self.table_id)
+            self._put_receipt_away()
+            self._changed.set()
+
+    async def until(self, condition: Callable[[], object]) -> bool:
+        """False if the watch ends first. If it ends by a failure, that is raised."""
+        while not condition():
+            if self.error:
+                raise self.error
+            if self.ended:
+                return False
+            self._changed.clear()
+            await self._changed.wait()
+        return True
+
+    async def send(self, command: pb.Command) -> None:
+        if self.error:
+            raise self.error
+        command.request_id, command.table_id = self._world.new_id("r"), self.table_id
+        hand_id, receipt = self.latest.hand_id, self._receipt
+        sent = note_command(receipt, command) if receipt else None
+        answer = await self.stream.send(command)
+        if sent and receipt and self._receipts:
+            sent.answer.CopyFrom(answer)
+            if receipt is not self._receipt:  # the command ended the hand, so it was put away
+                self._receipts.save(receipt)
+        if answer.HasField("refusal"):
+            raise Refused.from_proto(answer.refusal)
+        if self._on_acknowledged:
+            self._on_acknowledged(Acknowledgement(self.player_id, hand_id, command, answer.cursor))
+
+    def _is_seated(self) -> bool:
+        return any(each.player.id == self.player_id for each in self.latest.view.seatings)
+
+    def _act_on(self, update: pb.Update) -> None:
+        if command := self._entropy.answer(update):
+            self.stream.spawn(self._send_entropy(command))
+        view = update.view
+        if self._is_seated():
+            self._was_seated = True
+        # The seal follows a settlement at once, and is worth waiting for.
+        elif (self._was_seated or view.closed) and view.hand.phase != pb.HAND_PHASE_SETTLED:
+            self.end()
+
+    async def _send_entropy(self, command: pb.Command) -> None:
+        with suppress(Refused):  # the hand goes on without it, and the receipt shows that
+            await self.send(command)
+
+    def _keep_receipt(self, update: pb.Update) -> None:
+        if not self._receipts:
+            return
+        if self._receipt and self._receipt.hand_id != update.hand_id:
+            self._put_receipt_away()
+        reopened = self._receipt is None
+        receipt = self._receipt = self._receipt or self._receipts.open(update, self.player_id)
+        if receipt:
+            note_update(receipt, update, after_gap=reopened and bool(receipt.updates))
+            for event in update.events:
+                if event.HasField("sealed"):
+                    receipt.seal.CopyFrom(event.sealed)
+                    self._put_receipt_away()
+
+    def _put_receipt_away(self) -> None:
+        if self._receipts and self._receipt:
+            self._receipts.save(self._receipt)
+        self._receipt = None
