@@ -26,7 +26,7 @@ from cardhall.api.common.v1 import common_pb2 as cardhall_dot_api_dot_common_dot
 from cardhall.api.leaderboard.v1 import rating_pb2 as cardhall_dot_api_dot_leaderboard_dot_v1_dot_rating__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(cardhall/api/leaderboard/v1/events.proto\x12\x1b\x63\x61rdhall.api.leaderboard.v1\x1a#cardhall/api/common/v1/common.proto\x1a(cardhall/api/leaderboard/v1/rating.proto\"J\n\rScoresChanged\x12\x39\n\x07\x63hanges\x18\x01 \x03(\x0b\x32(.cardhall.api.leaderboard.v1.ScoreChange\"k\n\x0bScoreChange\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x0f\n\x07room_id\x18\x02 \x01(\t\x12.\n\x06player\x18\x03 \x01(\x0b\x32\x1e.cardhall.api.common.v1.Player\x12\r\n\x05score\x18\x04 \x01(\x03\"L\n\x0eRatingsChanged\x12:\n\x07\x63hanges\x18\x01 \x03(\x0b\x32).cardhall.api.leaderboard.v1.RatingChange\"d\n\x0cRatingChange\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x33\n\x06rating\x18\x03 \x01(\x0b\x32#.cardhall.api.leaderboard.v1.Ratingb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n(cardhall/api/leaderboard/v1/events.proto\x12\x1b\x63\x61rdhall.api.leaderboard.v1\x1a#cardhall/api/common/v1/common.proto\x1a(cardhall/api/leaderboard/v1/rating.proto\"J\n\rScoresChanged\x12\x39\n\x07\x63hanges\x18\x01 \x03(\x0b\x32(.cardhall.api.leaderboard.v1.ScoreChange\"k\n\x0bScoreChange\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x0f\n\x07room_id\x18\x02 \x01(\t\x12.\n\x06player\x18\x03 \x01(\x0b\x32\x1e.cardhall.api.common.v1.Player\x12\r\n\x05score\x18\x04 \x01(\x03\"L\n\x0eRatingsChanged\x12:\n\x07\x63hanges\x18\x01 \x03(\x0b\x32).cardhall.api.leaderboard.v1.RatingChange\"d\n\x0cRatingChange\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x33\n\x06rating\x18\x03 \x01(\x0b\x32#.cardhall.api.leaderboard.v1.Rating\"\x18\n\x07Rebuilt\x12\r\n\x05hands\x18\x01 \x01(\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,4 +41,6 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RATINGSCHANGED']._serialized_end=413
   _globals['_RATINGCHANGE']._serialized_start=415
   _globals['_RATINGCHANGE']._serialized_end=515
+  _globals['_REBUILT']._serialized_start=517
+  _globals['_REBUILT']._serialized_end=541
 # @@protoc_insertion_point(module_scope)

@@ -1,0 +1,60 @@
+"""The leaderboard's tables. All but `counting_rules` can be emptied and filled again."""
+
+from cardhall.runtime.migrations import Schema
+
+SCHEMA = Schema(
+    "leaderboard",
+    [
+        [
+            "CREATE TABLE inbox (ended_ms BIGINT NOT NULL, hand_id TEXT NOT NULL,"
+            " game TEXT NOT NULL, ranking BIGINT NOT NULL, room_id TEXT NOT NULL,"
+            " private BIGINT NOT NULL, day TEXT NOT NULL, settled BYTEA NOT NULL,"
+            " PRIMARY KEY (ended_ms, hand_id)) WITHOUT ROWID",
+            "CREATE TABLE ladders (id BIGINT PRIMARY KEY, kind BIGINT NOT NULL,"
+            " game TEXT NOT NULL, room_id TEXT NOT NULL, first_day TEXT NOT NULL,"
+            " bots BIGINT NOT NULL, entries BIGINT NOT NULL, height BIGINT NOT NULL,"
+            " UNIQUE (kind, game, room_id, first_day, bots))",
+            # A sort key begins with its ladder's id. So each query has only one index to choose,
+            # which matters for a new day's ladder, of which PostgreSQL has no statistics.
+            "CREATE TABLE entries (ladder BIGINT NOT NULL, player_id TEXT NOT NULL,"
+            " sort_key BYTEA NOT NULL, hand_id TEXT NOT NULL, assisted BIGINT NOT NULL,"
+            " PRIMARY KEY (ladder, player_id)) WITHOUT ROWID",
+            "CREATE INDEX entries_in_order ON entries (sort_key)",
+            "CREATE TABLE spans (level BIGINT NOT NULL, start BYTEA NOT NULL,"
+            " entries BIGINT NOT NULL, fewest BIGINT NOT NULL, most BIGINT NOT NULL,"
+            " PRIMARY KEY (level, start)) WITHOUT ROWID",
+            "CREATE INDEX spans_to_recut ON spans (most) WHERE entries NOT BETWEEN fewest AND most",
+            "CREATE TABLE ratings (game TEXT NOT NULL, player_id TEXT NOT NULL,"
+            " mu DOUBLE PRECISION NOT NULL, sigma DOUBLE PRECISION NOT NULL,"
+            " hands BIGINT NOT NULL, PRIMARY KEY (game, player_id)) WITHOUT ROWID",
+            "CREATE TABLE hands_to_rate (ended_ms BIGINT NOT NULL, hand_id TEXT NOT NULL,"
+            " game TEXT NOT NULL, places TEXT NOT NULL,"
+            " PRIMARY KEY (ended_ms, hand_id)) WITHOUT ROWID",
+            "CREATE TABLE rated_hands (ended_ms BIGINT NOT NULL, hand_id TEXT NOT NULL,"
+            " game TEXT NOT NULL, places TEXT NOT NULL, checkpoint BYTEA NOT NULL,"
+            " PRIMARY KEY (ended_ms, hand_id)) WITHOUT ROWID",
+            "CREATE TABLE player_totals (player_id TEXT NOT NULL, game TEXT NOT NULL,"
+            " hands BIGINT NOT NULL, wins BIGINT NOT NULL, net_chips BIGINT NOT NULL,"
+            " biggest_win BIGINT NOT NULL, total_score BIGINT NOT NULL,"
+            " highest_score BIGINT NOT NULL, assisted_hands BIGINT NOT NULL,"
+            " first_hand_ms BIGINT NOT NULL, last_hand_ms BIGINT NOT NULL,"
+            " PRIMARY KEY (player_id, game)) WITHOUT ROWID",
+            "CREATE TABLE hands_counted (hands BIGINT NOT NULL)",
+            "INSERT INTO hands_counted VALUES (0)",
+            "CREATE TABLE rebuild_goals (shard BIGINT PRIMARY KEY, number BIGINT NOT NULL)",
+            "CREATE TABLE counting_rules (time_zone TEXT NOT NULL, private_tables BIGINT NOT NULL)",
+        ]
+    ],
+)
+
+PROJECTED_TABLES = (
+    "inbox",
+    "ladders",
+    "entries",
+    "spans",
+    "ratings",
+    "hands_to_rate",
+    "rated_hands",
+    "player_totals",
+    "rebuild_goals",
+)

@@ -1,0 +1,66 @@
+"""Each player's totals, game by game. Like scores, they do not depend on the order of hands."""
+
+from collections.abc import Iterable
+
+from cardhall.api.leaderboard.v1.statistics_pb2 import GameStatistics
+from cardhall.leaderboard.inbox import FinishedHand
+from cardhall.leaderboard.ratings import ratings_of
+from cardhall.runtime.database import Reader, Transaction
+
+
+def _summed(column: str) -> str:
+    return f"{column} = old.{column} + excluded.{column}"
+
+
+def _replaced_if(sign: str, column: str) -> str:
+    """The engines have no name in common for the greater of two values."""
+    new, old = f"excluded.{column}", f"old.{column}"
+    return f"{column} = CASE WHEN {new} {sign} {old} THEN {new} ELSE {old} END"
+
+
+_ADD_HAND = (
+    "INSERT INTO player_totals AS old (player_id, game, hands, wins, net_chips, biggest_win,"
+    " total_score, highest_score, assisted_hands, first_hand_ms, last_hand_ms)"
+    " VALUES ($1, $2, 1, $3, $4, $5, $6, $6, $7, $8, $8)"
+    " ON CONFLICT (player_id, game) DO UPDATE SET "
+) + ", ".join(
+    [
+        *map(_summed, ("hands", "wins", "net_chips", "total_score", "assisted_hands")),
+        _replaced_if(">", "biggest_win"),
+        _replaced_if(">", "highest_score"),
+        _replaced_if("<", "first_hand_ms"),
+        _replaced_if(">", "last_hand_ms"),
+    ]
+)
+
+
+async def add(tx: Transaction, hands: Iterable[FinishedHand]) -> None:
+    rows = [
+        (
+            seat.player.id,
+            hand.game,
+            int(seat.won),
+            seat.chips,
+            max(seat.chips, 0),
+            seat.score,
+            int(seat.assisted),
+            hand.ended_ms,
+        )
+        for hand in hands
+        for seat in hand.seats
+    ]
+    await tx.execute_many(_ADD_HAND, rows)
+
+
+async def of_player(reader: Reader, player_id: str) -> list[GameStatistics]:
+    rows = await reader.fetch(
+        "SELECT game, hands, wins, net_chips, biggest_win, total_score, highest_score,"
+        " assisted_hands, first_hand_ms, last_hand_ms FROM player_totals"
+        " WHERE player_id = $1 ORDER BY game",
+        player_id,
+    )
+    games = []
+    for row in rows:
+        rating = (await ratings_of(reader, row["game"], [player_id])).get(player_id)
+        games.append(GameStatistics(**dict(row), rating=rating.to_proto() if rating else None))
+    return games
