@@ -329,7 +329,7 @@ class AccountBalance(_message.Message):
     amount: _builtins.int
     """How much."""
     last_transfer: _builtins.int
-    """The transfer that last changed it."""
+    """The last transfer with an entry for it."""
     @_builtins.property
     def account(self) -> Global___Account:
         """Which account."""
@@ -449,13 +449,10 @@ class GetLedgerStatusResponse(_message.Message):
     FACT_POSITIONS_FIELD_NUMBER: _builtins.int
     PARKED_FACTS_FIELD_NUMBER: _builtins.int
     TOTALS_FIELD_NUMBER: _builtins.int
-    TIME_MS_FIELD_NUMBER: _builtins.int
     last_transfer: _builtins.int
     """The number of the newest transfer."""
     parked_facts: _builtins.int
     """How many facts are parked."""
-    time_ms: _builtins.int
-    """The wallet's clock."""
     @_builtins.property
     def fact_positions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The number of the last fact applied or parked, by shard."""
@@ -471,11 +468,10 @@ class GetLedgerStatusResponse(_message.Message):
         fact_positions: _abc.Iterable[_builtins.int] | None = ...,
         parked_facts: _builtins.int = ...,
         totals: _abc.Iterable[Global___AssetTotals] | None = ...,
-        time_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact_positions", b"fact_positions", "last_transfer", b"last_transfer", "parked_facts", b"parked_facts", "time_ms", b"time_ms", "totals", b"totals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact_positions", b"fact_positions", "last_transfer", b"last_transfer", "parked_facts", b"parked_facts", "totals", b"totals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,153 @@
+"""Checks Apple's signatures with Apple's own library: the chain, the app and the environment."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.rpc import unavailable
+from cardhall.runtime.settings import SettingsError, read_text
+from cardhall.runtime.world import World
+from cardhall.wallet.settings import AppStore
+
+if TYPE_CHECKING:
+    from appstoreserverlibrary.signed_data_verifier import SignedDataVerifier
+
+T = TypeVar("T")
+
+SIGNED_BYTES_MAX = 65_536
+#: Apple gives the refunded part of a purchase in thousandths of a percent.
+WHOLE_SHARE = 100_000
+
+
+class Purchase(NamedTuple):
+    """A transaction that Apple signed."""
+
+    #: The environment and Apple's transaction id.
+    id: str
+    product_id: str
+    quantity: int
+    consumable: bool
+    app_account_token: str
+    refunded_share: int
+
+
+class Notification(NamedTuple):
+    kind: str
+    signed_ms: int
+    purchase: Purchase | None
+
+
+def invalid_receipt(message: str) -> Refused:
+    return Refused(Reason.REASON_INVALID_RECEIPT, message)
+
+
+class AppStoreVerifier:
+    def __init__(self, settings: AppStore | None, world: World) -> None:
+        self._world = world
+        self._verifiers = _verifiers_for(settings) if settings else []
+
+    async def purchase(self, signed_transaction: str) -> Purchase:
+        self._require_enabled()
+        signed = signed_transaction.strip()
+        if not signed:
+            message = "There is no transaction. If the purchase is pending, wait for StoreKit's."
+            raise invalid_receipt(message)
+        found = await self._verify(
+            signed, lambda verifier: verifier.verify_and_decode_signed_transaction(signed)
+        )
+        if not (found.transactionId and found.productId and found.purchaseDate):
+            raise invalid_receipt("This is not a completed purchase. Wait until it is.")
+        revoked = found.revocationDate is not None
+        return Purchase(
+            id=f"{found.rawEnvironment}:{found.transactionId}",
+            product_id=found.productId,
+            quantity=found.quantity or 1,
+            consumable=found.rawType == "Consumable",
+            app_account_token=(found.appAccountToken or "").lower(),
+            refunded_share=(found.revocationPercentage or WHOLE_SHARE) if revoked else 0,
+        )
+
+    async def notification(self, body: bytes) -> Notification:
+        self._require_enabled()
+        try:
+            signed = json.loads(body)["signedPayload"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            signed = None
+        if not isinstance(signed, str):
+            message = 'Send a version 2 notification: JSON with a "signedPayload".'
+            raise Refused(Reason.REASON_INVALID_REQUEST, message)
+        found = await self._verify(
+            signed, lambda verifier: verifier.verify_and_decode_notification(signed)
+        )
+        inner = found.data.signedTransactionInfo if found.data else None
+        purchase = await self.purchase(inner) if inner else None
+        return Notification(found.rawNotificationType or "", found.signedDate or 0, purchase)
+
+    def _require_enabled(self) -> None:
+        if not self._verifiers:
+            message = "This server takes no App Store purchases. Its operator can set app_store."
+            raise Refused(Reason.REASON_NOT_ENABLED, message)
+
+    async def _verify(self, signed: str, decode: Callable[["SignedDataVerifier"], T]) -> T:
+        if len(signed) > SIGNED_BYTES_MAX:
+            raise invalid_receipt(f"Signed data is at most {SIGNED_BYTES_MAX:,} bytes long.")
+        # In a thread, because the library waits for Apple's revocation check.
+        return await self._world.offload(lambda: _in_any_environment(self._verifiers, decode))
+
+
+def _in_any_environment(
+    verifiers: list["SignedDataVerifier"], decode: Callable[["SignedDataVerifier"], T]
+) -> T:
+    from appstoreserverlibrary.signed_data_verifier import VerificationException
+    from appstoreserverlibrary.signed_data_verifier import VerificationStatus as Status
+
+    for verifier in verifiers:
+        try:
+            return decode(verifier)
+        except VerificationException as failure:
+            status = failure.status
+        if status == Status.RETRYABLE_VERIFICATION_FAILURE:
+            raise unavailable("Apple, to check its certificates,")
+    if status == Status.INVALID_APP_IDENTIFIER:
+        raise invalid_receipt("This was signed for another app. Check the bundle id and Apple id.")
+    if status == Status.INVALID_ENVIRONMENT:
+        raise invalid_receipt("This is from an App Store environment that is not accepted here.")
+    raise invalid_receipt("The App Store did not sign this. Send it exactly as Apple gave it.")
+
+
+def _verifiers_for(settings: AppStore) -> list["SignedDataVerifier"]:
+    # Slow to import, and most stacks sell nothing.
+    from appstoreserverlibrary.models.Environment import Environment
+    from appstoreserverlibrary.signed_data_verifier import SignedDataVerifier
+
+    roots = [root for path in settings.root_certificates for root in _read_certificates(path)]
+    return [
+        SignedDataVerifier(
+            roots,
+            settings.online_checks,
+            Environment(environment),
+            settings.bundle_id,
+            settings.app_apple_id,
+        )
+        for environment in settings.environments
+    ]
+
+
+def _read_certificates(path: Path) -> list[bytes]:
+    """Reads DER, as Apple publishes its roots, or PEM. Returns DER."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.serialization import Encoding
+
+    try:
+        raw = path.read_bytes()
+        if raw.startswith(b"\x30\x82"):
+            certificates = [x509.load_der_x509_certificate(raw)]
+        else:
+            lines = filter(None, map(str.strip, read_text(path).splitlines()))
+            certificates = x509.load_pem_x509_certificates("\n".join(lines).encode())
+    except (OSError, ValueError, SettingsError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "not a DER or PEM certificate"
+        raise SettingsError(f"app_store.root_certificates: cannot read {path}: {cause}") from error
+    return [certificate.public_bytes(Encoding.DER) for certificate in certificates]

@@ -1,0 +1,119 @@
+"""Turns the tables' facts into transfers.
+
+While a player sits, the table is the authority on their stack, and the stake follows it. A fact
+that contradicts the ledger raises, which parks it.
+"""
+
+from cardhall.api.table.v1.events_pb2 import ItemUsed, Left, Seating, Settled, ToppedUp
+from cardhall.api.table.v1.log_pb2 import Fact
+from cardhall.api.wallet.v1.ledger_pb2 import Account, Entry, Transfer, TransferKind
+from cardhall.runtime.database import Transaction
+from cardhall.wallet import records
+from cardhall.wallet.accounts import (
+    CHIPS,
+    HOUSE,
+    ISSUER,
+    escrow_of,
+    item_asset,
+    move,
+    stake_of,
+    wallet_of,
+)
+from cardhall.wallet.escrow import mark_accepted
+from cardhall.wallet.ledger import Ledger, LedgerError
+
+
+async def apply_fact(ledger: Ledger, tx: Transaction, fact: Fact) -> None:
+    books = _FactBooks(ledger, tx, fact)
+    for event in fact.events:
+        match event.WhichOneof("kind"):
+            case "seated" if event.seated.stack:
+                await books.buy_in(event.seated)
+            case "topped_up":
+                await books.top_up(event.topped_up)
+            case "item_used":
+                await books.use_item(event.item_used)
+            case "settled" if fact.table.stack_max or _moves_chips(event.settled):
+                await books.settle(event.settled)
+            case "left":
+                await books.pay_out(event.left)
+
+
+def _moves_chips(settled: Settled) -> bool:
+    return bool(settled.rake or any(seat.chips or seat.returned for seat in settled.seats))
+
+
+class _FactBooks:
+    """Books the events of one fact."""
+
+    def __init__(self, ledger: Ledger, tx: Transaction, fact: Fact) -> None:
+        self._ledger = ledger
+        self._tx = tx
+        self._fact = fact
+
+    async def buy_in(self, seating: Seating) -> None:
+        offer_id, player_id = seating.id, seating.player.id
+        await self._tx.execute(
+            "INSERT INTO seatings VALUES ($1, $2) ON CONFLICT DO NOTHING", offer_id, player_id
+        )
+        transfer = Transfer(kind=TransferKind.TRANSFER_KIND_BUY_IN, offer_id=offer_id)
+        await self._accept(transfer, player_id, seating.stack, CHIPS, stake_of(offer_id, player_id))
+
+    async def top_up(self, event: ToppedUp) -> None:
+        transfer = Transfer(kind=TransferKind.TRANSFER_KIND_TOP_UP, offer_id=event.offer_id)
+        stake = stake_of(event.seating_id, event.player_id)
+        await self._accept(transfer, event.player_id, event.chips, CHIPS, stake)
+
+    async def use_item(self, event: ItemUsed) -> None:
+        transfer = Transfer(
+            kind=TransferKind.TRANSFER_KIND_ITEM_USE, offer_id=event.offer_id, memo=event.item
+        )
+        await self._accept(transfer, event.player_id, 1, item_asset(event.item), ISSUER)
+
+    async def settle(self, settled: Settled) -> None:
+        entries = [Entry(account=HOUSE, asset=CHIPS, amount=settled.rake)] if settled.rake else []
+        for seat in settled.seats:
+            stake = stake_of(seat.seating_id, seat.player.id)
+            # Even a result of 0 is entered, so that the hand shows in the player's history.
+            entries.append(Entry(account=stake, asset=CHIPS, amount=seat.chips))
+            entries += move(seat.returned, CHIPS, stake, wallet_of(seat.player.id))
+        await self._post(
+            Transfer(
+                key=records.settlement_key(settled.hand_id),
+                kind=TransferKind.TRANSFER_KIND_SETTLEMENT,
+                hand_id=settled.hand_id,
+                memo=(settled.void_reason or "no reason given") if settled.voided else "",
+                entries=entries,
+            )
+        )
+
+    async def pay_out(self, left: Left) -> None:
+        stake = stake_of(left.seating_id, left.player_id)
+        if left.paid_out:
+            await self._post(
+                Transfer(
+                    # Closing a damaged table can pay out what an earlier leave held back.
+                    key=f"payout:{left.seating_id}:{self._fact.number}",
+                    kind=TransferKind.TRANSFER_KIND_PAYOUT,
+                    offer_id=left.seating_id,
+                    entries=move(left.paid_out, CHIPS, stake, wallet_of(left.player_id)),
+                )
+            )
+        stranded = await records.amount_in(self._tx, stake, CHIPS) - left.held
+        if stranded > 0:
+            raise LedgerError(f"this leave would strand {stranded} chips in the stake {stake.id}")
+
+    async def _accept(
+        self, transfer: Transfer, player_id: str, amount: int, asset: str, target: Account
+    ) -> None:
+        offer_id = transfer.offer_id
+        await mark_accepted(self._tx, offer_id, player_id, asset, amount)
+        transfer.key = f"accept:{offer_id}"
+        transfer.entries.extend(move(amount, asset, escrow_of(offer_id, player_id), target))
+        await self._post(transfer)
+
+    async def _post(self, transfer: Transfer) -> None:
+        transfer.table_id = self._fact.table.id
+        transfer.game = self._fact.table.game
+        transfer.fact_number = self._fact.number
+        await self._ledger.post(self._tx, transfer)
