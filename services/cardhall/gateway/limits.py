@@ -1,0 +1,88 @@
+"""Rates, and caches that cannot grow for ever."""
+
+import asyncio
+import math
+from collections.abc import Sequence
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+from typing import TypeVar
+
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+
+V = TypeVar("V")
+
+HOUR_S = 3600
+_ENTRIES_MAX = 50_000
+
+
+def remember(cache: dict[str, V], key: str, value: V) -> None:
+    """A full cache forgets its older half."""
+    if len(cache) >= _ENTRIES_MAX:
+        for old in list(cache)[: _ENTRIES_MAX // 2]:
+            del cache[old]
+    cache[key] = value
+
+
+class Rate:
+    """A token bucket for each key, kept as the moment at which it will be full again."""
+
+    def __init__(self, count: int, per_s: float, what: str) -> None:
+        self._cost_s = per_s / count
+        self._slack_s = per_s - self._cost_s / 2
+        self._what = what
+        self._clock = asyncio.get_running_loop().time
+        self._full_at: dict[str, float] = {}
+
+    def spend(self, key: str) -> None:
+        now = self._clock()
+        full_at = max(self._full_at.pop(key, now), now)
+        wait_s = full_at - now - self._slack_s
+        remember(self._full_at, key, full_at if wait_s > 0 else full_at + self._cost_s)
+        if wait_s > 0:
+            message = f"Too many {self._what}. Try again in {math.ceil(wait_s)} s."
+            raise Refused(Reason.REASON_RATE_LIMITED, message, math.ceil(wait_s * 1000))
+
+    def refund(self, key: str) -> None:
+        if key in self._full_at:
+            self._full_at[key] -= self._cost_s
+
+    def forget_rested(self) -> None:
+        now = self._clock()
+        self._full_at = {key: due for key, due in self._full_at.items() if due > now}
+
+
+class Rates:
+    """Makes rates, and frees their memory of those who have gone."""
+
+    def __init__(self) -> None:
+        self._rates: list[Rate] = []
+
+    def add(self, count: int, per_s: float, what: str) -> Rate:
+        self._rates.append(Rate(count, per_s, what))
+        return self._rates[-1]
+
+    async def sweep(self) -> None:
+        while True:
+            await asyncio.sleep(60)
+            for rate in self._rates:
+                rate.forget_rested()
+
+
+def client_address(metadata: rpc.Metadata, proxies: Sequence[IPv4Network | IPv6Network]) -> str:
+    """The last hop that is no trusted proxy. Any before it are the client's own word."""
+    forwarded = ",".join(value for key, value in metadata if key == "x-forwarded-for")
+    address = None
+    for hop in (rpc.value_of(metadata, rpc.PEER_KEY), *reversed(forwarded.split(","))):
+        try:
+            address = _unmapped(ip_address(hop.strip()))
+        except ValueError:
+            break
+        if not any(address in proxy for proxy in proxies):
+            break
+    if isinstance(address, IPv6Address):  # one subscriber has a whole /64
+        return str(IPv6Network((int(address), 64), strict=False))
+    return str(address)
+
+
+def _unmapped(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    return (isinstance(address, IPv6Address) and address.ipv4_mapped) or address

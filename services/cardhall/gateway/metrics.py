@@ -1,0 +1,51 @@
+"""What the gateway tells Prometheus, besides the calls that every service counts."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+from cardhall.refusals import Reason
+from cardhall.runtime.rpc import reason_name
+from cardhall.runtime.telemetry import LATENCY_BUCKETS_S
+
+
+class Metrics:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        self._commands = Counter(
+            "cardhall_commands",
+            "Players' commands to tables, by how they were answered.",
+            ["reason"],
+            registry=registry,
+        )
+        self.commands_accepted = self._commands.labels("OK")
+        self.command_seconds = Histogram(
+            "cardhall_command_duration_seconds",
+            "From a command's arrival at the gateway to its table's answer.",
+            buckets=LATENCY_BUCKETS_S,
+            registry=registry,
+        )
+        self.sign_ins = Counter(
+            "cardhall_sign_ins", "Sign-ins, by method.", ["method"], registry=registry
+        )
+        self.accounts_online = Gauge(
+            "cardhall_players_online", "Accounts with a stream open here.", registry=registry
+        )
+        self.streams = Gauge("cardhall_streams", "Open Play and Watch streams.", registry=registry)
+        self._streams_cut = Counter(
+            "cardhall_streams_cut",
+            "Streams that the gateway ended, by reason.",
+            ["reason"],
+            registry=registry,
+        )
+        self.links = Gauge(
+            "cardhall_table_links", "Table processes that this gateway reaches.", registry=registry
+        )
+        self.shards_unreachable = Gauge(
+            "cardhall_shards_unreachable",
+            "Shards whose tables this gateway cannot reach.",
+            registry=registry,
+        )
+
+    def command_refused(self, reason: Reason.ValueType) -> None:
+        self._commands.labels(reason_name(reason)).inc()
+
+    def stream_cut(self, reason: Reason.ValueType) -> None:
+        self._streams_cut.labels(reason_name(reason)).inc()

@@ -1,0 +1,233 @@
+"""PlayService: checks what clients send, and sees their streams in and out."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+
+from cardhall.api.gateway.v1 import play_pb2 as pb
+from cardhall.api.gateway.v1.play_rpc import PlayHandlers
+from cardhall.api.table.v1.play_pb2 import Command, Frame, Watch
+from cardhall.gateway.gate import Gate, expired
+from cardhall.gateway.limits import Rates
+from cardhall.gateway.metrics import Metrics
+from cardhall.gateway.nicknames import Nicknames
+from cardhall.gateway.settings import Settings
+from cardhall.gateway.switchboard import Switchboard
+from cardhall.gateway.visitor import Visitor
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+from cardhall.runtime.world import World
+
+ID_MAX = 64
+CURSOR_MAX = 256
+COMMAND_BYTES_MAX = 4 << 10
+UNANSWERED_MAX = 64
+KEEP_ALIVE_S = 15
+_DRAIN_S = 1
+
+
+class PlayDesk(PlayHandlers):
+    def __init__(
+        self,
+        world: World,
+        settings: Settings,
+        gate: Gate,
+        switchboard: Switchboard,
+        nicknames: Nicknames,
+        rates: Rates,
+        metrics: Metrics,
+    ) -> None:
+        self.draining = False
+        self._world = world
+        self._settings = settings
+        self._gate = gate
+        self._switchboard = switchboard
+        self._nicknames = nicknames
+        self._metrics = metrics
+        self._commands = rates.add(2 * settings.commands_per_second, 2, "commands")
+        self._streams: dict[str, list[Visitor]] = {}
+        metrics.accounts_online.set_function(lambda: len(self._streams))
+
+    async def play(
+        self, request: AsyncIterator[pb.PlayRequest], caller: rpc.Caller
+    ) -> AsyncGenerator[pb.PlayResponse, None]:
+        with self._stream(caller) as visitor:
+            # Not in a TaskGroup, which would cancel whoever holds this generator at a yield.
+            listener = asyncio.create_task(self._listen(visitor, request))
+            try:
+                while response := await visitor.take():
+                    await self._nicknames.fill(response)
+                    yield response
+            finally:
+                listener.cancel()
+
+    async def send(self, request: pb.SendRequest, caller: rpc.Caller) -> pb.SendResponse:
+        self._refuse_if_draining()
+        visitor = self._switchboard.enter(self._gate.badge_of(caller))
+        visitor.done_sending = True
+        try:
+            self._command(visitor, request.command)
+            while response := await visitor.take():
+                for answer in response.frame.answers:
+                    if answer.HasField("refusal"):
+                        raise Refused.from_proto(answer.refusal)
+                    return pb.SendResponse(cursor=answer.cursor)
+        finally:
+            self._switchboard.leave(visitor)
+        raise AssertionError("every command is answered")
+
+    async def watch(
+        self, request: pb.WatchRequest, caller: rpc.Caller
+    ) -> AsyncGenerator[pb.WatchResponse, None]:
+        _check_watch(request.watch)
+        with self._stream(caller) as visitor:
+            self._switchboard.watch(visitor, request.watch)
+            while response := await visitor.take():
+                ends = [Refused.from_proto(ended.refusal) for ended in response.frame.ended]
+                del response.frame.ended[:]
+                if response.frame.updates or not ends:
+                    await self._nicknames.fill(response)
+                    yield pb.WatchResponse(frame=response.frame)
+                if ends:
+                    raise ends[0]
+
+    async def check_again(self, player_id: str) -> None:
+        """Ends the streams that a ban, a sign-out or an erasure has made void."""
+        for visitor in list(self._streams.get(player_id, ())):
+            try:
+                await self._gate.check_session(visitor.badge)
+            except Refused as refused:
+                if refused.uncertain:
+                    raise
+                self._switchboard.cut(visitor, refused)
+
+    async def tend_streams(self) -> None:
+        """One round a second for all streams costs less than a timer for each frame."""
+        while True:
+            await asyncio.sleep(1)
+            now_ms = self._world.now_ms()
+            for visitors in self._streams.values():
+                for visitor in visitors:
+                    visitor.quiet_s += 1
+                    if visitor.badge.expires_at_ms <= now_ms:
+                        self._switchboard.cut(visitor, expired())
+                    elif visitor.quiet_s >= KEEP_ALIVE_S:
+                        self._switchboard.tell(visitor, Frame())
+
+    async def drain(self) -> None:
+        self.draining = True
+        visitors = self._switchboard.visitors
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN_S):
+                while True:
+                    await asyncio.sleep(0.02)  # also lets the last answers out
+                    if not any(visitor.unanswered for visitor in visitors.values()):
+                        break
+        for visitor in list(visitors.values()):
+            self._switchboard.cut(visitor, _stopping())
+
+    @contextmanager
+    def _stream(self, caller: rpc.Caller) -> Iterator[Visitor]:
+        self._refuse_if_draining()
+        badge = self._gate.badge_of(caller)
+        streams_max = self._settings.streams_per_account
+        if len(self._streams.get(badge.account, ())) >= streams_max:
+            message = f"An account may have {streams_max} streams open. Close one first."
+            raise Refused(Reason.REASON_LIMIT_REACHED, message)
+        visitor = self._switchboard.enter(badge)
+        streams = self._streams.setdefault(badge.account, [])
+        streams.append(visitor)
+        self._metrics.streams.inc()
+        try:
+            self._switchboard.tell(visitor, Frame())
+            yield visitor
+        finally:
+            self._switchboard.leave(visitor)
+            self._metrics.streams.dec()
+            streams.remove(visitor)
+            if not streams:
+                del self._streams[badge.account]
+
+    async def _listen(self, visitor: Visitor, requests: AsyncIterator[pb.PlayRequest]) -> None:
+        try:
+            async for request in requests:
+                if visitor.fault:
+                    return
+                match request.WhichOneof("kind"):
+                    case "command":
+                        self._command(visitor, request.command)
+                    case "watch":
+                        self._watch(visitor, request.watch)
+                    case "unwatch":
+                        self._switchboard.unwatch(visitor, request.unwatch)
+                    case "access_token":
+                        await self._renew(visitor, request.access_token)
+                    case _:
+                        message = "Set one of command, watch, unwatch and access_token."
+                        refused = Refused(Reason.REASON_INVALID_REQUEST, message)
+                        self._switchboard.refuse_command(visitor, "", "", refused)
+        except Refused as refused:
+            self._switchboard.cut(visitor, refused)
+        except Exception as fault:
+            self._switchboard.leave(visitor)
+            visitor.fail(fault)
+        visitor.done_sending = True
+        visitor.wake()
+
+    def _command(self, visitor: Visitor, command: Command) -> None:
+        try:
+            if not visitor.player_id:
+                raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
+            self._commands.spend(visitor.player_id)
+            _check_id(command.request_id, "request_id")
+            _check_id(command.table_id, "table_id")
+            if command.ByteSize() > COMMAND_BYTES_MAX:
+                message = f"The command is too large. Keep it within {COMMAND_BYTES_MAX:,} bytes."
+                raise Refused(Reason.REASON_LIMIT_REACHED, message)
+            if len(visitor.unanswered) >= UNANSWERED_MAX:
+                message = f"{UNANSWERED_MAX} commands are unanswered. Wait for their answers."
+                raise Refused(Reason.REASON_RATE_LIMITED, message, retry_after_ms=100)
+            self._refuse_if_draining()
+            self._switchboard.command(visitor, command)
+        except Refused as refused:
+            self._switchboard.refuse_command(visitor, command.request_id, command.table_id, refused)
+
+    def _watch(self, visitor: Visitor, watch: Watch) -> None:
+        watches_max = self._settings.watches_per_stream
+        try:
+            self._commands.spend(visitor.badge.account)
+            _check_watch(watch)
+            if len(visitor.watches) >= watches_max and watch.table_id not in visitor.watches:
+                message = f"A stream may watch {watches_max} tables. Unwatch one first."
+                raise Refused(Reason.REASON_LIMIT_REACHED, message)
+            self._switchboard.watch(visitor, watch)
+        except Refused as refused:
+            self._switchboard.end_watch(visitor, watch.table_id, refused)
+
+    async def _renew(self, visitor: Visitor, token: str) -> None:
+        badge = await self._gate.check_token(token)
+        if (badge.holder, badge.role) != (visitor.badge.holder, visitor.badge.role):
+            message = "That token is another account's. Open a new stream for it."
+            raise Refused(Reason.REASON_FORBIDDEN, message)
+        visitor.badge = badge
+
+    def _refuse_if_draining(self) -> None:
+        if self.draining:
+            raise _stopping()
+
+
+def _stopping() -> Refused:
+    return Refused(Reason.REASON_UNAVAILABLE, "This gateway is stopping. Connect again.")
+
+
+def _check_id(text: str, field: str) -> None:
+    if not (0 < len(text) <= ID_MAX and text.isprintable()):
+        message = f"The {field} must be 1 to {ID_MAX} printable characters."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)
+
+
+def _check_watch(watch: Watch) -> None:
+    _check_id(watch.table_id, "table_id")
+    if len(watch.cursor) > CURSOR_MAX or not watch.cursor.isprintable():
+        message = "The cursor is not one from an update. Watch without it."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)

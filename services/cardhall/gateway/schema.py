@@ -1,0 +1,47 @@
+"""The gateway's tables. They alone tie a name to a player's id."""
+
+from cardhall.runtime.migrations import AppendOnly, Schema
+
+SCHEMA = Schema(
+    "gateway",
+    [
+        [
+            # Each change that caches must hear of gives the account the next `revision`.
+            """CREATE TABLE accounts (
+                id TEXT PRIMARY KEY,
+                nickname TEXT NOT NULL,
+                nickname_folded TEXT NOT NULL,
+                bot BIGINT NOT NULL,
+                created_at_ms BIGINT NOT NULL,
+                login_name TEXT,
+                login_folded TEXT UNIQUE,
+                password_hash TEXT,
+                studio_id TEXT UNIQUE,
+                game_center_id TEXT UNIQUE,
+                ban_reason TEXT,
+                erased BIGINT NOT NULL DEFAULT 0,
+                revision BIGINT NOT NULL DEFAULT 0
+            )""",
+            "CREATE INDEX accounts_by_nickname ON accounts (nickname_folded, id)",
+            "CREATE INDEX accounts_by_revision ON accounts (revision)",
+            """CREATE TABLE sessions (
+                id TEXT PRIMARY KEY,
+                player_id TEXT NOT NULL,
+                created_at_ms BIGINT NOT NULL,
+                used_at_ms BIGINT NOT NULL
+            )""",
+            "CREATE INDEX sessions_by_player ON sessions (player_id)",
+            "CREATE INDEX sessions_by_use ON sessions (used_at_ms)",
+            """CREATE TABLE actions (
+                number BIGINT PRIMARY KEY,
+                time_ms BIGINT NOT NULL,
+                operator TEXT NOT NULL,
+                method TEXT NOT NULL,
+                request_json TEXT NOT NULL
+            )""",
+            "CREATE TABLE action_outcomes (number BIGINT PRIMARY KEY, outcome TEXT NOT NULL)",
+            AppendOnly("actions"),
+            AppendOnly("action_outcomes"),
+        ]
+    ],
+)

@@ -1,0 +1,62 @@
+"""The gateway's own settings. docs/accounts.md explains each."""
+
+import json
+import re
+from pathlib import Path
+from types import MappingProxyType
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork
+from pydantic_settings import NoDecode
+
+from cardhall.refusals import quoted
+from cardhall.runtime.settings import Address, ServiceSettings
+
+#: For programs that play without pauses, or sign up thousands from one address.
+LOAD_TEST_LIMITS = MappingProxyType(
+    {"commands_per_second": 10**6, "calls_per_second": 10**6, "sign_ups_per_hour": 10**7}
+)
+
+
+def _listed(value: object) -> object:
+    """A variable holds a list as JSON, or with commas between its items."""
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("["):
+        return json.loads(value)
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+def _origin(text: str) -> str:
+    origin = text.strip().lower().removesuffix("/")
+    if origin != "*" and not re.fullmatch(r"[a-z][a-z0-9+.-]*://[a-z0-9.:\[\]_-]+", origin):
+        raise ValueError(f"{quoted(text)} is not an origin such as https://play.example.com")
+    return re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", origin)  # as browsers send it
+
+
+Origin = Annotated[str, AfterValidator(_origin)]
+Limit = Annotated[int, Field(gt=0, le=10**9)]
+
+
+class Settings(ServiceSettings):
+    http_listen: Address = "127.0.0.1:7380"
+    allowed_origins: Annotated[tuple[Origin, ...], NoDecode, BeforeValidator(_listed)] = ()
+    trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_listed)] = ()
+
+    access_token_minutes: Limit = 60
+    session_idle_days: Limit = 365
+
+    studio_key: Path | None = None
+    studio_audience: str = "cardhall"
+    studio_issuer: str = ""
+    game_center_bundle_ids: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = ()
+    game_center_authority: Path | None = None
+
+    request_bytes_max: Limit = 64 << 10
+    backlog_bytes_max: Limit = 1 << 20
+    commands_per_second: Limit = 100
+    calls_per_second: Limit = 100
+    sign_ups_per_hour: Limit = 1_000
+    password_tries_per_hour: Limit = 20
+    streams_per_account: Limit = 16
+    watches_per_stream: Limit = 16
