@@ -13,7 +13,10 @@ from cardhall.games.rummy.melds import JOKERS, VALUES
 from cardhall.games.rummy.prompts import DECLARE, DISCARD, DRAW_DISCARD, DRAW_STOCK, DROP
 from cardhall.games.rummy.solver import lowest_points, winning_discards
 
-_HOPELESS_DISTANCE = 7
+# Against `greedy`, deals that are this poor and have no joker lose about 28 points on average.
+_POOR_DISTANCE = 4
+_POOR_POINTS = 80
+_DROP_POINTS_WORTH_PAYING = 20
 
 
 def play_random(view: View, moves: Sequence[Command], random: Random) -> Command:
@@ -51,13 +54,20 @@ def play_strong(view: View, moves: Sequence[Command], random: Random) -> Command
 
 
 def play_strong_or_drop(view: View, moves: Sequence[Command], random: Random) -> Command:
-    """Plays as `strong`, but gives up a hopeless deal after its first draw."""
+    """Plays as `strong`, but gives up a poor deal that its first draw has not mended."""
     move = play_strong(view, moves, random)
-    if move.HasField("discard") and view.turn <= len(view.seats):
-        kept = without(_cards(view), move.discard.card)
-        if outlook(kept, view.wild_rank).distance >= _HOPELESS_DISTANCE:
-            return DROP
+    cheap = view.seats[view.viewer_seat].hand.drop_points <= _DROP_POINTS_WORTH_PAYING
+    if cheap and move.HasField("discard"):
+        return DROP if _is_poor(without(_cards(view), move.discard.card), view.wild_rank) else move
     return move
+
+
+def _is_poor(cards: tuple[str, ...], wild: str) -> bool:
+    return (
+        JOKERS[wild].isdisjoint(cards)
+        and lowest_points(cards, wild) >= _POOR_POINTS
+        and outlook(cards, wild).distance >= _POOR_DISTANCE
+    )
 
 
 def _can_declare(view: View) -> bool:

@@ -8,11 +8,21 @@ from cardhall.games.rummy.arranging import as_messages, by_rank, by_suit, groups
 from cardhall.games.rummy.checks import bad_advice, require_advice, require_held, require_step
 from cardhall.games.rummy.hints import fair_hints
 from cardhall.games.rummy.melds import Groups
+from cardhall.games.rummy.scoring import score, wins
+from cardhall.games.rummy.solver import lowest_points
 from cardhall.games.rummy.state import State
 from cardhall.refusals import Reason, Refused
 
+#: Empty groups are ignored but logged with their command, so they too need a limit.
+GROUPS_MAX = 32
+
 
 def arrange(state: State, seat: int, command: pb.Arrange, _: Context) -> list[pb.Event]:
+    if len(command.groups) > GROUPS_MAX:
+        raise Refused(
+            Reason.REASON_INVALID_REQUEST,
+            f"There are over {GROUPS_MAX} groups. Leave out the empty ones.",
+        )
     groups = groups_from(command.groups)
     held = Counter(state.players[seat].cards)
     named = Counter(card for group in groups for card in group)
@@ -32,7 +42,7 @@ def arrange(state: State, seat: int, command: pb.Arrange, _: Context) -> list[pb
 
 def sort(state: State, seat: int, command: pb.Sort, context: Context) -> list[pb.Event]:
     if command.order == pb.ORDER_BEST:
-        return _arranged(state, seat, advised_groups(state.players[seat].cards, context))
+        return _arranged(state, seat, best_groups(state, seat, context))
     if command.order not in (pb.ORDER_SUIT, pb.ORDER_RANK):
         raise Refused(
             Reason.REASON_INVALID_REQUEST, "Name the order: ORDER_SUIT, ORDER_RANK or ORDER_BEST."
@@ -55,6 +65,16 @@ def advised_groups(cards: tuple[str, ...], context: Context) -> Groups:
     groups = groups_from(require_advice(context).groups)
     if not same_cards(groups, cards):
         raise bad_advice("its groups are not the player's cards")
+    return groups
+
+
+def best_groups(state: State, seat: int, context: Context) -> Groups:
+    """Any of the best arrangements will do, but a worse one could cost the player chips."""
+    cards, wild = state.players[seat].cards, state.deal.wild
+    groups = advised_groups(cards, context)
+    ready_to_declare = len(groups[-1]) == 1 and wins(groups[:-1], wild)
+    if not ready_to_declare and score(groups, wild).points != lowest_points(cards, wild):
+        raise bad_advice("another arrangement has fewer points")
     return groups
 
 

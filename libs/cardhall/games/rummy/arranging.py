@@ -29,7 +29,8 @@ def by_rank(cards: Iterable[str]) -> Groups:
     ranks = [tuple(rank) for _, rank in groupby(in_order, lambda c: c == JOKER or rank_of(c))]
     groups: list[tuple[str, ...]] = []
     for alone, neighbours in groupby(ranks, lambda rank: len(rank) >= MELD_SIZE_MIN):
-        groups += neighbours if alone else [cards_in(tuple(neighbours))]
+        stretch = tuple(neighbours)
+        groups += stretch if alone else [cards_in(stretch)]
     return tuple(groups)
 
 
@@ -47,8 +48,8 @@ def without_card(groups: Groups, card: str, wild: str) -> Groups:
         return options[0]
 
     def harm(rest: Groups) -> tuple[int, int]:
-        melds = sum(kind_of(group, wild) != GROUP_KIND_INVALID for group in rest)
-        return score(rest, wild).points, -melds
+        scored = score(rest, wild)
+        return scored.points, scored.kinds.count(GROUP_KIND_INVALID) - len(rest)
 
     return min(reversed(options), key=harm)
 

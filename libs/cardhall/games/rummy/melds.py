@@ -30,6 +30,9 @@ FACE_VALUE = {card: 10 if number == 1 else min(number, 10) for card, number in N
 #: By wild rank, what each card counts.
 VALUES = {wild: FACE_VALUE | dict.fromkeys(JOKERS[wild], 0) for wild in RANKS}
 
+_SAME_RANK = {card: frozenset(rank_of(card) + suit for suit in SUITS) for card in PACK}
+_SAME_SUIT = {card: frozenset(rank + suit_of(card) for rank in RANKS) for card in PACK}
+
 #: A hand as it is arranged.
 Groups = tuple[tuple[str, ...], ...]
 
@@ -43,27 +46,27 @@ def kind_of(group: tuple[str, ...], wild: str) -> GroupKind.ValueType:
     """The best kind that a group fits, in whatever order its cards lie."""
     if len(group) < MELD_SIZE_MIN:
         return GROUP_KIND_INVALID
-    if JOKER not in group and _fit_a_run(group, len(group)):
-        return GROUP_KIND_PURE
-    naturals = [card for card in group if card not in JOKERS[wild]]
+    jokers = JOKERS[wild]
+    naturals = [card for card in group if card not in jokers]
+    if len(set(naturals)) < len(naturals):
+        return GROUP_KIND_INVALID
     if not naturals or _fit_a_run(naturals, len(group)):
-        return GROUP_KIND_SEQUENCE
-    if len({rank_of(card) for card in naturals}) == 1 and len(set(naturals)) == len(naturals):
-        return GROUP_KIND_SET
-    return GROUP_KIND_INVALID
+        pure = len(naturals) == len(group) or (JOKER not in group and _fit_a_run(group, len(group)))
+        return GROUP_KIND_PURE if pure else GROUP_KIND_SEQUENCE
+    return GROUP_KIND_SET if _SAME_RANK[naturals[0]].issuperset(naturals) else GROUP_KIND_INVALID
 
 
 def places_in_run(cards: Sequence[str]) -> list[int]:
     """The cards' numbers, with the ace at whichever end keeps them closer together."""
     low = [NUMBER[card] for card in cards]
+    if 1 not in low:
+        return low
     high = [ACE_HIGH if number == 1 else number for number in low]
-    return min(low, high, key=lambda places: max(places) - min(places))
+    return high if ACE_HIGH - min(high) < max(low) - 1 else low
 
 
 def _fit_a_run(cards: Sequence[str], length: int) -> bool:
-    if length > len(RANKS) or len(set(cards)) < len(cards):
-        return False
-    if len({suit_of(card) for card in cards}) > 1:
+    if length > len(RANKS) or not _SAME_SUIT[cards[0]].issuperset(cards):
         return False
     places = places_in_run(cards)
-    return max(places) - min(places) < length
+    return max(places) - min(places) < length and len(set(places)) == len(places)

@@ -1,5 +1,6 @@
 """What a hand is worth as it is arranged."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from cardhall.api.rummy.v1.rummy_pb2 import (
@@ -15,43 +16,58 @@ from cardhall.api.rummy.v1.rummy_pb2 import (
     LABEL_SEQUENCE,
     LABEL_SET,
     Group,
+    GroupKind,
     Label,
 )
 from cardhall.games.rummy.melds import HAND_SIZE, VALUES, Groups, cards_in, kind_of
 
-_FREE = (LABEL_FIRST_LIFE, LABEL_SECOND_LIFE, LABEL_SEQUENCE, LABEL_SET)
+_FREE = frozenset([LABEL_FIRST_LIFE, LABEL_SECOND_LIFE, LABEL_SEQUENCE, LABEL_SET])
 
 
 class Scored(NamedTuple):
-    groups: tuple[Group, ...]
-    #: Before the cap.
-    points: int
-    wins: bool
+    """The kind, label and points of each group, left to right."""
+
+    kinds: tuple[GroupKind.ValueType, ...]
+    labels: tuple[Label.ValueType, ...]
+    counts: list[int]
+
+    @property
+    def points(self) -> int:
+        """Before the cap."""
+        return sum(self.counts)
 
 
 def score(groups: Groups, wild: str) -> Scored:
-    labels = _labels(groups, wild)
+    kinds = tuple([kind_of(group, wild) for group in groups])
+    labels = _labels(kinds)
     value_of = VALUES[wild].__getitem__
     counts = [
         0 if label in _FREE else sum(map(value_of, group))
         for group, label in zip(groups, labels, strict=True)
     ]
-    judged = tuple(
-        Group(cards=group, kind=kind_of(group, wild), label=label, points=count)
-        for group, label, count in zip(groups, labels, counts, strict=True)
-    )
-    points = sum(counts)
-    wins = points == 0 and LABEL_SECOND_LIFE in labels and len(cards_in(groups)) == HAND_SIZE
-    return Scored(judged, points, wins)
+    return Scored(kinds, labels, counts)
 
 
-def _labels(groups: Groups, wild: str) -> list[Label.ValueType]:
-    kinds = [kind_of(group, wild) for group in groups]
+def wins(groups: Groups, wild: str) -> bool:
+    scored = score(groups, wild)
+    both_lives = LABEL_SECOND_LIFE in scored.labels
+    return both_lives and scored.points == 0 and len(cards_in(groups)) == HAND_SIZE
+
+
+def judged(groups: Groups, wild: str) -> list[Group]:
+    return [
+        Group(cards=cards, kind=kind, label=label, points=points)
+        for cards, kind, label, points in zip(groups, *score(groups, wild), strict=True)
+    ]
+
+
+@lru_cache(maxsize=4_096)
+def _labels(kinds: tuple[GroupKind.ValueType, ...]) -> tuple[Label.ValueType, ...]:
     if GROUP_KIND_PURE not in kinds:
-        return [
+        return tuple(
             LABEL_INVALID if kind == GROUP_KIND_INVALID else LABEL_NEEDS_FIRST_LIFE
             for kind in kinds
-        ]
+        )
     both_lives = kinds.count(GROUP_KIND_PURE) + kinds.count(GROUP_KIND_SEQUENCE) > 1
     captions = {
         GROUP_KIND_PURE: LABEL_SEQUENCE,
@@ -63,4 +79,4 @@ def _labels(groups: Groups, wild: str) -> list[Label.ValueType]:
     labels[kinds.index(GROUP_KIND_PURE)] = LABEL_FIRST_LIFE
     if both_lives:
         labels[labels.index(LABEL_SEQUENCE)] = LABEL_SECOND_LIFE
-    return labels
+    return tuple(labels)

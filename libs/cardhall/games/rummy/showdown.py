@@ -2,7 +2,7 @@
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.interface import Context, Outcome, Result
-from cardhall.games.rummy.aids import advised_groups
+from cardhall.games.rummy.aids import advised_groups, best_groups
 from cardhall.games.rummy.arranging import as_messages, without
 from cardhall.games.rummy.checks import (
     bad_advice,
@@ -11,9 +11,9 @@ from cardhall.games.rummy.checks import (
     require_held,
     require_step,
 )
-from cardhall.games.rummy.scoring import score
+from cardhall.games.rummy.scoring import judged, wins
 from cardhall.games.rummy.settings import BASIS_POINTS_IN_ALL
-from cardhall.games.rummy.solver import lowest_points, winning_discards
+from cardhall.games.rummy.solver import winning_discards
 from cardhall.games.rummy.state import Player, State, evolve
 from cardhall.refusals import Reason, Refused
 
@@ -91,19 +91,15 @@ def _declared(state: State, seat: int, named: str, context: Context) -> pb.Event
     if card not in winning:
         raise bad_advice("its card for the win pile leaves no winning hand")
     groups = advised_groups(without(cards, card), context)
-    if not score(groups, wild).wins:
+    if not wins(groups, wild):
         raise bad_advice("its groups do not win")
     return pb.Event(declared=pb.Declared(seat=seat, card=card, groups=as_messages(groups)))
 
 
 def _laid_down(state: State, seat: int, context: Context) -> pb.Event:
-    player, wild = state.players[seat], state.deal.wild
-    groups = player.groups
+    groups = state.players[seat].groups
     if gets_best_arrangement(state, seat):
-        groups = advised_groups(player.cards, context)
-        # Any of the best arrangements will do, but a worse one would cost the player chips.
-        if score(groups, wild).points != lowest_points(player.cards, wild):
-            raise bad_advice("another arrangement has fewer points")
+        groups = best_groups(state, seat, context)
     laid_down = pb.LaidDown(seat=seat, groups=as_messages(groups), by_table=context.by_table)
     return pb.Event(laid_down=laid_down)
 
@@ -111,7 +107,8 @@ def _laid_down(state: State, seat: int, context: Context) -> pb.Event:
 def _score(player: Player, state: State) -> pb.Score:
     if player.dropped:
         return pb.Score(points=player.penalty_points, dropped=True)
-    groups, points, _ = score(player.groups, state.deal.wild)
+    groups = judged(player.groups, state.deal.wild)
+    points = sum(group.points for group in groups)
     capped = min(points, state.deal.settings.points_cap)
     return pb.Score(points=capped, groups=groups, uncapped_points=points)
 

@@ -12,6 +12,7 @@ from cardhall.games.rummy.arranging import in_suit_order, without
 from cardhall.games.rummy.bits import (
     CARD,
     PARTNERS,
+    SIZES,
     Holding,
     Meld,
     cards_of,
@@ -22,6 +23,7 @@ from cardhall.games.rummy.bits import (
 )
 from cardhall.games.rummy.melds import (
     FACE_VALUE,
+    HAND_SIZE,
     JOKERS,
     MELD_SIZE_MIN,
     VALUES,
@@ -68,11 +70,19 @@ def best_arrangement(cards: Sequence[str], wild: str) -> Groups:
 
 @lru_cache(maxsize=1_024)
 def winning_discards(cards: tuple[str, ...], wild: str) -> tuple[str, ...]:
-    """Those of 14 cards that leave a winning hand, jokers last."""
-    if not _melds_all_but(1, cards, wild):
+    """Those of 14 cards that leave a winning hand, jokers last.
+
+    It runs after every draw. Most hands have no pure run, or fail within their first few cards.
+    """
+    hand = holding(cards, wild)
+    spare = 0
+    for _, once, twice, jokers in _first_lives(hand):
+        spare |= _spare_cards(once, twice, jokers, True)
+    # A joker to spare could instead free any natural card that lies outside the 1st Life.
+    if not spare and hand.jokers <= HAND_SIZE - max(SIZES):
         return ()
-    discards = sorted(dict.fromkeys(in_suit_order(cards)), key=JOKERS[wild].__contains__)
-    return tuple(card for card in discards if _melds_all_but(0, without(cards, card), wild))
+    held_jokers = in_suit_order(JOKERS[wild].intersection(cards))
+    return (*cards_of(spare), *(card for card in held_jokers if _wins(without(cards, card), wild)))
 
 
 def _first_lives(hand: Holding) -> Iterator[tuple[int, int, int, int]]:
@@ -132,29 +142,36 @@ def _meld_most(
     return points, melds
 
 
-def _melds_all_but(spare: int, cards: Sequence[str], wild: str) -> bool:
-    """Whether the cards make both Lives with at most `spare` of them left out.
-
-    It runs after every draw. Most hands have no pure run, or fail within their first few cards.
-    """
-    return any(
-        _melds_rest(once, twice, jokers, True, spare)
-        for _, once, twice, jokers in _first_lives(holding(cards, wild))
-    )
+def _wins(cards: Sequence[str], wild: str) -> bool:
+    lives = _first_lives(holding(cards, wild))
+    return any(_all_meld(once, twice, jokers, True) for _, once, twice, jokers in lives)
 
 
-def _melds_rest(once: int, twice: int, jokers: int, needs_run: bool, spare: int) -> bool:
+def _all_meld(once: int, twice: int, jokers: int, needs_run: bool) -> bool:
     if not once:
         return not needs_run or jokers >= MELD_SIZE_MIN
+    for taken, cost, is_run in melds_led_by_lowest(once & PARTNERS[once & -once]):
+        if cost > jokers:
+            break
+        rest = once ^ taken | twice & taken
+        if _all_meld(rest, twice & ~taken, jokers - cost, needs_run and not is_run):
+            return True
+    return False
+
+
+def _spare_cards(once: int, twice: int, jokers: int, needs_run: bool) -> int:
+    """Each card without which all the others meld."""
+    if not once:
+        return 0
     lowest = once & -once
+    rest = once ^ lowest | twice & lowest
+    spare = lowest if _all_meld(rest, twice & ~lowest, jokers, needs_run) else 0
     for taken, cost, is_run in melds_led_by_lowest(once & PARTNERS[lowest]):
         if cost > jokers:
             break
         rest = once ^ taken | twice & taken
-        if _melds_rest(rest, twice & ~taken, jokers - cost, needs_run and not is_run, spare):
-            return True
-    rest = once ^ lowest | twice & lowest
-    return spare > 0 and _melds_rest(rest, twice & ~lowest, jokers, needs_run, spare - 1)
+        spare |= _spare_cards(rest, twice & ~taken, jokers - cost, needs_run and not is_run)
+    return spare
 
 
 def _lay_out(meld: Meld, rest: list[str], wild: str) -> tuple[str, ...]:

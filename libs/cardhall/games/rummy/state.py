@@ -130,36 +130,45 @@ def _dealt(state: State, event: pb.Dealt) -> State:
     )
 
 
+def _moved(
+    state: State,
+    players: tuple[Player, ...],
+    turn: Turn,
+    stock: tuple[str, ...],
+    discards: tuple[str, ...],
+) -> State:
+    """The state after one of the events of every turn, for which `_replace` is too slow."""
+    return State(state.deal, players, turn, stock, discards, state.reshuffles)
+
+
 def _turn_started(state: State, event: pb.TurnStarted) -> State:
     turn = Turn(pb.PHASE_DRAW, state.turn.number + 1, event.seat, event.deadline_ms)
-    return state._replace(turn=turn)
+    return _moved(state, state.players, turn, state.stock, state.discards)
 
 
 def _drew(state: State, event: pb.Drew) -> State:
     seat, card = event.seat, event.card
     player = state.players[seat]
-    player = player._replace(groups=with_card(player.groups, card, state.deal.wild))
-    from_stock = event.pile == pb.PILE_STOCK
-    return state._replace(
-        players=_seated(state, seat, player),
-        turn=Turn(
-            pb.PHASE_DISCARD, state.turn.number, seat, event.deadline_ms, card, event.by_table
-        ),
-        stock=state.stock[1:] if from_stock else state.stock,
-        discards=state.discards if from_stock else state.discards[:-1],
-    )
+    groups = with_card(player.groups, card, state.deal.wild)
+    players = _seated(state, seat, Player(groups, *player[1:]))
+    turn = Turn(pb.PHASE_DISCARD, state.turn.number, seat, event.deadline_ms, card, event.by_table)
+    if event.pile == pb.PILE_STOCK:
+        return _moved(state, players, turn, state.stock[1:], state.discards)
+    return _moved(state, players, turn, state.stock, state.discards[:-1])
 
 
 def _discarded(state: State, event: pb.Discarded) -> State:
     seat, card, by_table = event.seat, event.card, event.by_table
     player = state.players[seat]
-    player = player._replace(
+    player = Player(
         groups=without_card(player.groups, card, state.deal.wild),
         turns_finished=player.turns_finished + 1,
         missed_turns=player.missed_turns + 1 if by_table and state.turn.drawn_by_table else 0,
         timed_out=by_table,
+        arrangements=player.arrangements,
     )
-    return state._replace(players=_seated(state, seat, player), discards=(*state.discards, card))
+    players = _seated(state, seat, player)
+    return _moved(state, players, state.turn, state.stock, (*state.discards, card))
 
 
 def _reshuffled(state: State, event: pb.Reshuffled) -> State:

@@ -48,18 +48,21 @@ def draw(state: State, seat: int, command: pb.Draw, context: Context) -> list[pb
         card = state.discards[-1]
     else:
         raise illegal("The discard pile is empty. Draw from the stock.")
-    deadline_ms = context.now_ms + state.deal.settings.discard_ms
-    drew = pb.Drew(
-        seat=seat, pile=pile, card=card, by_table=context.by_table, deadline_ms=deadline_ms
-    )
-    return [pb.Event(drew=drew)]
+    # The events of every turn are filled in place, which spares a copy.
+    event = pb.Event()
+    drew = event.drew
+    drew.seat, drew.pile, drew.card, drew.by_table = seat, pile, card, context.by_table
+    drew.deadline_ms = context.now_ms + state.deal.settings.discard_ms
+    return [event]
 
 
 def discard(state: State, seat: int, command: pb.Discard, context: Context) -> list[pb.Event]:
     require_step(state, seat, pb.PHASE_DISCARD)
     require_held(state, seat, command.card)
-    discarded = pb.Discarded(seat=seat, card=command.card, by_table=context.by_table)
-    return _end_turn(state, pb.Event(discarded=discarded), context)
+    event = pb.Event()
+    discarded = event.discarded
+    discarded.seat, discarded.card, discarded.by_table = seat, command.card, context.by_table
+    return _end_turn(state, event, context)
 
 
 def drop(state: State, seat: int, _: pb.Drop, context: Context) -> list[pb.Event]:
@@ -81,7 +84,8 @@ def _end_turn(state: State, last_move: pb.Event, context: Context) -> list[pb.Ev
     """The last move of a turn, and all that follows until somebody has to act."""
     settings, seat = state.deal.settings, state.turn.seat
     playing = state.seats_playing
-    waiting = [s for s in playing if s > seat] + [s for s in playing if s < seat]
+    at = playing.index(seat)
+    waiting = playing[at + 1 :] + playing[:at]
     if not last_move.HasField("dropped"):
         waiting.append(seat)
 
@@ -99,8 +103,10 @@ def _end_turn(state: State, last_move: pb.Event, context: Context) -> list[pb.Ev
 
 
 def _turn_started(state: State, seat: int, context: Context) -> pb.Event:
-    deadline_ms = context.now_ms + state.deal.settings.draw_ms
-    return pb.Event(turn_started=pb.TurnStarted(seat=seat, deadline_ms=deadline_ms))
+    event = pb.Event()
+    started = event.turn_started
+    started.seat, started.deadline_ms = seat, context.now_ms + state.deal.settings.draw_ms
+    return event
 
 
 def _dropped(state: State, seat: int) -> pb.Event:

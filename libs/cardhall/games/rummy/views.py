@@ -1,7 +1,10 @@
 """What each viewer may see of a state or an event. Whatever is not named here stays hidden."""
 
+from functools import lru_cache
+
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.interface import Viewer
+from cardhall.games.rummy.melds import Groups
 from cardhall.games.rummy.scoring import score
 from cardhall.games.rummy.solver import winning_discards
 from cardhall.games.rummy.state import State
@@ -13,24 +16,31 @@ _ONLY_FOR_THEIR_SEAT = frozenset(["arranged", "hinted", "drop_requested"])
 
 
 def view(state: State, viewer: Viewer) -> pb.View:
+    """Filled in place: a message that is handed to another's constructor gets copied."""
     turn, deal = state.turn, state.deal
-    return pb.View(
-        phase=turn.phase,
-        viewer_seat=viewer.seat,
-        seats=[_seat(state, seat, viewer) for seat in range(len(state.players))],
-        wild_rank=deal.wild,
-        dealer=deal.dealer,
-        turn_seat=turn.seat if state.taking_turns else None,
-        turn=turn.number,
-        deadline_ms=turn.deadline_ms,
-        clock_ms=state.clock_ms,
-        stock_count=len(state.stock),
-        discard_pile=state.discards,
-        win_pile=state.win_pile,
-        ante=deal.settings.ante,
-        settlement=state.settlement,
-        stock=state.stock if viewer.sees_all else None,
-    )
+    shown = pb.View()
+    shown.phase = turn.phase
+    shown.wild_rank = deal.wild
+    shown.dealer = deal.dealer
+    shown.turn = turn.number
+    shown.deadline_ms = turn.deadline_ms
+    shown.clock_ms = state.clock_ms
+    shown.stock_count = len(state.stock)
+    shown.discard_pile.extend(state.discards)
+    shown.win_pile = state.win_pile
+    shown.ante = deal.settings.ante
+    if viewer.seat is not None:
+        shown.viewer_seat = viewer.seat
+    if state.taking_turns:
+        shown.turn_seat = turn.seat
+    if state.settlement is not None:
+        shown.settlement.CopyFrom(state.settlement)
+    if viewer.sees_all:
+        shown.stock.extend(state.stock)
+    add_seat = shown.seats.add
+    for seat in range(len(state.players)):
+        _show_seat(add_seat(), state, seat, viewer)
+    return shown
 
 
 def redact(event: pb.Event, viewer: Viewer) -> pb.Event | None:
@@ -41,10 +51,11 @@ def redact(event: pb.Event, viewer: Viewer) -> pb.Event | None:
         drew = event.drew
         if drew.pile == pb.PILE_DISCARD or viewer.sees(drew.seat):
             return event
-        unseen = pb.Drew(
-            seat=drew.seat, pile=drew.pile, by_table=drew.by_table, deadline_ms=drew.deadline_ms
-        )
-        return pb.Event(drew=unseen)
+        unseen = pb.Event()
+        face_down = unseen.drew
+        face_down.seat, face_down.pile = drew.seat, drew.pile
+        face_down.by_table, face_down.deadline_ms = drew.by_table, drew.deadline_ms
+        return unseen
     if kind == "dealt":
         dealt = event.dealt
         hands = [hand if viewer.sees(seat) else pb.Cards() for seat, hand in enumerate(dealt.hands)]
@@ -61,36 +72,26 @@ def redact(event: pb.Event, viewer: Viewer) -> pb.Event | None:
     return None
 
 
-def _seat(state: State, seat: int, viewer: Viewer) -> pb.Seat:
+def _show_seat(shown: pb.Seat, state: State, seat: int, viewer: Viewer) -> None:
     player = state.players[seat]
-    if player.dropped:
-        return pb.Seat(
-            state=player.standing,
-            penalty_points=player.penalty_points,
-            penalty_chips=player.penalty_points * state.deal.settings.ante,
-            missed_turns=player.missed_turns,
-            hand=_open_hand(state, seat) if viewer.sees_all else None,
-        )
-    hand = None
+    shown.state = standing = player.standing
+    shown.missed_turns = player.missed_turns
+    if standing == pb.SEAT_STATE_DROPPED:
+        shown.penalty_points = player.penalty_points
+        shown.penalty_chips = player.penalty_points * state.deal.settings.ante
+        if viewer.sees_all:
+            _show_cards(shown.hand, state, seat)
+        return
+    shown.card_count = sum(map(len, player.groups))
     if viewer.sees(seat):
-        hand = _own_hand(state, seat)
-    elif player.standing == pb.SEAT_STATE_WON:
-        hand = _open_hand(state, seat)
-    return pb.Seat(
-        state=player.standing,
-        card_count=len(player.cards),
-        missed_turns=player.missed_turns,
-        hand=hand,
-    )
+        _show_own_hand(shown.hand, state, seat)
+    elif standing == pb.SEAT_STATE_WON:
+        _show_cards(shown.hand, state, seat)
 
 
-def _open_hand(state: State, seat: int) -> pb.Hand:
-    groups, points, _ = score(state.players[seat].groups, state.deal.wild)
-    return pb.Hand(groups=groups, points=min(points, state.deal.settings.points_cap))
-
-
-def _own_hand(state: State, seat: int) -> pb.Hand:
-    hand, player = _open_hand(state, seat), state.players[seat]
+def _show_own_hand(hand: pb.Hand, state: State, seat: int) -> None:
+    _show_cards(hand, state, seat)
+    player = state.players[seat]
     if player.playing:
         hand.arrangements_left = state.arrangements_left(seat)
     if state.taking_turns:
@@ -102,4 +103,28 @@ def _own_hand(state: State, seat: int) -> pb.Hand:
         if winning := winning_discards(player.cards, state.deal.wild):
             hand.can_win = True
             hand.winning_discards.extend(winning)
-    return hand
+
+
+def _show_cards(hand: pb.Hand, state: State, seat: int) -> None:
+    encoded, points = _encoded_groups(state.players[seat].groups, state.deal.wild)
+    hand.MergeFromString(encoded)
+    hand.points = min(points, state.deal.settings.points_cap)
+
+
+@lru_cache(maxsize=8_192)
+def _encoded_groups(groups: Groups, wild: str) -> tuple[bytes, int]:
+    """A Hand that holds only its groups, and their points. Encoded messages merge when joined.
+
+    A move changes one or two groups of one hand, so nearly all that a view needs is cached.
+    """
+    scored = score(groups, wild)
+    return b"".join(map(_encoded_group, groups, *scored)), scored.points
+
+
+@lru_cache(maxsize=16_384)
+def _encoded_group(
+    cards: tuple[str, ...], kind: pb.GroupKind.ValueType, label: pb.Label.ValueType, points: int
+) -> bytes:
+    hand = pb.Hand()
+    hand.groups.add(cards=cards, kind=kind, label=label, points=points)
+    return hand.SerializeToString()

@@ -527,7 +527,7 @@ class Arrange(_message.Message):
     GROUPS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def groups(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cards]:
-        """Every card held, left to right. Empty groups are ignored."""
+        """Every card held, left to right, in at most 32 groups. Empty groups are ignored."""
 
     def __init__(
         self,
