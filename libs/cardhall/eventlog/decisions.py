@@ -29,12 +29,17 @@ def decide(table: Table, record: Record, adviser: Adviser | None = None) -> list
     cause = record.WhichOneof("cause")
     if table.closed and not record.act.HasField("seal_hand"):
         raise Refused(Reason.REASON_TABLE_CLOSED, "This table is closed. Join another.")
-    if cause == "command":
-        _command(draft, record.actor, record.command)
-    elif cause == "offer":
-        _offer(draft, record.offer)
-    else:
-        _act(draft, record.act)
+    try:
+        if cause == "command":
+            _command(draft, record.actor, record.command)
+        elif cause == "offer":
+            _offer(draft, record.offer)
+        else:
+            _act(draft, record.act)
+    except Refused as refused:
+        if draft.events:
+            raise RuntimeError("a refusal came after the table had changed") from refused
+        raise
     return draft.events
 
 
@@ -58,7 +63,7 @@ def _command(draft: Draft, player_id: str, command: Command) -> None:
         case "leave" if table.seat_in_play(player_id) is None:
             chairs.stand_up(draft, player_id, pb.LEAVE_REASON_ASKED)
         case "leave":
-            hands.ask_to_leave(draft, *_in_hand(table, player_id))
+            hands.ask_to_leave(draft, *_in_hand(table, player_id), command.leave.after_hand)
         case _:
             message = "The command is empty. Send move, commit_entropy, reveal_entropy or leave."
             raise Refused(Reason.REASON_INVALID_REQUEST, message)

@@ -69,7 +69,7 @@ def close_entropy(draft: Draft, hand: Hand) -> None:
             return
     draft.add(dealt=pb.Dealt(entropies=answers))
     play(draft, hand, draft.table.game.deal(hand.play, _context(draft, hand)))
-    for seat in sorted(hand.leaving):
+    for seat in sorted(hand.quitting):
         _tell_game_of_leaving(draft, hand, seat)
 
 
@@ -100,10 +100,11 @@ def play(draft: Draft, hand: Hand, events: Sequence[Event]) -> None:
             _release(draft, hand, seat, held)
 
 
-def ask_to_leave(draft: Draft, hand: Hand, seat: int) -> None:
-    if seat not in hand.leaving:
-        draft.add(leave_asked=pb.LeaveAsked(seat=seat))
-        _tell_game_of_leaving(draft, hand, seat)
+def ask_to_leave(draft: Draft, hand: Hand, seat: int, after_hand: bool) -> None:
+    if seat not in (hand.leaving if after_hand else hand.quitting):
+        draft.add(leave_asked=pb.LeaveAsked(seat=seat, after_hand=after_hand))
+        if not after_hand:
+            _tell_game_of_leaving(draft, hand, seat)
 
 
 def resume(draft: Draft) -> None:
@@ -133,9 +134,9 @@ def _release(draft: Draft, hand: Hand, seat: int, held: int = 0) -> None:
 
 def _settle(draft: Draft, hand: Hand, result: Result, void_reason: str | None = None) -> None:
     assert sum(outcome.chips for outcome in result.outcomes) + result.rake == 0
-    settled = pb.Settled(
-        hand_id=hand.id, rake=result.rake, voided=void_reason is not None, void_reason=void_reason
-    )
+    settled = pb.Settled(hand_id=hand.id, rake=result.rake)
+    if void_reason is not None:
+        settled.voided, settled.void_reason = True, void_reason
     for seat, (seating, outcome) in enumerate(zip(hand.opened.seats, result.outcomes, strict=True)):
         assert hand.gone.get(seat, seating.stack) + outcome.chips >= 0
         settled.seats.add(

@@ -1,6 +1,5 @@
 """A game's messages travel as google.protobuf.Any. These are quicker than Any's own methods."""
 
-from functools import cache
 from typing import TypeVar
 
 from google.protobuf.any_pb2 import Any as Packed
@@ -11,20 +10,18 @@ from cardhall.refusals import Reason, Refused, quoted
 M = TypeVar("M", bound=Message)
 
 
-@cache
-def type_url(kind: type[Message]) -> str:
-    return f"type.googleapis.com/{kind.DESCRIPTOR.full_name}"
+_PREFIX = "type.googleapis.com/"
 
 
 def pack(message: Message, into: Packed) -> None:
-    into.type_url = type_url(type(message))
+    into.type_url = _PREFIX + message.DESCRIPTOR.full_name
     into.value = message.SerializeToString()
 
 
 def unpack(packed: Packed, kind: type[M]) -> M:
-    url = packed.type_url
-    if url != type_url(kind) and url.rpartition("/")[2] != kind.DESCRIPTOR.full_name:
-        message = f"Expected a {kind.DESCRIPTOR.full_name}, not {quoted(url.rpartition('/')[2])}."
+    name = packed.type_url.rpartition("/")[2]
+    if name != kind.DESCRIPTOR.full_name:
+        message = f"Expected a {kind.DESCRIPTOR.full_name}, not {quoted(name)}."
         raise Refused(Reason.REASON_INVALID_REQUEST, message)
     try:
         return kind.FromString(packed.value)

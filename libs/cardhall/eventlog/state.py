@@ -47,8 +47,9 @@ class Hand:
     chance: Chance = _NO_CHANCE_YET
     #: The game's own state, or None before the deal.
     play: Any = None
-    #: Seats that have asked to leave.
+    #: Seats that have asked to leave, and those of them that will not play the hand out.
     leaving: set[int] = field(default_factory=set)
+    quitting: set[int] = field(default_factory=set)
     #: Seats that have left, with the chips held back for the settlement.
     gone: dict[int, int] = field(default_factory=dict)
     settled: Settled | None = None
@@ -162,6 +163,8 @@ def _evolve_hand(table: Table, hand: Hand, event: TableEvent) -> None:
     match kind := event.WhichOneof("kind"):
         case "leave_asked":
             hand.leaving.add(event.leave_asked.seat)
+            if not event.leave_asked.after_hand:
+                hand.quitting.add(event.leave_asked.seat)
         case "entropy_committed" | "entropy_revealed":
             answer = getattr(event, kind)
             hand.answers[answer.seat] = answer.value

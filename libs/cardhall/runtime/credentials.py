@@ -31,7 +31,8 @@ def inner_server(handlers: Sequence[rpc.Handlers], credential: str) -> rpc.Serve
             message = "This service takes calls only from its own stack. Call the gateway."
             raise Refused(Reason.REASON_UNAUTHENTICATED, message)
         role = Role.ValueType(int(values.get(_ROLE_KEY, 0)))
-        return rpc.Caller(unquote(values.get(_ID_KEY, "")), role, bool(values.get(_BOT_KEY)))
+        caller_id = unquote(values.get(_ID_KEY, ""))
+        return rpc.Caller(caller_id, role, bool(values.get(_BOT_KEY)), metadata)
 
     return rpc.Router(handlers, authenticate)
 

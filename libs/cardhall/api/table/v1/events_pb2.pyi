@@ -376,16 +376,20 @@ class LeaveAsked(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SEAT_FIELD_NUMBER: _builtins.int
+    AFTER_HAND_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """Their seat in the hand."""
+    after_hand: _builtins.bool
+    """They play the hand out first."""
     def __init__(
         self,
         *,
         seat: _builtins.int = ...,
+        after_hand: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_hand", b"after_hand", "seat", b"seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

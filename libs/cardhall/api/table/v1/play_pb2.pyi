@@ -202,12 +202,17 @@ class Leave(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    AFTER_HAND_FIELD_NUMBER: _builtins.int
+    after_hand: _builtins.bool
+    """Plays the present hand out first, and stands up at its settlement."""
     def __init__(
         self,
+        *,
+        after_hand: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_hand", b"after_hand"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

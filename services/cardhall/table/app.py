@@ -1,0 +1,86 @@
+"""Wires the table service."""
+
+from contextlib import suppress
+
+from pydantic import PositiveInt
+
+from cardhall.refusals import Refused
+from cardhall.runtime.app import App, Env
+from cardhall.runtime.migrations import migrate
+from cardhall.runtime.settings import ServiceSettings
+from cardhall.table.admin import TableAdmin
+from cardhall.table.audience import Cursors
+from cardhall.table.clock import Clock
+from cardhall.table.commands import Commands
+from cardhall.table.dealer import Dealer
+from cardhall.table.forwarding import Forwarding
+from cardhall.table.hall import Hall
+from cardhall.table.handlers import Tables
+from cardhall.table.journal import Journal
+from cardhall.table.keyring import Keyring
+from cardhall.table.leases import Leases
+from cardhall.table.links import Links
+from cardhall.table.metrics import Metrics
+from cardhall.table.offers import Offers
+from cardhall.table.relay import Relay
+from cardhall.table.schema import SCHEMA, begin_log, log_id_of
+from cardhall.table.timers import Timers
+from cardhall.table.watches import Watches
+
+
+class Settings(ServiceSettings):
+    #: Past either of these, a process starts no more tables, so that running ones keep their speed.
+    tables_max: PositiveInt = 20_000
+    overload_lag_ms: PositiveInt = 400
+
+
+async def build(env: Env, settings: Settings) -> App:
+    await migrate(env.db, SCHEMA)
+    async with env.db.transaction() as tx:
+        if not (log_id := await log_id_of(tx)):
+            await begin_log(tx, log_id := env.world.new_id("log"))
+    keyring = await Keyring.open(env.db, env.secrets.folder, env.world)
+
+    metrics, clock, links = Metrics(env.metrics), Clock(env.world), Links()
+    journal = Journal(env.db, clock, metrics)
+    hall = Hall(env.db, journal, clock)
+    dealer = Dealer(hall, keyring, Cursors(log_id), metrics)
+    timers = Timers(dealer, links, env.world)
+    leases = Leases(hall, env.address, metrics)
+    relay = Relay(env, hall, log_id, metrics)
+    forwarding = Forwarding(env, hall)
+    metrics.links.set_function(lambda: len(links.open))
+
+    def start_over() -> None:
+        links.end_all()
+        leases.start_over()
+
+    def overloaded() -> bool:
+        return len(hall.tables) > settings.tables_max or timers.lag_ms > settings.overload_lag_ms
+
+    async def drain() -> None:
+        with suppress(Refused):  # the others take the shards all the same, a little later
+            await leases.leave()
+        links.end_all()
+
+    journal.on_commit, journal.on_failure = relay.note, start_over
+    await leases.start()
+    tables = Tables(
+        log_id,
+        hall,
+        links,
+        Commands(dealer, log_each=settings.log_level == "debug"),
+        Watches(dealer),
+        Offers(dealer, overloaded),
+        forwarding,
+    )
+    return App(
+        env.inner_server(tables, TableAdmin(dealer, forwarding)),
+        jobs=[
+            *(journal.run, hall.run_errands, timers.run, timers.tidy),
+            *(leases.run, leases.wake_tables, keyring.follow_rotation),
+            *(relay.publish_facts, relay.publish_play),
+        ],
+        ready=lambda: leases.in_touch,
+        drain=drain,
+    )

@@ -1,0 +1,143 @@
+"""What one commit holds: rows to write, and all that may be said once they are written."""
+
+import asyncio
+import zlib
+from collections import defaultdict
+
+from cardhall.api.table.v1.events_pb2 import TableEvent
+from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch, Snapshot
+from cardhall.api.table.v1.play_pb2 import Frame
+from cardhall.api.table.v1.table_pb2 import LinkResponse, TableSummary
+from cardhall.eventlog.chain import Entry
+from cardhall.eventlog.state import Table
+from cardhall.runtime.database import Transaction
+from cardhall.table.links import Link
+
+#: One client's stream or call.
+Session = tuple[Link, int]
+
+_FACT_KINDS = frozenset(["seated", "topped_up", "item_used", "left", "settled", "closed"])
+
+# In the order in which they run.
+_RECORD = "INSERT INTO records VALUES ($1, $2, $3, $4, $5, $6)"
+_FACT = "INSERT INTO facts VALUES ($1, $2, $3, $4)"
+_OFFER = "INSERT INTO offers VALUES ($1, $2)"
+_SNAPSHOT = (
+    "INSERT INTO snapshots VALUES ($1, $2, $3, $4)"
+    " ON CONFLICT (table_id, step) DO UPDATE SET checksum = $3, body = $4"
+)
+_SUMMARY = (
+    "INSERT INTO tables (id, shard, seated, sequence, closed, summary)"
+    " VALUES ($1, $2, $3, $4, $5, $6)"
+    " ON CONFLICT (id) DO UPDATE SET seated = $3, sequence = $4, closed = $5, summary = $6"
+)
+_DAMAGE = "UPDATE tables SET damage = $2 WHERE id = $1"
+_HAND_OPENED = (
+    "INSERT INTO hands (id, table_id, number, game, first_sequence, opened_ms)"
+    " VALUES ($1, $2, $3, $4, $5, $6)"
+)
+_HAND_SEALED = "UPDATE hands SET last_sequence = $2, ended_ms = $3 WHERE id = $1"
+_HAND_PLAYER = "INSERT INTO hand_players VALUES ($1, $2, $3)"
+_STATEMENTS = (
+    *(_RECORD, _FACT, _OFFER, _SNAPSHOT, _SUMMARY, _DAMAGE),
+    *(_HAND_OPENED, _HAND_SEALED, _HAND_PLAYER),
+)
+
+
+class Batch:
+    def __init__(self, fact_heads: list[int]) -> None:
+        self._fact_heads = fact_heads
+        self._rows: defaultdict[str, list[tuple[object, ...]]] = defaultdict(list)
+        self._frames: dict[Session, Frame] = {}
+        #: The shards written to, whose leases the commit checks.
+        self.shards: set[int] = set()
+        self.records = 0
+        self.has_facts = False
+        self.responses: defaultdict[Link, LinkResponse] = defaultdict(LinkResponse)
+        self.play: defaultdict[str, PlayBatch] = defaultdict(PlayBatch)
+        self.waiters: list[asyncio.Future[None]] = []
+
+    @property
+    def empty(self) -> bool:
+        return not (self.shards or self.responses or self.waiters)
+
+    def frame(self, session: Session) -> Frame:
+        frame = self._frames.get(session)
+        # A frame's endings are read last, so what follows one needs a frame of its own.
+        if frame is None or frame.ended:
+            link, number = session
+            frame = self.responses[link].deliveries.add(session=number).frame
+            self._frames[session] = frame
+        return frame
+
+    def add_record(
+        self, table: Table, shard: int, entry: Entry, request: int | None, cursor: str | None
+    ) -> None:
+        self.records += 1
+        checksum = zlib.crc32(entry.body)
+        self._add(shard, _RECORD, table.id, table.sequence, request, cursor, checksum, entry.body)
+        if own := [event for event in entry.events if isinstance(event, TableEvent)]:
+            self._index(table, shard, entry, own)
+
+    def add_fact(self, fact: Fact) -> None:
+        self._fact_heads[fact.shard] += 1
+        fact.number = self._fact_heads[fact.shard]
+        self.has_facts = True
+        row = (fact.shard, fact.number, fact.table.id, fact.SerializeToString())
+        self._add(fact.shard, _FACT, *row)
+
+    def add_summary(self, summary: TableSummary, sequence: int) -> None:
+        row = (summary.info.id, summary.shard, len(summary.seatings), sequence, int(summary.closed))
+        self._add(summary.shard, _SUMMARY, *row, summary.SerializeToString())
+
+    def add_snapshot(self, shard: int, snapshot: Snapshot) -> None:
+        body = snapshot.SerializeToString()
+        self._add(shard, _SNAPSHOT, snapshot.info.id, snapshot.step, zlib.crc32(body), body)
+
+    def add_offer(self, shard: int, offer_id: str, refusal: bytes) -> None:
+        self._add(shard, _OFFER, offer_id, refusal)
+
+    def set_damage(self, shard: int, table_id: str, damage: str) -> None:
+        self._add(shard, _DAMAGE, table_id, damage)
+
+    async def write(self, tx: Transaction) -> None:
+        for statement in _STATEMENTS:
+            if rows := self._rows.get(statement):
+                await tx.execute_many(statement, rows)
+
+    def stamp(self, now_ms: int) -> None:
+        for frame in self._frames.values():
+            frame.server_time_ms = now_ms
+
+    def _add(self, shard: int, statement: str, *row: object) -> None:
+        self.shards.add(shard)
+        self._rows[statement].append(row)
+
+    def _index(self, table: Table, shard: int, entry: Entry, events: list[TableEvent]) -> None:
+        record, hand = entry.record, table.hand
+        if facts := [event for event in events if event.WhichOneof("kind") in _FACT_KINDS]:
+            self.add_fact(
+                Fact(
+                    shard=shard,
+                    table=table.info,
+                    sequence=table.sequence,
+                    time_ms=table.time_ms,
+                    events=facts,
+                    request_id=record.command.request_id or record.offer.id,
+                )
+            )
+            summary = TableSummary(
+                info=table.info,
+                seatings=table.by_chair(),
+                shard=shard,
+                hands=table.hands,
+                closed=table.closed,
+            )
+            self.add_summary(summary, table.sequence)
+        elif hand and events[0].HasField("hand_opened"):
+            row = (hand.id, table.id, table.hands, table.game.name, table.sequence, table.time_ms)
+            self._add(shard, _HAND_OPENED, *row)
+        elif hand and events[0].HasField("sealed"):
+            self._add(shard, _HAND_SEALED, hand.id, table.sequence, table.time_ms)
+            for player_id in hand.seats:
+                self._add(shard, _HAND_PLAYER, player_id, table.time_ms, hand.id)

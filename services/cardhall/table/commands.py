@@ -1,0 +1,161 @@
+"""Players' commands: each is carried out once, however often it is sent."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from hashlib import blake2b
+from typing import Any
+
+import structlog
+from google.protobuf.message import Message
+
+from cardhall.api.table.v1.log_pb2 import Record
+from cardhall.api.table.v1.play_pb2 import Command
+from cardhall.eventlog.chain import parse
+from cardhall.eventlog.draft import Adviser
+from cardhall.eventlog.packing import tidy
+from cardhall.eventlog.state import Table
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.rpc import reason_name
+from cardhall.table.batch import Session
+from cardhall.table.dealer import Dealer, advise
+from cardhall.table.live import REQUESTS_REMEMBERED, Errand, LiveTable
+
+log = structlog.get_logger()
+
+COMMAND_BYTES_MAX = 1_024
+#: How far back a table looks for the first answer to a request.
+RETRY_WINDOW_RECORDS = 10_000
+_REQUEST_ID_CHARACTERS_MAX = 64
+_BETWEEN_SLOW_SEARCHES_S = 0.002
+#: How a table that has moved on refuses the retry of an old command.
+_REFUSALS_OF_OLD_COMMANDS = (
+    Reason.REASON_STALE_PROMPT,
+    Reason.REASON_NOT_SEATED,
+    Reason.REASON_TABLE_CLOSED,
+)
+
+
+class _SlowAdvice(Exception):
+    """The command must wait until other tables have had their turn."""
+
+
+def _advise_if_quick(table: Table, seat: int, command: Message, by_table: bool) -> Message | None:
+    assert table.hand is not None
+    if table.game.advice_is_slow(table.hand.play, seat, command):
+        raise _SlowAdvice
+    return advise(table, seat, command, by_table)
+
+
+class Commands:
+    def __init__(self, dealer: Dealer, *, log_each: bool) -> None:
+        self.dealer = dealer
+        self.log_each = log_each
+        self.slow_lane = asyncio.Lock()
+
+    def take(self, session: Session, player_id: str, command: Command) -> None:
+        """Gives exactly one answer, unless the link ends first."""
+        request, hall = _Request(self, session, player_id, command), self.dealer.hall
+        try:
+            _check_form(player_id, command)
+            live = hall.find(command.table_id)
+        except Refused as refused:
+            request.refuse(refused)
+            return
+        hall.do(live, Errand(lambda: request.begin(live), request.refuse))
+
+
+def _check_form(player_id: str, command: Command) -> None:
+    request_id = command.request_id
+    if not player_id:
+        raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
+    if not 0 < len(request_id) <= _REQUEST_ID_CHARACTERS_MAX or not request_id.isprintable():
+        message = f"A request id is 1 to {_REQUEST_ID_CHARACTERS_MAX} printable characters."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)
+    command.DiscardUnknownFields()
+    if command.ByteSize() > COMMAND_BYTES_MAX:
+        message = f"A command is at most {COMMAND_BYTES_MAX:,} bytes."
+        raise Refused(Reason.REASON_LIMIT_REACHED, message)
+
+
+class _Request:
+    __slots__ = ("_command", "_commands", "_key", "_player_id", "_session")
+
+    def __init__(
+        self, commands: Commands, session: Session, player_id: str, command: Command
+    ) -> None:
+        self._commands = commands
+        self._session = session
+        self._player_id = player_id
+        self._command = command
+        digest = blake2b(f"{player_id} {command.request_id}".encode(), digest_size=8).digest()
+        self._key = int.from_bytes(digest, signed=True)
+
+    def begin(self, live: LiveTable) -> Awaitable[None] | None:
+        """Most commands are decided here and now. The others go on as an errand."""
+        long_log = live.require().sequence > REQUESTS_REMEMBERED
+        seen = self._key in live.requests or self._key in live.earlier_requests
+        # Of old commands, only a Leave could be accepted a second time.
+        if not seen and not (long_log and self._command.HasField("leave")):
+            try:
+                self._decide(live, _advise_if_quick)
+                return None
+            except _SlowAdvice:
+                return self._go_on(live, self._decide_slowly)
+            except Refused as refused:
+                if not long_log or refused.reason not in _REFUSALS_OF_OLD_COMMANDS:
+                    raise
+        return self._go_on(live, self._answer_as_before)
+
+    def refuse(self, refused: Refused) -> None:
+        self._commands.dealer.metrics.commands.labels(reason_name(refused.reason)).inc()
+        self._answer(refusal=refused.to_proto())
+
+    def _go_on(
+        self, live: LiveTable, work: Callable[[LiveTable], Awaitable[None]]
+    ) -> Awaitable[None] | None:
+        if live.errands:  # this request is the errand that is running
+            return work(live)
+        self._commands.dealer.hall.queue(live, Errand(lambda: work(live), self.refuse))
+        return None
+
+    def _decide(self, live: LiveTable, adviser: Adviser) -> None:
+        dealer = self._commands.dealer
+        _, now_ms = dealer.ready(live)
+        record = Record(time_ms=now_ms, actor=self._player_id, command=self._command)
+        self._answer(cursor=dealer.write(live, record, self._key, adviser))
+        dealer.metrics.accepted.inc()
+
+    async def _decide_slowly(self, live: LiveTable) -> None:
+        async with self._commands.slow_lane:
+            await asyncio.sleep(_BETWEEN_SLOW_SEARCHES_S)
+            self._decide(live, advise)
+
+    async def _answer_as_before(self, live: LiveTable) -> None:
+        hall = self._commands.dealer.hall
+        await hall.journal.flushed()
+        table = live.require()
+        row = await hall.db.fetch_one(
+            "SELECT cursor, body FROM records WHERE table_id = $1 AND sequence > $2"
+            " AND request = $3 ORDER BY sequence DESC LIMIT 1",
+            live.id,
+            table.sequence - RETRY_WINDOW_RECORDS,
+            self._key,
+        )
+        if row is None:
+            self._decide(live, advise)
+            return
+        if self._command.HasField("move"):
+            tidy(self._command.move.command, table.game.command_type)
+        if parse(row["body"]).command != self._command:
+            message = "This request id was used for another command. Choose a new one."
+            raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
+        self._answer(cursor=row["cursor"])
+
+    def _answer(self, **outcome: Any) -> None:
+        command = self._command
+        request_id, table_id = command.request_id, command.table_id
+        frame = self._commands.dealer.hall.journal.batch.frame(self._session)
+        frame.answers.add(request_id=request_id, table_id=table_id, **outcome)
+        if self._commands.log_each:
+            refused = "refusal" in outcome
+            log.debug("command", request_id=request_id, table=table_id, refused=refused)

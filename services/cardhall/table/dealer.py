@@ -1,0 +1,119 @@
+"""Writes a table's next record, and tells everybody who may know."""
+
+from google.protobuf.message import Message
+
+from cardhall.api.table.v1.events_pb2 import Resumed, Seal
+from cardhall.api.table.v1.log_pb2 import Act, Record, VoidHand
+from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED
+from cardhall.eventlog.chain import Entry, append
+from cardhall.eventlog.draft import Adviser
+from cardhall.eventlog.fairness import seal_statement
+from cardhall.eventlog.state import Table
+from cardhall.eventlog.updates import tell
+from cardhall.table.audience import Cursors, may_watch, not_invited, seen_by, show_state
+from cardhall.table.hall import Hall
+from cardhall.table.keyring import Keyring
+from cardhall.table.live import LiveTable
+from cardhall.table.metrics import Metrics
+
+#: A snapshot comes before each hand, and this often where players come and go without one.
+_SNAPSHOT_EVERY_RECORDS = 1_000
+_RESTORED = "The server was restored from a backup."
+
+
+def advise(table: Table, seat: int, command: Message, by_table: bool) -> Message | None:
+    assert table.hand is not None
+    return table.game.advise(table.hand.play, seat, command, by_table)
+
+
+class Dealer:
+    def __init__(self, hall: Hall, keyring: Keyring, cursors: Cursors, metrics: Metrics) -> None:
+        self.hall = hall
+        self.keyring = keyring
+        self.cursors = cursors
+        self.metrics = metrics
+
+    def ready(self, live: LiveTable) -> tuple[Table, int]:
+        """The table and the time. After an outage, the table first logs that it has resumed."""
+        table, clock = live.require(), self.hall.clock
+        now_ms = live.touched_ms = clock.now_ms()
+        if live.outages != clock.outages:
+            live.outages = clock.outages
+            if live.must_void:
+                live.must_void = False
+                self.act(live, now_ms, Act(void_hand=VoidHand(reason=_RESTORED)))
+            if table.seatings:
+                self.metrics.resumes.inc()
+                self.act(live, now_ms, Act(resume=Resumed()))
+        return table, now_ms
+
+    def act(self, live: LiveTable, now_ms: int, act: Act) -> None:
+        self.write(live, Record(time_ms=now_ms, act=act))
+
+    def write(
+        self, live: LiveTable, record: Record, request: int | None = None, adviser: Adviser = advise
+    ) -> str:
+        """Returns the actor's cursor, or raises Refused. Call `ready` first."""
+        table = live.require()
+        self._append(live, table, record, request, adviser)
+        cursor = self.cursors.of(table, record.actor)
+        if table.hand and table.hand.phase == HAND_PHASE_SETTLED:
+            self.seal(live, table)
+        self.hall.schedule(live)
+        return cursor
+
+    def seal(self, live: LiveTable, table: Table) -> None:
+        """No signature covers the seal's own record, so that holds nothing new, not even a time."""
+        hand = table.hand
+        assert hand is not None
+        assert hand.settled is not None
+        key_id, signature = self.keyring.sign(seal_statement(hand.id, table.head_hash))
+        act = Act(seal_hand=Seal(key_id=key_id, signature=signature))
+        self._append(live, table, Record(time_ms=table.time_ms, act=act), None, advise)
+        self.metrics.hands.labels(
+            table.game.name, "voided" if hand.settled.voided else "played"
+        ).inc()
+
+    def _append(
+        self, live: LiveTable, table: Table, record: Record, request: int | None, adviser: Adviser
+    ) -> None:
+        snapshot = None
+        if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
+            overdue = table.sequence - live.snapshot_sequence >= _SNAPSHOT_EVERY_RECORDS
+            snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
+        entry = append(table, record, adviser)
+        if entry is None:
+            return
+        batch, cursor = self.hall.journal.batch, None
+        if request is not None:
+            live.remember(request)
+            cursor = self.cursors.of(table, record.actor)
+        batch.add_record(table, live.shard, entry, request, cursor)
+        if snapshot is not None:
+            batch.add_snapshot(live.shard, snapshot)
+            live.snapshot_sequence = snapshot.sequence
+        self._announce(live, table, entry)
+
+    def _announce(self, live: LiveTable, table: Table, entry: Entry) -> None:
+        batch, private = self.hall.journal.batch, table.info.private
+        for_spectators = None
+        for session, watcher in live.watchers.items():
+            if not (seen := seen_by(table, entry, watcher.player_id)):
+                continue
+            updates = batch.frame(session).updates
+            shareable = seen is entry.public and not watcher.events_only
+            if shareable and for_spectators is not None:
+                updates.append(for_spectators)
+                continue
+            update = updates.add()
+            tell(update, table, entry.record, seen)
+            show_state(update, table, watcher, self.cursors)
+            if shareable:
+                for_spectators = update
+        if private:
+            for session, watcher in list(live.watchers.items()):
+                if not may_watch(table, watcher.player_id):
+                    self.hall.end_watch(live, session, not_invited())
+        elif entry.public:
+            update = batch.play[table.game.name].updates.add(cursor=self.cursors.of(table, ""))
+            tell(update, table, entry.record, entry.public)

@@ -1,0 +1,99 @@
+"""What the other services ask of tables."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+
+from cardhall.api.table.v1 import table_pb2 as pb
+from cardhall.api.table.v1.table_rpc import TableClient, TableHandlers
+from cardhall.refusals import Refused
+from cardhall.runtime import rpc
+from cardhall.runtime.shards import SHARDS
+from cardhall.table.commands import Commands
+from cardhall.table.forwarding import FORWARDED, Forwarding
+from cardhall.table.hall import Hall
+from cardhall.table.leases import fact_heads, owners
+from cardhall.table.links import Link, Links
+from cardhall.table.offers import Offers
+from cardhall.table.relay import read_facts
+from cardhall.table.watches import Watches
+
+
+@dataclass
+class Tables(TableHandlers):
+    log_id: str
+    hall: Hall
+    links: Links
+    commands: Commands
+    watches: Watches
+    offers: Offers
+    forwarding: Forwarding
+
+    async def link(
+        self, request: AsyncIterator[pb.LinkRequest], caller: rpc.Caller
+    ) -> AsyncGenerator[pb.LinkResponse, None]:
+        link = Link()
+        self.links.open[link] = None
+        self.hall.agenda.bell.ring()
+        reading = asyncio.create_task(self._read(link, request))
+        try:
+            async with aclosing(link.responses()) as responses:
+                async for response in responses:
+                    yield response
+        finally:
+            reading.cancel()
+            self._close(link)
+
+    async def make_offer(
+        self, request: pb.MakeOfferRequest, caller: rpc.Caller
+    ) -> pb.MakeOfferResponse:
+        if owner := await self.forwarding.to_owner(request.offer.table_id, caller):
+            return await TableClient(owner).make_offer(request, FORWARDED)
+        refusal = await self.offers.answer(request.offer)
+        return pb.MakeOfferResponse(refusal=refusal)
+
+    async def read_facts(
+        self, request: pb.ReadFactsRequest, caller: rpc.Caller
+    ) -> pb.ReadFactsResponse:
+        heads = await fact_heads(self.hall.db)
+        after = dict(enumerate([*request.after, *[0] * SHARDS][:SHARDS]))
+        facts = await read_facts(self.hall.db, self.log_id, after, heads)
+        return pb.ReadFactsResponse(log_id=self.log_id, facts=facts, heads=heads)
+
+    async def list_shards(
+        self, request: pb.ListShardsRequest, caller: rpc.Caller
+    ) -> pb.ListShardsResponse:
+        return pb.ListShardsResponse(addresses=await owners(self.hall.db))
+
+    async def _read(self, link: Link, requests: AsyncIterator[pb.LinkRequest]) -> None:
+        steady, journal = asyncio.get_running_loop().time, self.hall.journal
+        try:
+            with suppress(Refused):
+                async for request in requests:
+                    if journal.full:
+                        await journal.flushed()
+                    if link.ended:
+                        return
+                    link.heard_s = steady()
+                    for instruction in request.instructions:
+                        self._follow(link, instruction)
+        finally:
+            self._close(link)
+
+    def _follow(self, link: Link, instruction: pb.Instruction) -> None:
+        session = (link, instruction.session)
+        match instruction.WhichOneof("kind"):
+            case "command":
+                self.commands.take(session, instruction.player_id, instruction.command)
+            case "watch":
+                self.watches.begin(session, instruction.player_id, instruction.watch)
+            case "unwatch":
+                self.watches.end(session, instruction.unwatch)
+
+    def _close(self, link: Link) -> None:
+        link.end()
+        if link in self.links.open:
+            del self.links.open[link]
+            self.watches.end_all(link)
+            self.hall.clock.outages += 1  # its players need time to come back

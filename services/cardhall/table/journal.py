@@ -1,0 +1,124 @@
+"""Group commit. While one batch goes to disk, the next fills."""
+
+import asyncio
+from collections.abc import Callable
+
+import structlog
+
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.app import Bell
+from cardhall.runtime.database import Database, DatabaseUnavailable, Transaction
+from cardhall.runtime.shards import SHARDS
+from cardhall.table.batch import Batch
+from cardhall.table.clock import STALL_MS, Clock
+from cardhall.table.metrics import Metrics
+
+log = structlog.get_logger()
+
+_RECORDS_MAX = 2_000
+
+
+class LeaseLost(Exception):
+    """Another process has taken a shard that the batch writes to."""
+
+
+class Journal:
+    def __init__(self, db: Database, clock: Clock, metrics: Metrics) -> None:
+        self._db = db
+        self._clock = clock
+        self._metrics = metrics
+        self._bell = Bell()
+        self._writing_since_s: float | None = None
+        #: The epoch of each shard that this process holds.
+        self.epochs: dict[int, int] = {}
+        #: The number of each shard's newest fact, counting those not yet committed.
+        self.fact_heads = [0] * SHARDS
+        self._batch = Batch(self.fact_heads)
+        self.on_commit: Callable[[Batch], None] = lambda batch: None
+        self.on_failure: Callable[[], None] = lambda: None
+
+    @property
+    def batch(self) -> Batch:
+        """The open batch. Do not keep it across an await."""
+        self._bell.ring()
+        return self._batch
+
+    @property
+    def full(self) -> bool:
+        return self._batch.records >= _RECORDS_MAX
+
+    @property
+    def stuck(self) -> bool:
+        since_s = self._writing_since_s
+        return since_s is not None and asyncio.get_running_loop().time() - since_s > STALL_MS / 1000
+
+    async def flushed(self) -> None:
+        """Returns once all that was decided so far is on disk, or raises Refused."""
+        if self._batch.shards or self._writing_since_s is not None:
+            waiter = asyncio.get_running_loop().create_future()
+            self.batch.waiters.append(waiter)
+            await waiter
+
+    async def run(self) -> None:
+        """A job."""
+        while True:
+            await self._bell.wait()
+            if self._batch.empty:
+                continue
+            batch, self._batch = self._batch, Batch(self.fact_heads)
+            try:
+                if batch.shards:
+                    await self._commit(batch)
+            except Exception as fault:
+                self._fail(batch, fault)
+            else:
+                self._release(batch)
+
+    async def _commit(self, batch: Batch) -> None:
+        steady = asyncio.get_running_loop().time
+        self._writing_since_s = started_s = steady()
+        try:
+            async with self._db.transaction(exclusive=False) as tx:
+                await self._check_leases(tx, batch)
+                await batch.write(tx)
+        finally:
+            self._writing_since_s = None
+        self._metrics.commit_seconds.observe(steady() - started_s)
+        self._metrics.commit_records.observe(batch.records)
+
+    async def _check_leases(self, tx: Transaction, batch: Batch) -> None:
+        # The row locks make a takeover wait for this commit, or this commit see the takeover.
+        lock = " FOR SHARE" if self._db.engine == "postgres" else ""
+        rows = await tx.fetch(
+            f"SELECT shard, epoch FROM shards WHERE shard BETWEEN $1 AND $2 ORDER BY shard{lock}",
+            min(batch.shards),
+            max(batch.shards),
+        )
+        if any(shard in batch.shards and self.epochs.get(shard) != epoch for shard, epoch in rows):
+            raise LeaseLost("another process has taken over a shard")
+
+    def _release(self, batch: Batch) -> None:
+        batch.stamp(self._clock.now_ms())
+        for link, response in batch.responses.items():
+            link.send(response)
+        for waiter in batch.waiters:
+            if not waiter.done():
+                waiter.set_result(None)
+        self.on_commit(batch)
+
+    def _fail(self, batch: Batch, fault: Exception) -> None:
+        """The commit may yet have landed, so all that is in memory is given up and read again."""
+        if isinstance(fault, DatabaseUnavailable | LeaseLost):
+            log.warning("a commit failed", cause=getattr(fault, "cause", str(fault)))
+        else:
+            # A database's own account of an error may quote the row, with its hidden cards.
+            log.error("a commit failed", cause=type(fault).__name__)
+        self._metrics.failed_commits.inc()
+        self.epochs.clear()
+        self.on_failure()
+        # The open batch rests on the failed one.
+        later, self._batch = self._batch, Batch(self.fact_heads)
+        for waiter in batch.waiters + later.waiters:
+            if not waiter.done():
+                message = "The table cannot write its log just now. Try again shortly."
+                waiter.set_exception(Refused(Reason.REASON_UNAVAILABLE, message))

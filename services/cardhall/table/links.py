@@ -1,0 +1,68 @@
+"""The gateways' streams, and whether they can be heard."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator
+
+from cardhall.api.table.v1.table_pb2 import LinkResponse
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.app import Bell
+
+_KEEP_ALIVE_S = 1
+_SILENT_S = 2
+_LOST_S = 3
+_RESPONSES_MAX = 5_000
+
+
+class Link:
+    def __init__(self) -> None:
+        self.heard_s = asyncio.get_running_loop().time()
+        self.ended = False
+        #: The id of each table that a session watches over this link.
+        self.watching: dict[tuple[int, str], None] = {}
+        self._waiting: deque[LinkResponse] = deque()
+        self._bell = Bell()
+
+    def send(self, response: LinkResponse) -> None:
+        if len(self._waiting) >= _RESPONSES_MAX:
+            self.end()
+        self._waiting.append(response)
+        self._bell.ring()
+
+    def end(self) -> None:
+        """The gateway then links anew, and watches again from its clients' cursors."""
+        self.ended = True
+        self._bell.ring()
+
+    async def responses(self) -> AsyncGenerator[LinkResponse, None]:
+        yield LinkResponse()
+        while not self.ended:
+            await self._bell.wait(_KEEP_ALIVE_S)
+            response = self._waiting.popleft() if self._waiting else LinkResponse()
+            while self._waiting and len(response.deliveries) < _RESPONSES_MAX:
+                response.MergeFrom(self._waiting.popleft())
+            if self._waiting:
+                self._bell.ring()
+            yield response
+        raise Refused(Reason.REASON_UNAVAILABLE, "The table service ended this link. Link again.")
+
+
+class Links:
+    def __init__(self) -> None:
+        self.open: dict[Link, None] = {}
+
+    def end_all(self) -> None:
+        for link in self.open:
+            link.end()
+
+    def end_lost(self) -> None:
+        for link in self._silent_for(_LOST_S):
+            link.end()
+
+    def all_heard(self) -> bool:
+        """Whether players can reach their tables, as far as this process can tell."""
+        return bool(self.open) and not self._silent_for(_SILENT_S)
+
+    def _silent_for(self, seconds: float) -> list[Link]:
+        since_s = asyncio.get_running_loop().time() - seconds
+        return [link for link in self.open if link.heard_s < since_s and not link.ended]

@@ -1,0 +1,73 @@
+"""A table in memory."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from cardhall.eventlog.state import Table
+from cardhall.refusals import Reason, Refused
+from cardhall.table.batch import Session
+
+#: At least this many of a table's latest request ids are known without a look at the log.
+REQUESTS_REMEMBERED = 256
+NOT_RESUMED = -1
+
+
+class Watcher(NamedTuple):
+    player_id: str
+    events_only: bool
+
+
+class Errand(NamedTuple):
+    """Work that has to wait for something. Nothing else happens at its table meanwhile."""
+
+    run: Callable[[], Awaitable[None] | None]
+    fail: Callable[[Refused], None]
+
+
+@dataclass(slots=True, eq=False)
+class LiveTable:
+    id: str
+    shard: int
+    touched_ms: int
+    loaded: bool = False
+    #: It has left memory, and this object is of no more use.
+    dropped: bool = False
+    #: None if there is no such table, or its log cannot be read.
+    state: Table | None = None
+    damage: str = ""
+    #: Whether an operator has closed the table despite its damage.
+    salvaged: bool = False
+    must_void: bool = False
+    #: The clock's count of outages when the table last resumed.
+    outages: int = NOT_RESUMED
+    snapshot_sequence: int = 0
+    watchers: dict[Session, Watcher] = field(default_factory=dict)
+    errands: deque[Errand] = field(default_factory=deque)
+    requests: set[int] = field(default_factory=set)
+    earlier_requests: set[int] = field(default_factory=set)
+
+    def require_current(self) -> None:
+        if self.dropped:
+            raise Refused(Reason.REASON_UNAVAILABLE, "The table is being loaded again. Try again.")
+
+    def require(self) -> Table:
+        self.require_current()
+        if self.salvaged:
+            raise Refused(Reason.REASON_TABLE_CLOSED, "This table is closed. Join another.")
+        if self.damage:
+            message = "This table is set aside. An operator can close it and return its stakes."
+            raise Refused(Reason.REASON_TABLE_DAMAGED, message)
+        if self.state is None:
+            raise no_such_table()
+        return self.state
+
+    def remember(self, request: int) -> None:
+        if len(self.requests) >= REQUESTS_REMEMBERED:
+            self.earlier_requests, self.requests = self.requests, set()
+        self.requests.add(request)
+
+
+def no_such_table() -> Refused:
+    return Refused(Reason.REASON_NOT_FOUND, "There is no such table. Check its id.")

@@ -1,0 +1,39 @@
+"""What the table service shows to Prometheus."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+from cardhall.runtime.telemetry import LATENCY_BUCKETS_S
+
+
+class Metrics:
+    def __init__(self, registry: CollectorRegistry) -> None:
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"cardhall_{name}", meaning, labels, registry=registry)
+
+        def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+            return Gauge(f"cardhall_{name}", meaning, labels, registry=registry)
+
+        def histogram(name: str, meaning: str, buckets: tuple[float, ...]) -> Histogram:
+            return Histogram(f"cardhall_{name}", meaning, buckets=buckets, registry=registry)
+
+        self.commands = counter("table_commands", "Players' commands, by answer.", "reason")
+        self.accepted = self.commands.labels("OK")
+        self.time_outs = counter("time_outs", "Moves that the table made for a player.", "game")
+        self.hands = counter("hands", "Hands that ended.", "game", "ending")
+        self.resumes = counter("table_resumes", "Tables that went on after an outage.")
+        self.failed_commits = counter("commit_failures", "Commits that failed or were fenced off.")
+        self.commit_seconds = histogram(
+            "commit_duration_seconds", "How long a commit of the log took.", LATENCY_BUCKETS_S
+        )
+        self.commit_records = histogram(
+            "commit_batch_records", "Records in one commit.", (1, 2, 5, 10, 25, 50, 100, 250, 1000)
+        )
+        self.timer_lateness = histogram(
+            "timer_lateness_seconds", "How late a table's timer fired.", LATENCY_BUCKETS_S
+        )
+        self.tables = gauge("tables_loaded", "Tables in memory that have players.", "game")
+        self.players = gauge("players_at_tables", "Players at the tables in memory.", "game")
+        self.damaged = gauge("tables_damaged", "Tables that were set aside and not yet closed.")
+        self.shards = gauge("shards_held", "Shards that this process writes.")
+        self.links = gauge("gateway_links", "Gateways linked to this process.")
+        self.relay_lag = gauge("relay_lag_facts", "Facts stored and not yet published.")

@@ -1,0 +1,129 @@
+"""Publishes facts by following the log, and play as it is committed."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+
+from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch
+from cardhall.runtime.app import Bell, Env
+from cardhall.runtime.bus import Envelope
+from cardhall.runtime.database import Reader
+from cardhall.runtime.facts import FACTS_SUBJECT
+from cardhall.table.batch import Batch
+from cardhall.table.hall import Hall
+from cardhall.table.leases import fact_heads
+from cardhall.table.metrics import Metrics
+
+PLAY_SUBJECT = "cardhall.play"
+FACTS_AT_ONCE = 1_000
+_GATHER_S = 0.02
+_GATHER_PLAY_S = 0.1
+_RECHECK_S = 2
+_SAVE_EVERY_S = 5
+#: Play is only for following along, so the oldest is dropped while the bus is down.
+_PLAY_BATCHES_MAX = 2_000
+_PLAY_MESSAGE_BYTES = 256 << 10
+
+
+async def read_facts(
+    db: Reader, log_id: str, after: dict[int, int], heads: Sequence[int]
+) -> list[Fact]:
+    """Facts after the given numbers, with a fair part for each shard that is behind."""
+    behind = [shard for shard, number in sorted(after.items()) if number < heads[shard]]
+    facts = []
+    for shard in behind:
+        rows = await db.fetch(
+            "SELECT body FROM facts WHERE shard = $1 AND number > $2 ORDER BY number LIMIT $3",
+            shard,
+            after[shard],
+            FACTS_AT_ONCE // len(behind),
+        )
+        facts += [Fact.FromString(body) for (body,) in rows]
+    for fact in facts:
+        fact.log_id = log_id
+    return facts
+
+
+class Relay:
+    def __init__(self, env: Env, hall: Hall, log_id: str, metrics: Metrics) -> None:
+        self._env = env
+        self._hall = hall
+        self._log_id = log_id
+        self._published: dict[int, int] = {}
+        self._play: deque[tuple[str, PlayBatch]] = deque(maxlen=_PLAY_BATCHES_MAX)
+        self._new_facts, self._new_play = Bell(), Bell()
+        metrics.relay_lag.set_function(self._lag)
+
+    def note(self, batch: Batch) -> None:
+        if batch.has_facts:
+            self._new_facts.ring()
+        if batch.play:
+            self._play.extend(batch.play.items())
+            self._new_play.ring()
+
+    async def publish_facts(self) -> None:
+        """A job. After a crash it publishes the last few seconds' facts again."""
+        db, steady = self._env.db, asyncio.get_running_loop().time
+        unsaved: dict[int, int] = {}
+        saved_s = steady()
+        while True:
+            await self._follow_shards()
+            facts = []
+            if self._lag():
+                facts = await read_facts(db, self._log_id, self._published, await fact_heads(db))
+            if facts:
+                await self._env.bus.publish(
+                    [Envelope(f"{FACTS_SUBJECT}.{f.shard}", f.SerializeToString()) for f in facts]
+                )
+                for fact in facts:
+                    self._published[fact.shard] = unsaved[fact.shard] = fact.number
+            else:
+                await self._new_facts.wait(_RECHECK_S)
+            if unsaved and steady() - saved_s > _SAVE_EVERY_S:
+                async with db.transaction(exclusive=False) as tx:
+                    await tx.execute_many(
+                        "UPDATE relayed SET number = $2 WHERE shard = $1 AND number < $2",
+                        sorted(unsaved.items()),
+                    )
+                unsaved, saved_s = {}, steady()
+            await asyncio.sleep(_GATHER_S)
+
+    async def publish_play(self) -> None:
+        """A job."""
+        while True:
+            await self._new_play.wait()
+            await asyncio.sleep(_GATHER_PLAY_S)
+            # Joining a repeated field's bytes gives the bytes of the joined message.
+            bodies: dict[str, list[bytearray]] = {}
+            while self._play:
+                game, batch = self._play.popleft()
+                messages = bodies.setdefault(game, [bytearray()])
+                whole = batch.SerializeToString()
+                for part in [whole] if len(whole) < _PLAY_MESSAGE_BYTES else _one_by_one(batch):
+                    if len(messages[-1]) > _PLAY_MESSAGE_BYTES:
+                        messages.append(bytearray())
+                    messages[-1] += part
+            await self._env.bus.publish(
+                [
+                    Envelope(f"{PLAY_SUBJECT}.{game}", bytes(body))
+                    for game, messages in bodies.items()
+                    for body in messages
+                ]
+            )
+
+    async def _follow_shards(self) -> None:
+        if self._published.keys() != self._hall.shards:
+            rows = await self._env.db.fetch("SELECT shard, number FROM relayed")
+            self._published = {
+                shard: max(number, self._published.get(shard, 0))
+                for shard, number in rows
+                if shard in self._hall.shards
+            }
+
+    def _lag(self) -> int:
+        heads = self._hall.journal.fact_heads
+        return sum(max(heads[shard] - number, 0) for shard, number in self._published.items())
+
+
+def _one_by_one(batch: PlayBatch) -> list[bytes]:
+    return [PlayBatch(updates=[update]).SerializeToString() for update in batch.updates]

@@ -1,0 +1,120 @@
+"""Who follows which table, and bringing a new watch up to the present."""
+
+import asyncio
+from collections.abc import Awaitable
+from contextlib import suppress
+
+from cardhall.api.table.v1.play_pb2 import Update, Watch
+from cardhall.eventlog.chain import BrokenLog
+from cardhall.eventlog.updates import position_of, tell
+from cardhall.refusals import Reason, Refused
+from cardhall.table.audience import may_watch, not_invited, seen_by, show_state
+from cardhall.table.batch import Session
+from cardhall.table.dealer import Dealer
+from cardhall.table.links import Link
+from cardhall.table.live import Errand, LiveTable, Watcher
+from cardhall.table.loading import replay, snapshot_before
+
+#: A watch that is further behind skips to the present.
+CATCH_UP_UPDATES_MAX = 500
+SPECTATORS_MAX = 1_000
+_UPDATES_BETWEEN_PAUSES = 20
+
+
+class Watches:
+    def __init__(self, dealer: Dealer) -> None:
+        self._dealer = dealer
+        self._hall = dealer.hall
+
+    def begin(self, session: Session, player_id: str, watch: Watch) -> None:
+        table_id, watcher = watch.table_id, Watcher(player_id, watch.events_only)
+
+        def refuse(refused: Refused) -> None:
+            frame = self._hall.journal.batch.frame(session)
+            frame.ended.add(table_id=table_id, refusal=refused.to_proto())
+
+        try:
+            live = self._hall.find(table_id)
+        except Refused as refused:
+            refuse(refused)
+            return
+        errand = Errand(lambda: self._begin(live, session, watcher, watch.cursor), refuse)
+        (self._hall.queue if watch.cursor else self._hall.do)(live, errand)
+
+    def end(self, session: Session, table_id: str) -> None:
+        if live := self._hall.tables.get(table_id):
+
+            def forget(*_: object) -> None:
+                self._hall.forget_watch(live, session)
+
+            self._hall.do(live, Errand(forget, forget))
+
+    def end_all(self, link: Link) -> None:
+        for number, table_id in list(link.watching):
+            self._hall.forget_watch(self._hall.tables[table_id], (link, number))
+
+    def _begin(
+        self, live: LiveTable, session: Session, watcher: Watcher, cursor: str
+    ) -> Awaitable[None] | None:
+        self._hall.forget_watch(live, session)
+        table, _ = self._dealer.ready(live)
+        seated = watcher.player_id in table.seatings
+        if not seated and len(live.watchers) >= SPECTATORS_MAX:
+            message = f"A table has at most {SPECTATORS_MAX:,} spectators. Try again later."
+            raise Refused(Reason.REASON_LIMIT_REACHED, message)
+        had, now = self._dealer.cursors.position(cursor), position_of(table, watcher.player_id)
+        if had and had < now and now[0] - had[0] <= CATCH_UP_UPDATES_MAX:
+            return self._catch_up(live, session, watcher, had)
+        self._join(live, session, watcher, skipped=bool(cursor) and had != now)
+        return None
+
+    async def _catch_up(
+        self, live: LiveTable, session: Session, watcher: Watcher, had: tuple[int, int]
+    ) -> None:
+        await self._hall.journal.flushed()
+        missed = None
+        # A damaged record before the present hand need not keep a player from their seat.
+        with suppress(BrokenLog):
+            missed = await self._missed(live, watcher, had)
+        live.require()
+        self._hall.journal.batch.frame(session).updates.extend(missed or ())
+        self._join(live, session, watcher, skipped=missed is None)
+
+    async def _missed(
+        self, live: LiveTable, watcher: Watcher, had: tuple[int, int]
+    ) -> list[Update] | None:
+        db, player_id = self._hall.db, watcher.player_id
+        missed: list[Update] = []
+        async for table, entry in replay(db, live.id, await snapshot_before(db, live.id, had[0])):
+            if position_of(table, player_id) > had and (seen := seen_by(table, entry, player_id)):
+                if len(missed) == CATCH_UP_UPDATES_MAX:
+                    return None
+                missed.append(update := Update(catching_up=True))
+                tell(update, table, entry.record, seen)
+                show_state(update, table, watcher, self._dealer.cursors)
+                if len(missed) % _UPDATES_BETWEEN_PAUSES == 0:
+                    await asyncio.sleep(0)  # other tables go on
+        return missed
+
+    def _join(self, live: LiveTable, session: Session, watcher: Watcher, *, skipped: bool) -> None:
+        table, now_ms = live.require(), self._hall.clock.now_ms()
+        link, number = session
+        if not may_watch(table, watcher.player_id):
+            raise not_invited()
+        if link.ended:
+            return
+        if watcher.player_id in table.seatings:
+            self._take_over(live, watcher.player_id)
+        live.watchers[session] = watcher
+        link.watching[number, live.id] = None
+        update = self._hall.journal.batch.frame(session).updates.add(
+            table_id=live.id, time_ms=now_ms, skipped=skipped
+        )
+        update.hand_id = table.hand.id if table.hand else ""
+        show_state(update, table, watcher, self._dealer.cursors)
+
+    def _take_over(self, live: LiveTable, player_id: str) -> None:
+        message = "You opened this table on another device. Watch again to take it back."
+        for session, other in list(live.watchers.items()):
+            if other.player_id == player_id:
+                self._hall.end_watch(live, session, Refused(Reason.REASON_TAKEN_OVER, message))
