@@ -1,0 +1,68 @@
+"""What operators see of matchmaking. The gauges are of the whole stack, in every process."""
+
+import asyncio
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from cardhall.matchmaking import floor, offers
+from cardhall.matchmaking.rooms import Rooms
+from cardhall.matchmaking.tickets import Ticket
+from cardhall.runtime.app import Env
+
+_REFRESH_S = 5
+
+
+class Metrics:
+    def __init__(self, env: Env, rooms: Rooms) -> None:
+        self._env = env
+        self._rooms = rooms
+
+        def gauge(name: str, text: str, *labels: str) -> Gauge:
+            return Gauge(f"cardhall_{name}", text, labels, registry=env.metrics)
+
+        def counter(name: str, text: str, *labels: str) -> Counter:
+            return Counter(f"cardhall_{name}", text, labels, registry=env.metrics)
+
+        self._tickets = counter("tickets", "Tickets that ended.", "game", "outcome")
+        self._offers = counter("offers", "Offers that were seen through.", "kind", "outcome")
+        self._wait = Histogram(
+            "cardhall_ticket_wait_seconds",
+            "From a ticket to its seat.",
+            ["game"],
+            buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120),
+            registry=env.metrics,
+        )
+        #: In the order of floor.Counts.
+        self._by_room = (
+            gauge("room_players", "Players who have a seat.", "game", "room"),
+            gauge("room_tables", "Tables that have players.", "game", "room"),
+            gauge("tickets_waiting", "Tickets that wait for a seat.", "game", "room"),
+        )
+        self._in_flight = gauge("offers_in_flight", "Offers not yet seen through.")
+        self._oldest = gauge("oldest_offer_age_seconds", "The age of the oldest offer in flight.")
+        for game in rooms.games:
+            self._wait.labels(game)
+            self._tickets.labels(game, "seated")
+
+    def ticket_ended(self, ticket: Ticket, waited_ms: int) -> None:
+        self._tickets.labels(ticket.game, ticket.state).inc()
+        if ticket.state == "seated":
+            self._wait.labels(ticket.game).observe(waited_ms / 1000)
+
+    def offer_ended(self, offer: offers.Offer) -> None:
+        outcome = "refused" if offer.refused else "accepted"
+        self._offers.labels(offer.terms.WhichOneof("kind"), outcome).inc()
+
+    async def refresh(self) -> None:
+        """A job."""
+        db = self._env.db
+        while True:
+            counts = await floor.room_counts(db)
+            for room in self._rooms:
+                for gauge, value in zip(self._by_room, counts[room.id], strict=True):
+                    gauge.labels(room.game.name, room.id).set(value)
+            self._in_flight.set(await offers.count_in_flight(db))
+            now_ms = self._env.world.now_ms()
+            oldest_ms = await offers.oldest_in_flight_ms(db) or now_ms
+            self._oldest.set(max(now_ms - oldest_ms, 0) / 1000)
+            await asyncio.sleep(_REFRESH_S)

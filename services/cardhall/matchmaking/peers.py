@@ -1,0 +1,88 @@
+"""What matchmaking asks of the wallet, the tables and the leaderboard."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from cardhall.api.leaderboard.v1.rating_pb2 import GetRatingsRequest
+from cardhall.api.leaderboard.v1.rating_rpc import RatingClient
+from cardhall.api.table.v1.table_pb2 import MakeOfferRequest, MakeOfferResponse
+from cardhall.api.table.v1.table_rpc import TableClient
+from cardhall.api.wallet.v1.escrow_pb2 import HoldRequest, HoldResponse, RefundRequest
+from cardhall.api.wallet.v1.escrow_rpc import EscrowClient
+from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
+from cardhall.api.wallet.v1.wallet_rpc import WalletClient
+from cardhall.matchmaking.offers import Offer
+from cardhall.refusals import Refused
+from cardhall.runtime.app import Env
+from cardhall.runtime.credentials import on_behalf_of
+from cardhall.runtime.rpc import Caller, unavailable
+
+_OFFER_TIMEOUT_S, _BALANCE_TIMEOUT_S, _RATING_TIMEOUT_S = 5.0, 2.0, 0.3
+_PAYOUT_WAITS_S = (0.02, 0.05, 0.1, 0.3)
+
+
+class Peers:
+    def __init__(self, env: Env) -> None:
+        self._wallet = WalletClient(env.peer("wallet"))
+        self._escrow = EscrowClient(env.peer("wallet"))
+        self._tables = TableClient(env.peer("table"))
+        self._ratings = RatingClient(env.peer("leaderboard"))
+
+    async def balance(self, player: Caller, hoping_for: int = 0) -> int:
+        """The free chips. If they are fewer than hoped, a payout on its way is given a moment."""
+        async with _asking("the wallet", _BALANCE_TIMEOUT_S):
+            waits_s = list(_PAYOUT_WAITS_S)
+            while True:
+                answer = await self._wallet.get_balance(GetBalanceRequest(), on_behalf_of(player))
+                balance = answer.balance
+                if balance.chips >= hoping_for or not balance.chips_at_tables or not waits_s:
+                    return balance.chips
+                await asyncio.sleep(waits_s.pop(0))
+
+    async def rating(self, game: str, player_id: str) -> float | None:
+        """None if the leaderboard does not answer at once: a seat matters more than a match."""
+        try:
+            async with _asking("the leaderboard", _RATING_TIMEOUT_S):
+                request = GetRatingsRequest(game=game, player_ids=[player_id])
+                return (await self._ratings.get_ratings(request)).ratings[0].mu
+        except Refused:
+            return None
+
+    async def ask(self, offer: Offer) -> Refused | None:
+        """Takes an offer's next step. Returns a final refusal, and raises if there is no answer."""
+        answer: HoldResponse | MakeOfferResponse
+        async with _asking("the table" if offer.step == "offering" else "the wallet"):
+            if offer.step == "holding":
+                answer = await self._escrow.hold(_hold_for(offer))
+            elif offer.step == "offering":
+                answer = await self._tables.make_offer(MakeOfferRequest(offer=offer.terms))
+            else:
+                refund = await self._escrow.refund(RefundRequest(offer_id=offer.id))
+                # Left in flight, such an offer is logged and raises the alarm for an old one.
+                assert not refund.HasField("refusal"), f"{offer.id}: {refund.refusal.message}"
+                return None
+        return Refused.from_proto(answer.refusal) if answer.HasField("refusal") else None
+
+
+def _hold_for(offer: Offer) -> HoldRequest:
+    terms = offer.terms
+    hold = HoldRequest(offer_id=terms.id, player=terms.player)
+    if terms.HasField("use_item"):
+        hold.item = terms.use_item.item
+    else:
+        hold.chips = terms.buy_in.chips or terms.top_up.chips
+    return hold
+
+
+@asynccontextmanager
+async def _asking(whom: str, timeout_s: float = _OFFER_TIMEOUT_S) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(timeout_s):
+            yield
+    except TimeoutError:
+        raise unavailable(whom) from None
+    except Refused as refused:
+        if refused.uncertain:
+            raise unavailable(whom) from refused
+        raise

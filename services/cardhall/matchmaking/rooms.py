@@ -1,0 +1,94 @@
+"""Rooms, and what a balance can afford in them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+
+from cardhall.api.table.v1.events_pb2 import TableInfo
+from cardhall.games.interface import AnyGame, Seating
+from cardhall.refusals import Reason, Refused, quoted
+
+#: Friends take longer to come than strangers do.
+_PRIVATE_IDLE_WAIT_MS = 15 * 60_000
+
+
+@dataclass(frozen=True)
+class Room:
+    id: str
+    name: str
+    game: AnyGame
+    seating: Seating
+    #: What its public tables have in common: all but the id.
+    template: TableInfo
+    buy_in_min: int = 0
+    buy_in_default: int = 0
+    buy_in_max: int = 0
+
+    @property
+    def staked(self) -> bool:
+        return self.buy_in_max > 0
+
+    @cached_property
+    def edition(self) -> str:
+        """Changes with the room's figures, so that nobody joins a table that has the old ones."""
+        return edition_of(self.template)
+
+    def table_info(self, table_id: str, *, private: bool) -> TableInfo:
+        info = TableInfo(id=table_id, private=private)
+        info.MergeFrom(self.template)
+        if private:
+            info.pace.idle_wait_ms = max(info.pace.idle_wait_ms, _PRIVATE_IDLE_WAIT_MS)
+        return info
+
+    def usual_buy_in(self, balance: int) -> int:
+        """The default, or all that the player has if that is less. 0 if that is too little."""
+        return min(self.buy_in_default, balance) if balance >= self.buy_in_min else 0
+
+    def check_buy_in(self, chips: int) -> None:
+        """0 asks for the usual buy-in."""
+        if chips and not self.buy_in_min <= chips <= self.buy_in_max:
+            message = (
+                f"Buy in to {self.name} for {self.buy_in_min:,} to {self.buy_in_max:,} chips."
+                if self.staked
+                else f"Nothing is staked in {self.name}. Leave the buy-in at 0."
+            )
+            raise Refused(Reason.REASON_BUY_IN_OUT_OF_RANGE, message)
+
+
+def edition_of(info: TableInfo) -> str:
+    return sha256(info.SerializeToString(deterministic=True)).hexdigest()[:16]
+
+
+class Rooms:
+    """In the operator's order."""
+
+    def __init__(self, rooms: Iterable[Room]) -> None:
+        self._by_id = {room.id: room for room in rooms}
+        self.games = list(dict.fromkeys(room.game.name for room in self))
+
+    def __iter__(self) -> Iterator[Room]:
+        return iter(self._by_id.values())
+
+    def find(self, room_id: str) -> Room:
+        if room_id not in self._by_id:
+            message = f"There is no room {quoted(room_id)}. List the rooms and choose one."
+            raise Refused(Reason.REASON_NOT_FOUND, message)
+        return self._by_id[room_id]
+
+    def of_game(self, game: str) -> list[Room]:
+        if game not in self.games:
+            message = f"No room plays {quoted(game)}. Choose one of: {', '.join(self.games)}."
+            raise Refused(Reason.REASON_NOT_FOUND, message)
+        return [room for room in self if room.game.name == game]
+
+    def hot(self, game: str, balance: int) -> Room | None:
+        """The highest room whose default the balance covers, else the cheapest if it will do."""
+        affordable = [room for room in self.of_game(game) if room.usual_buy_in(balance)]
+        if covered := [room for room in affordable if room.buy_in_default <= balance]:
+            return max(covered, key=lambda room: room.buy_in_default)
+        return min(affordable, key=lambda room: room.buy_in_min, default=None)
+
+    def for_quick_match(self, game: str, balance: int) -> Room:
+        """The hot room, else the first that asks for the fewest chips."""
+        return self.hot(game, balance) or min(self.of_game(game), key=lambda room: room.buy_in_min)
