@@ -116,7 +116,7 @@ def _groups(value: object) -> Groups:
 
 
 def _cards(value: object) -> tuple[str, ...]:
-    names = value if isinstance(value, list) else [value]
+    names: list[Any] = value if isinstance(value, list) else [value]
     for name in names:
         if not isinstance(name, str):
             what = "a list" if isinstance(name, list) else quoted(json.dumps(name))
