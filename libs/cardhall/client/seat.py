@@ -45,7 +45,6 @@ class Seat:
         self.player_id = player_id
         self.stream = stream
         self.cursor = ""
-        #: The newest update that was not from the past.
         self.latest = pb.Update()
         self.up_to_date = False
         self.unread: deque[pb.Update] = deque()
@@ -66,7 +65,7 @@ class Seat:
 
     def take(self, update: pb.Update) -> None:
         self._keep_receipt(update)
-        self.cursor = update.cursor
+        self.cursor, self.latest = update.cursor, update
         self.unread.append(update)
         if len(self.unread) > UNREAD_UPDATES_MAX:
             self.unread.popleft()
@@ -75,7 +74,6 @@ class Seat:
         self.up_to_date = not update.catching_up
         self._changed.set()
         if self.up_to_date:
-            self.latest = update
             self._act_on(update)
 
     def fall_behind(self) -> None:

@@ -56,7 +56,7 @@ class Table:
 
     @property
     def view(self) -> pb.TableView:
-        """The table as it is now, however many updates are still unread."""
+        """The table as last heard of, however many updates are still unread."""
         return self._seat.latest.view
 
     @property
