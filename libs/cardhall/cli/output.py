@@ -19,6 +19,10 @@ JsonOption = Annotated[
 DataOption = Annotated[
     Path, typer.Option("--data", metavar="DIR", help="The folder that holds all a stack stores.")
 ]
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", envvar="CARDHALL_CONFIG", help="Settings in TOML."),
+]
 
 
 class CommandError(Exception):

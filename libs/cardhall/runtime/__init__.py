@@ -13,5 +13,6 @@ bus           publishing and subscribing     nats_bus      the same on JetStream
 outbox        events that commit with their cause
 facts         following the tables' facts exactly once
 telemetry     logs and metrics               tls           certificates
+probes        metrics and health over HTTP   locks         one process at a time
 host          runs an App in a real process
 """

@@ -1,5 +1,8 @@
 """All five services together, on one machine.
 
-in_process   in one process, on an in-process network and bus
-supervisor   as five processes and a nats-server
+local        a stack on loopback for commands and tests, as one of the next two
+processes    five processes and a nats-server      embedded    one process, with the gateway's doors
+supervisor   keeps child processes running         in_process  services on an in-process network
+nats_server  a nats-server's configuration         ports       free ports
+plan         who listens where                     stack_file  where a running stack can be found
 """

@@ -1,0 +1,32 @@
+"""`cardhall serve`"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cardhall.cli.output import CommandError, ConfigOption, new_app
+from cardhall.refusals import quoted
+from cardhall.runtime import host
+from cardhall.runtime.settings import SERVICES, load_settings
+from cardhall.runtime.telemetry import configure_logging
+
+app = new_app()
+
+
+@app.command()
+def serve(
+    service: Annotated[str, typer.Argument(help=f"One of {', '.join(SERVICES)}.")],
+    config: ConfigOption = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Overrides the setting `data`.")
+    ] = None,
+) -> None:
+    """Run one service, set by CARDHALL_* variables or a TOML file."""
+    if service not in SERVICES:
+        raise CommandError(f"there is no service {quoted(service)}. Choose {', '.join(SERVICES)}.")
+    module = import_module(f"cardhall.{service}.app")
+    settings = load_settings(module.Settings, service, config, {"data": data} if data else {})
+    configure_logging(settings.log_level, settings.log_format == "json")
+    host.run_until_signal(lambda stop: host.serve(service, settings, module.build, stop))
