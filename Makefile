@@ -1,0 +1,77 @@
+# Every target sets up what it needs, in .venv and .tools. `make help` lists them.
+
+PYTHON ?= python3
+DATA ?= cardhall-data
+ARGS ?=
+
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH):/usr/sbin:$(CURDIR)/.tools/usr/sbin:$(CURDIR)/.tools/usr/bin
+RUNTIME := .venv/has-runtime
+DEVELOPMENT := .venv/has-development
+WEB := services/web/node_modules/.package-lock.json
+RELEASED_API := protos/released.binpb
+
+.PHONY: help run demo test lint format protos web release-api pins nats-server
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-13s%s\n", $$1, $$2 }'
+
+run: $(RUNTIME) nats-server ## start the stack, with bots and the test store
+	@CARDHALL_TEST_STORE=true exec $(BIN)/cardhall up --bots --data "$(DATA)" $(ARGS)
+
+demo: $(RUNTIME) nats-server ## watch bots play, then see the payouts and the audit
+	@$(BIN)/cardhall demo $(ARGS)
+
+test: $(DEVELOPMENT) ## run all tests
+	@tools/get-programs nats-server prometheus postgresql chromium
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(DEVELOPMENT) $(WEB) ## check style, types, layers, protos and generated code
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/buf breaking --against $(RELEASED_API)
+	$(BIN)/python tools/generate_api.py --check
+	cd services/web && npm run --silent check
+
+format: $(DEVELOPMENT) ## format the Python source
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+protos: $(DEVELOPMENT) ## generate the Python API from protos/
+	$(BIN)/python tools/generate_api.py
+
+web: $(WEB) ## build the browser client's bundle
+	cd services/web && npm run --silent build
+
+release-api: $(DEVELOPMENT) ## at a release, freeze the protos as they are
+	test ! -e $(RELEASED_API) || $(BIN)/buf breaking --against $(RELEASED_API)
+	$(BIN)/buf build --exclude-source-info --output $(RELEASED_API)
+
+pins: ## pin the newest dependencies; needs uv
+	uv pip compile --quiet --upgrade --no-header --no-annotate --python-version 3.11 \
+		--extra dev pyproject.toml --output-file requirements/development.txt
+	uv pip compile --quiet --upgrade --no-header --no-annotate --python-version 3.11 \
+		--constraint requirements/development.txt pyproject.toml \
+		--output-file requirements/runtime.txt
+
+# Without it the stack runs in one process, and says so.
+nats-server:
+	-@tools/get-programs nats-server
+
+$(RUNTIME): pyproject.toml requirements/runtime.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Cardhall needs Python 3.11 or later. Name one with PYTHON=.")'
+	@echo "Installing Cardhall into .venv" >&2
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements/runtime.txt --editable . >&2
+	@touch $@
+
+$(DEVELOPMENT): $(RUNTIME) requirements/development.txt
+	@echo "Installing the development tools into .venv" >&2
+	@$(BIN)/pip install --quiet --disable-pip-version-check --requirement requirements/development.txt >&2
+	@touch $@
+
+$(WEB): services/web/package-lock.json
+	cd services/web && npm ci --no-audit --no-fund --silent
