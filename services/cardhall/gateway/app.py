@@ -2,6 +2,7 @@
 
 from contextlib import AbstractAsyncContextManager, nullcontext
 
+from cardhall.gateway import callbacks
 from cardhall.gateway.actions import Actions
 from cardhall.gateway.admin import AdminHandlers
 from cardhall.gateway.directory import PlayerDirectoryHandlers
@@ -47,7 +48,7 @@ async def build(env: Env, settings: Settings) -> App:
         AdminHandlers(gate, actions),
     ]
     front = Front(env, settings, handlers, gate, rates, nicknames, actions)
-    routes: list[Route] = []
+    routes: list[Route] = [*callbacks.routes(env)]
 
     async def keep_links() -> None:
         await shards.keep_links(switchboard)

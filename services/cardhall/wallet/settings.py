@@ -65,7 +65,8 @@ class Rewarded(Placement):
     @classmethod
     def _cannot_be_tampered_with(cls, url: str) -> str:
         parts = urlsplit(url)
-        local = parts.scheme == "http" and is_loopback(f"{parts.hostname}:{parts.port or 80}")
+        address = f"{parts.hostname}:{parts.port or 0}"
+        local = parts.scheme == "http" and is_loopback(address)
         if not (local or (parts.scheme == "https" and parts.hostname)):
             raise ValueError("must be an https:// URL, or an http:// one on loopback")
         return url

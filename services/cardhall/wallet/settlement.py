@@ -92,8 +92,7 @@ class _FactBooks:
         if left.paid_out:
             await self._post(
                 Transfer(
-                    # Closing a damaged table can pay out what an earlier leave held back.
-                    key=f"payout:{left.seating_id}:{self._fact.number}",
+                    key=f"payout:{left.seating_id}",
                     kind=TransferKind.TRANSFER_KIND_PAYOUT,
                     offer_id=left.seating_id,
                     entries=move(left.paid_out, CHIPS, stake, wallet_of(left.player_id)),
