@@ -18,7 +18,7 @@ _LAST_CHARACTER = "\U0010ffff"
 
 
 async def read_players(db: Reader, ids: Sequence[str]) -> dict[str, Player]:
-    players = {}
+    players: dict[str, Player] = {}
     for start in range(0, len(ids), IDS_MAX):
         some = ids[start : start + IDS_MAX]
         places = ", ".join(f"${place + 1}" for place in range(len(some)))

@@ -1,7 +1,6 @@
 """The browsers' door: RPCs, plain routes and the web client, on the gateway's own event loop."""
 
 import asyncio
-import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from typing import Any
@@ -18,7 +17,7 @@ from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.grpc_server import bound_socket, status_code
-from cardhall.runtime.settings import SettingsError, is_loopback
+from cardhall.runtime.tls import require_safe, server_context
 
 log = structlog.get_logger()
 
@@ -175,11 +174,8 @@ class _Guest(uvicorn.Server):
 async def serve_http(door: HttpDoor, settings: Settings) -> AsyncIterator[int]:
     """Yields the port, which the system picks if the address has 0."""
     address = settings.http_listen
-    if not (settings.tls_certificate or settings.allow_plaintext or is_loopback(address)):
-        raise SettingsError(
-            f"http_listen is {address}, beyond loopback, without TLS. Set tls_certificate and "
-            "tls_key, or allow_plaintext if a proxy in front provides TLS."
-        )
+    require_safe(settings, "http_listen", address)
+    tls = server_context(settings)
     config = uvicorn.Config(
         door,
         interface="asgi3",
@@ -193,13 +189,8 @@ async def serve_http(door: HttpDoor, settings: Settings) -> AsyncIterator[int]:
         server_header=False,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=_STOP_GRACE_S,
-        ssl_certfile=settings.tls_certificate,
-        ssl_keyfile=settings.tls_key,
+        ssl_context_factory=(lambda *_: tls) if tls else None,
     )
-    try:
-        config.load()
-    except (ssl.SSLError, OSError) as error:
-        raise SettingsError(f"cannot use tls_certificate and tls_key: {error}") from error
     server = _Guest(config)
     with bound_socket(address) as listener:
         serving = asyncio.create_task(server.serve([listener]))

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 
+import structlog
+
 from cardhall.api.gateway.v1 import play_pb2 as pb
 from cardhall.api.gateway.v1.play_rpc import PlayHandlers
 from cardhall.api.table.v1.play_pb2 import Command, Frame, Watch
@@ -18,11 +20,14 @@ from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.world import World
 
+log = structlog.get_logger()
+
 ID_MAX = 64
 CURSOR_MAX = 256
 COMMAND_BYTES_MAX = 4 << 10
 UNANSWERED_MAX = 64
 KEEP_ALIVE_S = 15
+SEND_TIMEOUT_S = 8
 _DRAIN_S = 1
 
 
@@ -45,6 +50,8 @@ class PlayDesk(PlayHandlers):
         self._nicknames = nicknames
         self._metrics = metrics
         self._commands = rates.add(2 * settings.commands_per_second, 2, "commands")
+        # Even a line that is filtered out would cost a move more than its routing does.
+        self._log_each = settings.log_level == "debug"
         self._streams: dict[str, list[Visitor]] = {}
         metrics.accounts_online.set_function(lambda: len(self._streams))
 
@@ -67,14 +74,16 @@ class PlayDesk(PlayHandlers):
         visitor.done_sending = True
         try:
             self._command(visitor, request.command)
-            while response := await visitor.take():
-                for answer in response.frame.answers:
-                    if answer.HasField("refusal"):
-                        raise Refused.from_proto(answer.refusal)
-                    return pb.SendResponse(cursor=answer.cursor)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SEND_TIMEOUT_S):
+                    while response := await visitor.take():
+                        for answer in response.frame.answers:
+                            if answer.HasField("refusal"):
+                                raise Refused.from_proto(answer.refusal)
+                            return pb.SendResponse(cursor=answer.cursor)
         finally:
             self._switchboard.leave(visitor)
-        raise AssertionError("every command is answered")
+        raise rpc.unavailable("the table")
 
     async def watch(
         self, request: pb.WatchRequest, caller: rpc.Caller
@@ -189,6 +198,8 @@ class PlayDesk(PlayHandlers):
                 raise Refused(Reason.REASON_RATE_LIMITED, message, retry_after_ms=100)
             self._refuse_if_draining()
             self._switchboard.command(visitor, command)
+            if self._log_each:
+                log.debug("command", request_id=command.request_id, table=command.table_id)
         except Refused as refused:
             self._switchboard.refuse_command(visitor, command.request_id, command.table_id, refused)
 

@@ -1,5 +1,6 @@
 """Checks the JWTs by which a studio vouches for players of its own account system."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ _SECRET_MIN = 32
 _RSA_BITS_MIN = 2048
 _SUBJECT_MAX = 255
 _CURVE_ALGORITHMS = {"secp256r1": "ES256", "secp384r1": "ES384", "secp521r1": "ES512"}
+#: How RSA, elliptic-curve and Ed25519 keys begin without their PEM lines, as some consoles show
+#: them. Taken for a shared secret, such a key would let anybody sign.
+_BARE_PUBLIC_KEY = re.compile(r"(MII|MIG|MFk|MFY|MHY|MCow|MEMw)[A-Za-z0-9+/=\n]{50,}")
 
 
 class StudioPlayer(NamedTuple):
@@ -33,6 +37,8 @@ def read_pem(path: Path) -> str:
 def _read_key(path: Path) -> tuple[Any, list[str]]:
     """The key decides the algorithm, so a token cannot choose a weaker one."""
     text = read_pem(path)
+    if _BARE_PUBLIC_KEY.fullmatch(text):
+        text = f"-----BEGIN PUBLIC KEY-----\n{text}\n-----END PUBLIC KEY-----"
     if "-----BEGIN" not in text:
         if len(text) < _SECRET_MIN or text.startswith(("{", "ssh-")) or "\n" in text:
             raise SettingsError(
