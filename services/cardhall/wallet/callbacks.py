@@ -1,6 +1,7 @@
 """Takes what providers' servers send. Nothing in it counts until its signature is checked."""
 
 from collections.abc import Awaitable
+from typing import TypeAlias
 
 from prometheus_client import Counter
 
@@ -17,7 +18,7 @@ from cardhall.wallet.purchases import Purchases
 from cardhall.wallet.rewards import Rewards
 from cardhall.wallet.settings import Ads
 
-Outcome = CallbackOutcome.ValueType
+Outcome: TypeAlias = CallbackOutcome.ValueType
 
 
 class Callbacks(CallbackHandlers):

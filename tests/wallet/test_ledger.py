@@ -1,0 +1,182 @@
+import asyncio
+import sqlite3
+from contextlib import aclosing
+
+import asyncpg
+import pytest
+
+from cardhall.api.wallet.v1 import ledger_pb2 as pb
+from cardhall.api.wallet.v1.admin_pb2 import GetPlayerWalletRequest
+from cardhall.api.wallet.v1.events_pb2 import Transferred
+from cardhall.runtime.migrations import open_database
+from cardhall.runtime.rpc import Caller
+from cardhall.wallet.accounts import CHIPS, HOUSE, ISSUER, move, stake_of, wallet_of
+from cardhall.wallet.audit import LedgerAudit
+from cardhall.wallet.ledger import BALANCE_MAX, Ledger, LedgerError
+from tests.support.refusals import refused
+from tests.support.waiting import until
+from tests.wallet.bank import OPERATOR, every, kinds
+
+
+class NoOutbox:
+    async def add(self, *event):
+        """These tests post beside the service, whose own outbox has the metric's name."""
+
+
+async def post(bank, key, entries):
+    draft = pb.Transfer(key=key, kind=pb.TRANSFER_KIND_ADJUSTMENT, entries=entries)
+    async with bank.env.db.transaction() as tx:
+        return await Ledger(bank.world, NoOutbox()).post(tx, draft)
+
+
+async def test_a_retried_transfer_returns_the_first_result_and_its_key_serves_no_other(bank):
+    await bank.balance("ann")
+    first = await post(bank, "k", move(5, CHIPS, wallet_of("ann"), HOUSE))
+    bank.world.time_ms += 1000
+    assert await post(bank, "k", move(5, CHIPS, wallet_of("ann"), HOUSE)) == first
+    with pytest.raises(LedgerError, match="another transfer"):
+        await post(bank, "k", move(6, CHIPS, wallet_of("ann"), HOUSE))
+    assert await bank.chips("ann") == (199_995, 0)
+
+
+async def test_a_transfer_that_breaks_a_rule_changes_nothing(bank):
+    await bank.balance("ann")
+    gift = move(5, CHIPS, ISSUER, wallet_of("ann"))
+    with refused("NOT_FOUND", "'nobody' has no wallet"):
+        await post(bank, "k", gift + move(5, CHIPS, ISSUER, wallet_of("nobody")))
+    with refused("NOT_FOUND", "has no stake 's'"):
+        await post(bank, "k", gift + move(5, CHIPS, ISSUER, stake_of("s", "ann")))
+    with refused("INSUFFICIENT_FUNDS", "the house holds 0"):
+        await post(bank, "k", gift + move(1, CHIPS, HOUSE, ISSUER))
+    with refused("LIMIT_REACHED"):
+        await post(bank, "k", move(BALANCE_MAX, CHIPS, ISSUER, wallet_of("ann")))
+    with pytest.raises(LedgerError, match="does not balance"):
+        await post(bank, "k", gift[1:])
+    with pytest.raises(LedgerError, match="does not balance"):
+        await post(bank, "k", [gift[0], pb.Entry(account=HOUSE, asset="coins", amount=5)])
+    assert kinds(await bank.transfers()) == ["STARTING_CHIPS"]
+
+
+async def test_the_database_itself_refuses_rewrites_and_overdrafts(bank):
+    await bank.balance("ann")
+    for statement in (
+        "UPDATE entries SET amount = 0",
+        "DELETE FROM entries",
+        "UPDATE transfers SET memo = 'x'",
+        "DELETE FROM transfers",
+        "UPDATE balances SET amount = -1 WHERE player_id = 'ann'",
+    ):
+        with pytest.raises((sqlite3.Error, asyncpg.PostgresError), match=r"(?i)append-only|check"):
+            async with bank.env.db.transaction() as tx:
+                await tx.execute(statement)
+
+
+async def test_an_adjustment_keeps_its_reason_and_operator_and_happens_once(bank):
+    await bank.balance("ann")
+    first = await bank.adjust("ann", -500, reason="won by a {bug}", request_id="r")
+    await bank.adjust("ann", 3, "Item:Hammer")
+    await bank.stack.restart("wallet")
+    assert await bank.adjust("ann", -500, reason="won by a {bug}", request_id="r") == first
+    with refused("REQUEST_ID_REUSED"):
+        await bank.adjust("ann", -501, reason="won by a {bug}", request_id="r")
+
+    transfer = (await bank.transfers())[first.transfer - 1]
+    assert (transfer.memo, transfer.operator) == ("won by a {bug}", "night-shift")
+    await bank.hold("o", "ann", chips=1_000)
+    seen = await bank.admin.get_player_wallet(GetPlayerWalletRequest(player_id="ann"), OPERATOR)
+    assert seen.balance == await bank.balance("ann")
+    assert seen.history[2].description == "Adjusted by an operator: won by a {bug}"
+    assert [(held.account.id, held.asset, held.amount) for held in seen.accounts] == [
+        ("ann", "chips", 198_500),
+        ("ann", "item:hammer", 3),
+        ("o", "chips", 1_000),
+    ]
+
+
+async def test_an_operator_cannot_open_overdraw_or_mistype_a_wallet(bank):
+    await bank.balance("ann")
+    for nobody in ("typo", ""):
+        with refused("NOT_FOUND", "no wallet"):
+            await bank.adjust(nobody, 5)
+        with refused("NOT_FOUND", "no wallet"):
+            await bank.admin.get_player_wallet(GetPlayerWalletRequest(player_id=nobody), OPERATOR)
+    with refused("INSUFFICIENT_FUNDS", "holds 200,000"):
+        await bank.adjust("ann", -200_001)
+    for saying, change in (
+        ("other than 0", {"amount": 0}),
+        ("at most", {"amount": -(2**63)}),
+        ("item:hammer", {"asset": "gold"}),
+        ("reason", {"reason": " "}),
+        ("reason", {"reason": "two\nlines"}),
+        ("request_id", {"request_id": ""}),
+        ("request_id", {"request_id": "x" * 65}),
+    ):
+        with refused("INVALID_REQUEST", saying):
+            await bank.adjust("ann", **{"amount": 5} | change)
+    assert len(await bank.transfers()) == 1
+
+
+async def test_an_auditor_pages_and_filters_transfers_and_offers(bank):
+    for number in range(5):
+        await bank.hold(f"o{number}", "ann" if number % 2 else "bob", chips=10)
+    await bank.refund("o1")
+
+    async def numbers(**filters):
+        return [transfer.number for transfer in await bank.transfers(page_size=2, **filters)]
+
+    async def offers(state):
+        request = pb.ListOffersRequest(page_size=2, state=state)
+        return [offer.id for offer in await every(bank.ledger.list_offers, request, "offers")]
+
+    assert await numbers(player_id="ann") == [3, 4, 6, 8]
+    assert await numbers(player_id="ann", last_transfer=6) == [3, 4, 6]
+    assert await numbers(last_transfer=3) == [1, 2, 3]
+    assert await offers(pb.OFFER_STATE_UNSPECIFIED) == ["o0", "o1", "o2", "o3", "o4"]
+    assert await offers(pb.OFFER_STATE_HELD) == ["o0", "o2", "o3", "o4"]
+    for bad in ({"page_token": "x"}, {"last_transfer": -1}):
+        with refused("INVALID_REQUEST"):
+            await numbers(**bad)
+    with refused("INVALID_REQUEST"):
+        await offers(99)
+
+
+async def test_the_ledger_can_be_audited_over_a_read_only_database(bank):
+    await bank.hold("o", "ann", chips=70)
+    settings = bank.env.settings
+    db = await open_database(
+        "wallet", settings.data, settings.database_url, bank.world, read_only=True
+    )
+    status = await LedgerAudit(db).get_ledger_status(pb.GetLedgerStatusRequest(), Caller())
+    await db.close()
+    assert status.last_transfer == 2
+    assert list(status.totals) == [
+        pb.AssetTotals(asset="chips", players=199_930, escrows=70, issuer=-200_000)
+    ]
+
+
+async def test_every_transfer_is_published(bank):
+    async with aclosing(bank.stack.bus.subscribe("cardhall.wallet")) as envelopes:
+        first = asyncio.ensure_future(anext(envelopes))
+        await asyncio.sleep(0)
+        await bank.hold("o", "ann", chips=70)
+        heard = [await first, await anext(envelopes)]
+    assert {envelope.subject for envelope in heard} == {"cardhall.wallet.transferred"}
+    assert [Transferred.FromString(e.body).transfer for e in heard] == await bank.transfers()
+
+
+async def test_a_balance_changed_behind_the_ledgers_back_shows_as_an_imbalance(bank):
+    async def forge(chips):
+        async with bank.env.db.transaction() as tx:
+            await tx.execute(
+                "UPDATE balances SET amount = amount + $1 WHERE account_id = 'ann'", chips
+            )
+
+    await bank.hold("o", "ann", chips=70)
+    await forge(9)
+    bank.world.time_ms += 30_000
+    await bank.stack.restart("wallet")
+    await until(lambda: bank.metric("escrows_held"))
+    assert bank.metric("ledger_imbalance") == 9
+    assert bank.metric("chips_in_play") == 70
+    assert bank.metric("oldest_escrow_age_seconds") == 30
+    await forge(-9)
