@@ -54,14 +54,22 @@ def load_rooms(path: Path = DEFAULT_ROOMS, *, instant: bool = False) -> Rooms:
     return Rooms(rooms)
 
 
-def _room(room_id: str, entry: object, instant: bool) -> Room:
+def _room(room_id: str, keys: object, instant: bool) -> Room:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", room_id):
         raise ValueError("an id is 1 to 40 of a-z, 0-9, - and _, and begins with a letter or digit")
-    keys = _table(entry, "", ("name", "game", *_BUY_INS, "settings", "pace"))
+    if not isinstance(keys, dict):
+        raise ValueError(f"it must be a table, begun with [rooms.{room_id}]")
     try:
         game = find_game(_text(keys, "game").lower())
     except UnknownGame as error:
         raise ValueError(f"game: {error}") from error
+    for place, known in (
+        ("settings", game.settings_type.DESCRIPTOR.fields_by_name),
+        ("pace", _PACE),
+    ):
+        if misplaced := [key for key in keys if key in known]:
+            raise ValueError(f"a room has no key {quoted(misplaced[0])}. Put it in {place}.")
+    _table(keys, "a room", ("name", "game", *_BUY_INS, "settings", "pace"))
     settings = _settings(game, keys.get("settings", {}))
     seating = game.seating(settings)
     buy_ins = _buy_ins(keys, seating.stack_min)
@@ -132,12 +140,12 @@ def _pace(entry: object, instant: bool) -> Pace:
 
 def _table(entry: object, name: str, known: Collection[str]) -> dict[str, Any]:
     if not isinstance(entry, dict):
-        raise ValueError(f"{name or 'it'} must be a table of keys and values")
+        raise ValueError(f"{name} must be a table of keys and values")
     for key in entry:
         if key not in known:
             close = get_close_matches(key.lower(), known, n=1)
             advice = f"Did you mean {close[0]}?" if close else f"The keys are {', '.join(known)}."
-            raise ValueError(f"there is no key {quoted(key)}{name and f' in {name}'}. {advice}")
+            raise ValueError(f"there is no key {quoted(key)} in {name}. {advice}")
     return entry
 
 

@@ -1,0 +1,89 @@
+from collections import Counter
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cardhall.games.interface import Seating
+from cardhall.matchmaking.pairing import Company, OpenTable, Party, Seeker, pair
+
+TWO_TO_FIVE, DUEL, TRIO = Seating(2, 5), Seating(2, 2), Seating(3, 3)
+PATIENCE_MS = 5_000
+
+
+def quick(name, rating, waited_ms=0, company=Company.EITHER):
+    return Seeker(name, company, rating, waited_ms, PATIENCE_MS)
+
+
+def test_a_table_that_cannot_deal_comes_first_and_then_the_fullest():
+    tables = [OpenTable("three", 3), OpenTable("four", 4), OpenTable("alone", 1)]
+    assert pair([Seeker(name) for name in "abc"], tables, TWO_TO_FIVE) == [
+        Party("three", ["c"]),
+        Party("four", ["b"]),
+        Party("alone", ["a"]),
+    ]
+
+
+def test_a_new_table_is_filled_before_another_is_opened():
+    parties = pair([Seeker(name) for name in "abcd"], [], TRIO)
+    assert parties == [Party("", ["a", "b", "c"]), Party("", ["d"])]
+
+
+def test_a_table_that_turned_a_ticket_down_is_not_tried_again():
+    assert pair([Seeker("a", avoids="t")], [OpenTable("t", 1)], DUEL) == [Party("", ["a"])]
+
+
+def test_a_quick_match_joins_near_ratings_whatever_their_order():
+    seekers = [quick("low", 10), quick("high", 40), quick("low2", 11), quick("high2", 39)]
+    assert pair(seekers, [], DUEL) == [Party("", ["low", "low2"]), Party("", ["high", "high2"])]
+
+
+def test_a_quick_match_takes_the_nearest_table_over_the_fullest():
+    tables = [OpenTable("far", 4, rating=26.5), OpenTable("near", 2, rating=25.5)]
+    assert pair([quick("a", 25)], tables, TWO_TO_FIVE) == [Party("near", ["a"])]
+
+
+def test_the_gap_widens_with_waiting():
+    def matched(gap, waited_ms):
+        return bool(pair([quick("a", 20, waited_ms), quick("b", 20 + gap)], [], DUEL))
+
+    assert [matched(8, ms) for ms in (0, 2_000, 2_500)] == [False, False, True]
+    assert [matched(50, ms) for ms in (4_999, 5_000)] == [False, True]
+
+
+def test_an_unknown_rating_suits_everybody():
+    assert pair([quick("a", 90), quick("b", None)], [], DUEL) == [Party("", ["a", "b"])]
+
+
+@given(
+    seating=st.sampled_from([TWO_TO_FIVE, DUEL, TRIO, Seating(1, 1)]),
+    arrivals=st.lists(
+        st.tuples(
+            st.integers(0, 12),
+            st.none() | st.floats(-50, 100),
+            st.sampled_from(Company),
+            st.booleans(),
+        ),
+        max_size=25,
+    ),
+)
+def test_nobody_starves_or_sits_twice_or_in_unwanted_company(seating, arrivals):
+    tables, waiting, everyone = {}, {}, {}
+    for second in range(12 + PATIENCE_MS // 1000 + 1):
+        for number, (comes, rating, company, choosy) in enumerate(arrivals):
+            if comes == second:
+                seeker = Seeker(str(number), company, rating, 0, PATIENCE_MS * choosy)
+                waiting[seeker.ticket_id] = everyone[seeker.ticket_id] = seeker
+        known = [
+            OpenTable(name, len(sat), max(s.company for s in sat), sat[0].rating)
+            for name, sat in tables.items()
+        ]
+        for table_id, ticket_ids in pair(list(waiting.values()), known, seating):
+            sat = tables.setdefault(table_id or f"t{len(tables)}", [])
+            sat += [waiting.pop(ticket_id) for ticket_id in ticket_ids]
+        assert all(seeker.waited_ms < seeker.patience_ms for seeker in waiting.values())
+        waiting = {name: s._replace(waited_ms=s.waited_ms + 1000) for name, s in waiting.items()}
+
+    assert Counter(s.ticket_id for sat in tables.values() for s in sat) == Counter(list(everyone))
+    for sat in tables.values():
+        assert len(sat) <= seating.players_max
+        assert not {Company.BOTS, Company.PEOPLE_ONLY} <= {seeker.company for seeker in sat}
