@@ -115,3 +115,12 @@ def test_the_settings_in_the_manual_load(tmp_path):
     assert settings.item("hammer").price_coins == 3
     assert settings.app_store.environments == ("Production", "Sandbox")
     assert settings.ads.offer_wall.unit_id == "main"
+
+
+def test_a_variable_changes_one_key_of_a_table_and_keeps_the_others(tmp_path, monkeypatch):
+    file = tmp_path / "cardhall.toml"
+    file.write_text('[wallet.ads]\ninterstitial = { unit_id = "full" }\ndaily_coins_max = 9')
+    monkeypatch.setenv("CARDHALL_ADS__INTERSTITIAL__EVERY_RUNS", "5")
+    ads = load_settings(Settings, "wallet", file).ads
+    assert (ads.interstitial.unit_id, ads.interstitial.every_runs) == ("full", 5)
+    assert ads.daily_coins_max == 9

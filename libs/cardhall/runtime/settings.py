@@ -134,11 +134,20 @@ def load_settings(
 ) -> S:
     values = _from_file(kind, service, file) if file else {}
     try:
-        return kind(**values | EnvSettingsSource(kind)() | dict(overrides))
+        return kind(**_overlaid(values, EnvSettingsSource(kind)()) | dict(overrides))
     except ValidationError as error:
         raise SettingsError(f"bad setting of the {service} service: {explain(error)}") from error
     except UnreadableVariable as error:
         raise SettingsError(f"bad CARDHALL_* variable: {error}. Write it as JSON.") from error
+
+
+def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """A variable that sets one key of a table leaves the file's other keys in it."""
+    merged = under | over
+    for key, value in over.items():
+        if isinstance(value, dict) and isinstance(under.get(key), dict):
+            merged[key] = _overlaid(under[key], value)
+    return merged
 
 
 def _from_file(kind: type[ServiceSettings], service: str, file: Path) -> dict[str, Any]:
