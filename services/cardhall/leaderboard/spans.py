@@ -22,7 +22,7 @@ PAST_EVERY_KEY = b"\xff" * 17
 
 ENTRIES_PER_SPAN_MAX = 512
 FAN_OUT = 32
-_SHRINK_BEFORE_MERGING = 8
+SHRINK_BEFORE_MERGING = 8
 
 
 def _most(level: int) -> int:
@@ -30,7 +30,7 @@ def _most(level: int) -> int:
 
 
 def _fewest(level: int) -> int:
-    return _most(level) // _SHRINK_BEFORE_MERGING
+    return _most(level) // SHRINK_BEFORE_MERGING
 
 
 def _start_of_span(level: object, key: str) -> str:
@@ -106,6 +106,7 @@ async def _split(tx: Transaction, span: Row) -> None:
         sizes[start] = sizes.get(start, 0) + size
         passed += size
     first, *cuts = sizes
+    assert cuts, "with a fan-out of at least 4, some child ends near the middle"
     await tx.execute(
         "UPDATE spans SET entries = $3 WHERE level = $1 AND start = $2", level, first, sizes[first]
     )

@@ -1,0 +1,112 @@
+import pytest
+from openskill.models import PlackettLuce
+
+from cardhall.api.leaderboard.v1.statistics_pb2 import GameStatistics
+from cardhall.leaderboard import projector
+from tests.leaderboard.scoreroom import NOON_MS, seat
+from tests.support.refusals import refused
+
+
+def by_the_library(hands):
+    """Each hand maps players to places."""
+    model, ratings = PlackettLuce(), {}
+    for places in hands:
+        teams = [[ratings.get(player, model.rating())] for player in places]
+        for player, (rating,) in zip(places, model.rate(teams, list(places.values())), strict=True):
+            ratings[player] = rating
+    return {player: (rating.mu, rating.sigma) for player, rating in ratings.items()}
+
+
+def finish(room, places, **details):
+    room.finish("thirty", [seat(name, place=place) for name, place in places.items()], **details)
+
+
+async def rated(room, *players):
+    await room.counted()
+    ratings = await room.ratings("thirty", *players)
+    return {player: (r.mu, r.sigma) for player, r in zip(players, ratings, strict=True)}
+
+
+async def test_ratings_are_openskills_from_the_places_taken(room):
+    hands = [{"ann": 2, "bo": 1, "cy": 3}, {"cy": 1, "ann": 1, "di": 3, "bo": 4}]
+    for places in hands:
+        finish(room, places)
+    assert await rated(room, "ann", "bo", "cy", "di") == by_the_library(hands)
+
+
+async def test_each_game_has_its_own_ratings_and_answers_come_in_the_order_asked(room):
+    room.rummy("ann", "bo", 5)
+    await room.counted()
+    bo, new, ann, bo_again = await room.ratings("rummy", "bo", "new", "ann", "bo")
+    assert ann.mu > new.mu == 25 > bo.mu == bo_again.mu
+    assert (ann.hands, new.hands, new.ordinal) == (1, 0, 0)
+    assert ann.ordinal == pytest.approx(ann.mu - 3 * ann.sigma)
+    assert await room.ratings("thirty", "ann") == [new]
+
+
+async def test_private_tables_and_solo_runs_are_unrated(room):
+    room.rummy("ann", "bo", 5, private=True)
+    room.run("ann", 40)
+    await room.counted()
+    games = await room.statistics("ann")
+    assert {name: game.HasField("rating") for name, game in games.items()} == {
+        "rummy": False,
+        "trail": False,
+    }
+
+
+@pytest.mark.parametrize("batch", [2, 250])
+async def test_a_late_hand_is_folded_in_where_it_belongs(room, monkeypatch, batch):
+    monkeypatch.setattr(projector, "BATCH_HANDS_MAX", batch)
+    hands = [{f"p{n % 4}": 1, f"p{(n + 1) % 4}": 2} for n in range(9)]
+    for number, places in enumerate(hands):
+        if number != 2:
+            finish(room, places, time_ms=NOON_MS + number)
+    await room.counted()
+    finish(room, hands[2], time_ms=NOON_MS + 2)
+    assert await rated(room, "p0", "p1", "p2", "p3") == by_the_library(hands)
+    assert room.env.metrics.get_sample_value("cardhall_leaderboard_rerated_hands_total") == 6
+
+
+async def test_hands_that_end_together_are_rated_by_id(room):
+    first = room.hand("thirty", [seat("ann", place=1), seat("bo", place=2)], time_ms=NOON_MS)
+    finish(room, {"bo": 1, "ann": 2}, time_ms=NOON_MS)
+    await room.counted()
+    room.store(first)
+    expected = by_the_library([{"ann": 1, "bo": 2}, {"bo": 1, "ann": 2}])
+    assert await rated(room, "ann", "bo") == expected
+
+
+async def test_a_thousand_ratings_come_in_one_call_and_no_more(room):
+    room.rummy("p999", "p64", 5)
+    await room.counted()
+    players = [f"p{number}" for number in range(1000)]
+    ratings = await room.ratings("rummy", *players)
+    assert [number for number, rating in enumerate(ratings) if rating.hands] == [64, 999]
+    with refused("LIMIT_REACHED", "at most 1,000"):
+        await room.ratings("rummy", *players, "one more")
+    with refused("NOT_FOUND", "no game"):
+        await room.ratings("poker", "ann")
+
+
+async def test_statistics_sum_up_a_players_hands(room):
+    room.rummy("ann", "bo", 30, time_ms=NOON_MS + 5)
+    room.rummy("bo", "ann", 80, time_ms=NOON_MS + 9)
+    await room.counted()
+    room.rummy("ann", "bo", 10, time_ms=NOON_MS + 1)
+    room.run("ann", 12, assisted=True)
+    await room.counted()
+    games = await room.statistics("ann")
+    assert games["rummy"] == GameStatistics(
+        game="rummy",
+        hands=3,
+        wins=2,
+        net_chips=-40,
+        biggest_win=30,
+        total_score=80,
+        highest_score=80,
+        first_hand_ms=NOON_MS + 1,
+        last_hand_ms=NOON_MS + 9,
+        rating=(await room.ratings("rummy", "ann"))[0],
+    )
+    assert (games["trail"].highest_score, games["trail"].assisted_hands) == (12, 1)
