@@ -1,0 +1,183 @@
+import { Role } from "@api/common/v1/common_pb";
+import { type Account, AccountService } from "@api/gateway/v1/account_pb";
+import { StatisticsService } from "@api/leaderboard/v1/statistics_pb";
+import { useState } from "preact/hooks";
+import { client } from "../api/gateway";
+import { forget, isPlayer, keep, session } from "../api/session";
+import { findGame, gameTitle } from "../games";
+import { signed } from "../shell/language";
+import { redirect } from "../shell/router";
+import { Confirm } from "../ui/Dialog";
+import { Field, Form } from "../ui/Form";
+import { Loaded, useLoad } from "../ui/loading";
+import { Avatar, Name } from "../ui/Player";
+import { attempt, toast } from "../ui/Toasts";
+import { t } from "./texts";
+
+const accounts = client(AccountService);
+const statistics = client(StatisticsService);
+
+async function signOut(everywhere: boolean) {
+  if (isPlayer.value && !(await attempt(() => accounts.signOut({ everywhere })))) return;
+  forget();
+  redirect("/");
+}
+
+function Record() {
+  const load = useLoad(async () => (await statistics.getStatistics({})).games);
+  return (
+    <section class="panel">
+      <h2>{t("record")}</h2>
+      <Loaded load={load}>
+        {(games) =>
+          games.length === 0 ? (
+            <p class="muted">{t("noRecord")}</p>
+          ) : (
+            <ul class="rows">
+              {games.map(({ game, hands, wins, highestScore, netChips }) => (
+                <li key={game}>
+                  <span class="row-main">
+                    <b>{gameTitle(game)}</b>
+                    <small>
+                      {t(findGame(game)?.solitaire ? "runs" : "played", {
+                        hands,
+                        wins,
+                        best: highestScore,
+                      })}
+                    </small>
+                  </span>
+                  {netChips !== 0n && (
+                    <b class={netChips < 0n ? "loss" : "gain"}>{signed(netChips)}</b>
+                  )}
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </section>
+  );
+}
+
+function Settings({ account, onChange }: { account: Account; onChange: () => void }) {
+  const { loginName } = account;
+  const [saves, setSaves] = useState(0);
+  const rename = async (field: (name: string) => string) => {
+    const nickname = (await accounts.rename({ nickname: field("nickname") })).account?.player
+      ?.nickname;
+    if (session.value && nickname) keep({ ...session.value, nickname });
+    toast(t("renamed"));
+    onChange();
+  };
+  const setPassword = async (field: (name: string) => string) => {
+    await accounts.addPassword({
+      loginName: field("login").trim(),
+      password: field("password"),
+      currentPassword: field("current"),
+    });
+    toast(t("passwordSet"));
+    setSaves(saves + 1);
+    onChange();
+  };
+  const passwordAction = t(loginName ? "changePassword" : "addPassword");
+  return (
+    <div class="columns">
+      <div class="account-side">
+        <Record />
+        <section class="panel">
+          <Form action={t("rename")} onSubmit={rename} inline>
+            <Field
+              label={t("nickname")}
+              name="nickname"
+              defaultValue={account.player?.nickname}
+              required
+            />
+          </Form>
+        </section>
+      </div>
+      <section class="panel">
+        <h2>{passwordAction}</h2>
+        <p class="muted">{t(loginName ? "changeNote" : "guestNote")}</p>
+        <Form key={`${saves}${loginName}`} action={passwordAction} onSubmit={setPassword}>
+          <Field
+            label={t("loginName")}
+            name="login"
+            autocomplete="username"
+            autocapitalize="none"
+            defaultValue={loginName}
+            required
+          />
+          {loginName && (
+            <Field
+              label={t("currentPassword")}
+              name="current"
+              type="password"
+              autocomplete="current-password"
+              required
+            />
+          )}
+          <Field
+            label={t("newPassword")}
+            name="password"
+            type="password"
+            autocomplete="new-password"
+            required
+          />
+        </Form>
+      </section>
+    </div>
+  );
+}
+
+export function AccountPage() {
+  const load = useLoad(async () => (await accounts.getAccount({})).account);
+  const [confirming, setConfirming] = useState(false);
+  return (
+    <Loaded load={load}>
+      {(account) => {
+        if (!account) return null;
+        const player = account.role === Role.PLAYER;
+        const guest =
+          player && !account.loginName && !account.studioLinked && !account.gameCenterLinked;
+        return (
+          <>
+            <div class="heading account-heading">
+              <h1>
+                <Avatar player={account.player} />
+                <Name player={account.player} />
+                {!player && (
+                  <span class="tag tag-gold">
+                    {t(account.role === Role.OPERATOR ? "operator" : "auditor")}
+                  </span>
+                )}
+              </h1>
+              <button
+                type="button"
+                class="button"
+                onClick={() => (guest ? setConfirming(true) : signOut(false))}
+              >
+                {t("signOut")}
+              </button>
+              {player && !guest && (
+                <button type="button" class="button" onClick={() => signOut(true)}>
+                  {t("signOutEverywhere")}
+                </button>
+              )}
+            </div>
+            {player && <Settings account={account} onChange={load.reload} />}
+            {confirming && (
+              <Confirm
+                title={t("loseTitle")}
+                action={t("signOut")}
+                onConfirm={() => signOut(false)}
+                onClose={() => setConfirming(false)}
+              >
+                {t("loseWarning")}
+              </Confirm>
+            )}
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

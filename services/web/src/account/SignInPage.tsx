@@ -1,0 +1,89 @@
+import "./account.css";
+import { useState } from "preact/hooks";
+import { once } from "../api/gateway";
+import { begin, door, keep } from "../api/session";
+import { LanguageButton } from "../shell/LanguageButton";
+import { Fan } from "../ui/Card";
+import { Field, Form } from "../ui/Form";
+import { t } from "./texts";
+
+const WAYS = ["asGuest", "withPassword", "withToken"] as const;
+
+type Fields = (name: string) => string;
+
+async function asGuest(field: Fields) {
+  begin((await once((retryKey) => door.signIn({ retryKey, nickname: field("nickname") }))).session);
+}
+
+async function withPassword(field: Fields) {
+  const credentials = { loginName: field("login").trim(), password: field("password") };
+  begin((await door.signInWithPassword(credentials)).session);
+}
+
+async function withToken(field: Fields) {
+  // Pasting brings line breaks and stray marks along, which no header may hold.
+  const accessToken = field("token").replace(/[^!-~]/g, "");
+  const { account } = await door.getAccount(
+    {},
+    { headers: { authorization: `Bearer ${accessToken}` } },
+  );
+  if (!account?.player) return;
+  const { id, nickname } = account.player;
+  keep({ id, nickname, role: account.role, accessToken, refreshToken: "", renewAtMs: 0 });
+}
+
+export function SignInPage() {
+  const [way, setWay] = useState<(typeof WAYS)[number]>("asGuest");
+  return (
+    <main class="door">
+      <LanguageButton />
+      <Fan cards={["10D", "JC", "QH", "KS", "JK"]} />
+      <h1>Cardhall</h1>
+      <p>{t("tagline")}</p>
+      <div class="panel">
+        {way === "asGuest" && (
+          <Form action={t("enter")} onSubmit={asGuest}>
+            <Field
+              label={t("nickname")}
+              name="nickname"
+              autocomplete="nickname"
+              required
+              autofocus
+            />
+          </Form>
+        )}
+        {way === "withPassword" && (
+          <Form action={t("signIn")} onSubmit={withPassword}>
+            <Field
+              label={t("loginName")}
+              name="login"
+              autocomplete="username"
+              autocapitalize="none"
+              required
+            />
+            <Field
+              label={t("password")}
+              name="password"
+              type="password"
+              autocomplete="current-password"
+              required
+            />
+          </Form>
+        )}
+        {way === "withToken" && (
+          <Form action={t("signIn")} onSubmit={withToken}>
+            <Field label={t("token")} name="token" type="password" autocomplete="off" required />
+          </Form>
+        )}
+        <div class="door-ways">
+          {WAYS.filter((other) => other !== way).map((other) => (
+            <button key={other} type="button" class="link" onClick={() => setWay(other)}>
+              {t(other)}
+            </button>
+          ))}
+        </div>
+      </div>
+      <small class="muted">{t("playMoney")}</small>
+    </main>
+  );
+}

@@ -1,0 +1,47 @@
+import { texts } from "../shell/language";
+
+export const t = texts({
+  tagline: [
+    "Three card games. Every deal can be proved fair.",
+    "三款紙牌遊戲，每一局都能驗證公平。",
+  ],
+  nickname: ["Nickname", "暱稱"],
+  enter: ["Take a seat", "入座"],
+  playMoney: [
+    "Chips are play money. They cannot be bought or cashed out.",
+    "籌碼僅供娛樂，不能購買或兌現。",
+  ],
+  asGuest: ["Play as a guest", "以訪客身分遊玩"],
+  withPassword: ["I have a password", "我有密碼"],
+  withToken: ["Staff sign-in", "工作人員登入"],
+  loginName: ["Login name", "登入名稱"],
+  password: ["Password", "密碼"],
+  newPassword: ["New password", "新密碼"],
+  currentPassword: ["Current password", "目前的密碼"],
+  signIn: ["Sign in", "登入"],
+  token: ["Auditor’s or operator’s token", "稽核員或營運者的權杖"],
+  account: ["Account", "帳號"],
+  auditor: ["Auditor", "稽核員"],
+  operator: ["Operator", "營運者"],
+  rename: ["Change nickname", "更改暱稱"],
+  renamed: ["Your nickname is changed.", "暱稱已更改。"],
+  addPassword: ["Add a password", "設定密碼"],
+  changePassword: ["Change password", "更改密碼"],
+  guestNote: [
+    "This guest account lives only in this browser. With a password you can sign in anywhere.",
+    "訪客帳號只存在於這個瀏覽器。設定密碼後，就能在任何裝置登入。",
+  ],
+  changeNote: ["A change signs your other devices out.", "更改後，其他裝置會被登出。"],
+  passwordSet: ["Your password is set.", "密碼已設定。"],
+  signOut: ["Sign out", "登出"],
+  signOutEverywhere: ["Sign out everywhere", "登出所有裝置"],
+  loseTitle: ["Sign out for good?", "確定要永久登出嗎？"],
+  loseWarning: [
+    "This account has no password, so you could not get back to its chips, coins and history.",
+    "這個帳號沒有密碼，登出後將無法取回籌碼、金幣與紀錄。",
+  ],
+  record: ["Your record", "你的戰績"],
+  noRecord: ["Finish a game to start your record.", "完成一局後就會有戰績。"],
+  played: ["Played {hands} · Won {wins}", "{hands} 局 · {wins} 勝"],
+  runs: ["Played {hands} · Best {best}", "{hands} 局 · 最高 {best}"],
+});

@@ -1,0 +1,108 @@
+import { TransferKind } from "@api/wallet/v1/ledger_pb";
+import type { Change, HistoryEntry } from "@api/wallet/v1/wallet_pb";
+import { gameTitle } from "../games";
+import { dateTime, number, type Phrase, say, signed } from "../shell/language";
+import { itemName } from "../store/Shop";
+import { balance, wallet } from "../store/wallet";
+import { Paged } from "../ui/loading";
+import { Chips } from "../ui/Player";
+import { t } from "./texts";
+
+const KINDS: Partial<Record<TransferKind, Phrase>> = {
+  [TransferKind.STARTING_CHIPS]: ["Starting chips", "起始籌碼"],
+  [TransferKind.DAILY_CLAIM]: ["Daily chips", "每日籌碼"],
+  [TransferKind.ADJUSTMENT]: ["Adjusted by an operator", "營運者調整"],
+  [TransferKind.HOLD]: ["Sent to a table", "送往牌桌"],
+  [TransferKind.REFUND]: ["Returned unused", "未使用退回"],
+  [TransferKind.BUY_IN]: ["Bought in", "帶入籌碼"],
+  [TransferKind.TOP_UP]: ["Topped up", "補充籌碼"],
+  [TransferKind.ITEM_USE]: ["Used an item", "使用道具"],
+  [TransferKind.SETTLEMENT]: ["Hand settled", "牌局結算"],
+  [TransferKind.PAYOUT]: ["Left a table", "離桌領回"],
+  [TransferKind.PURCHASE]: ["Bought coins", "購買小熊幣"],
+  [TransferKind.TEST_PURCHASE]: ["Coins from the test store", "測試商店的小熊幣"],
+  [TransferKind.PURCHASE_REFUND]: ["Purchase refunded", "購買退款"],
+  [TransferKind.PURCHASE_RESTORED]: ["Refund reversed", "退款撤銷"],
+  [TransferKind.ITEM_PURCHASE]: ["Bought an item", "購買道具"],
+  [TransferKind.AD_REWARD]: ["Ad reward", "廣告獎勵"],
+};
+
+function unitOf(asset: string): string {
+  if (asset === "chips" || asset === "coins" || asset === "debt") return t(`${asset}Unit`);
+  return itemName(asset.replace("item:", ""));
+}
+
+function Amount({ change: { asset, inWallet, atTables } }: { change: Change }) {
+  const amount = inWallet || atTables;
+  const unit = unitOf(asset);
+  return (
+    <span>
+      <b class={amount < 0n ? "loss" : "gain"}>{signed(amount)}</b>{" "}
+      <small class="muted">{inWallet ? unit : t("onTable", { unit })}</small>
+    </span>
+  );
+}
+
+function Transfer({ entry }: { entry: HistoryEntry }) {
+  const { kind, description, timeMs, game, handId, changes } = entry;
+  const phrase = KINDS[kind];
+  const words = phrase ? say(phrase) : description;
+  const after = changes.find(({ asset }) => asset === "chips")?.walletBalance;
+  return (
+    <li>
+      <span class="row-main">
+        <b>{handId ? <a href={`#/replay/${handId}`}>{words}</a> : words}</b>
+        <small>{[dateTime(timeMs), game && gameTitle(game)].filter(Boolean).join(" · ")}</small>
+      </span>
+      <span class="row-figure">
+        {changes.map((change) => (
+          <Amount key={change.asset} change={change} />
+        ))}
+        {after !== undefined && <small class="muted">{t("left", { amount: after })}</small>}
+      </span>
+    </li>
+  );
+}
+
+export function Transfers() {
+  const held = balance.value;
+  const fetch = async (pageToken: string) => {
+    const { entries, nextPageToken } = await wallet.listHistory({ pageToken });
+    return [entries, nextPageToken] as const;
+  };
+  return (
+    <>
+      {held && (
+        <dl class="holdings">
+          <div class="panel">
+            <dt>{t("inWallet")}</dt>
+            <dd>
+              <Chips amount={held.chips} />
+            </dd>
+          </div>
+          <div class="panel">
+            <dt>{t("atTables")}</dt>
+            <dd>
+              <Chips amount={held.chipsAtTables} />
+            </dd>
+          </div>
+          <div class="panel">
+            <dt>{t("coins")}</dt>
+            <dd class="coins">{number(held.coins)}</dd>
+          </div>
+        </dl>
+      )}
+      <section class="panel">
+        <Paged fetch={fetch} empty={t("noEntries")}>
+          {(entries) => (
+            <ul class="rows">
+              {entries.map((entry) => (
+                <Transfer key={String(entry.transfer)} entry={entry} />
+              ))}
+            </ul>
+          )}
+        </Paged>
+      </section>
+    </>
+  );
+}

@@ -1,0 +1,42 @@
+import { go, type PageProps, PLAYERS, type Route, STAFF } from "../shell/router";
+import { Choice } from "../ui/Form";
+import { Hands } from "./Hands";
+import { SearchPage } from "./SearchPage";
+import { Transfers } from "./Transfers";
+import { t } from "./texts";
+
+function HistoryPage({ id }: PageProps) {
+  const tab = id === "wallet" ? "wallet" : "hands";
+  return (
+    <>
+      <div class="heading">
+        <h1>{t("history")}</h1>
+        <Choice
+          label={t("history")}
+          value={tab}
+          options={[
+            ["hands", t("hands")],
+            ["wallet", t("wallet")],
+          ]}
+          onChange={(to) => go(`/history/${to}`)}
+        />
+      </div>
+      {tab === "wallet" ? <Transfers /> : <Hands filter={{}} />}
+    </>
+  );
+}
+
+export const historyRoutes: Route[] = [
+  {
+    path: "/history/*",
+    Page: HistoryPage,
+    roles: PLAYERS,
+    menu: { label: () => t("history"), icon: "clock" },
+  },
+  {
+    path: "/history/*",
+    Page: SearchPage,
+    roles: STAFF,
+    menu: { label: () => t("hands"), icon: "search" },
+  },
+];

@@ -1,0 +1,133 @@
+import "./leaderboard.css";
+import { Ranking } from "@api/common/v1/common_pb";
+import { type Entry, LeaderboardService, PeriodKind } from "@api/leaderboard/v1/board_pb";
+import { useState } from "preact/hooks";
+import { client } from "../api/gateway";
+import { isPlayer, myId } from "../api/session";
+import { GAMES, roomName } from "../games";
+import { number, say, signed } from "../shell/language";
+import { Choice } from "../ui/Form";
+import { Loaded, Paged, useLoad } from "../ui/loading";
+import { Avatar, Name } from "../ui/Player";
+import { t } from "./texts";
+
+const leaderboards = client(LeaderboardService);
+
+const MEASURES = {
+  [Ranking.UNSPECIFIED]: "best",
+  [Ranking.NET_CHIPS]: "chips",
+  [Ranking.WINS]: "wins",
+  [Ranking.BEST_SCORE]: "best",
+} as const;
+
+function Entries({ entries, ranking }: { entries: readonly Entry[]; ranking: Ranking }) {
+  return (
+    <div>
+      <small class="muted measure">{t(MEASURES[ranking])}</small>
+      <ol class="rows ranks">
+        {entries.map(({ rank, player, score, assisted }) => (
+          <li key={player?.id} aria-current={player?.id === myId.value}>
+            <b class="rank" data-rank={String(rank)}>
+              {number(rank)}
+            </b>
+            <Avatar player={player} />
+            <span class="row-main">
+              <Name player={player} />
+            </span>
+            {assisted && <span class="tag">{t("assisted")}</span>}
+            <b>{ranking === Ranking.NET_CHIPS ? signed(score) : number(score)}</b>
+          </li>
+        ))}
+      </ol>
+    </div>
+  );
+}
+
+export function LeaderboardPage() {
+  const load = useLoad(async () => (await leaderboards.listBoards({})).boards);
+  const [game, setGame] = useState(GAMES[0]?.name ?? "");
+  const [room, setRoom] = useState("");
+  const [period, setPeriod] = useState(PeriodKind.ALL_TIME);
+  const [aroundMe, setAroundMe] = useState(false);
+  const [withoutBots, setWithoutBots] = useState(false);
+
+  const boards = load.value?.filter((each) => each.game === game) ?? [];
+  const board = boards.find(({ roomId }) => roomId === room) ?? boards[0];
+  const selection = { game, roomId: board?.roomId, period, withoutBots };
+  const fetch = async (pageToken: string) => {
+    const page =
+      aroundMe && !pageToken
+        ? leaderboards.getAround({ selection })
+        : leaderboards.getTop({ selection, pageToken });
+    const { entries, nextPageToken } = await page;
+    return [entries, nextPageToken] as const;
+  };
+  return (
+    <>
+      <div class="heading">
+        <h1>{t("title")}</h1>
+        <Choice
+          label={t("game")}
+          value={game}
+          options={GAMES.map(({ name, title }) => [name, say(title)])}
+          onChange={setGame}
+        />
+      </div>
+      <section class="panel">
+        <div class="filters">
+          {boards.some(({ roomId }) => roomId) && (
+            <Choice
+              label={t("room")}
+              value={board?.roomId ?? ""}
+              options={boards.map(({ roomId }) => [
+                roomId,
+                roomId ? roomName(game, roomId) : t("allRooms"),
+              ])}
+              onChange={setRoom}
+            />
+          )}
+          <Choice
+            label={t("period")}
+            value={period}
+            options={[
+              [PeriodKind.DAY, t("day")],
+              [PeriodKind.WEEK, t("week")],
+              [PeriodKind.ALL_TIME, t("allTime")],
+            ]}
+            onChange={setPeriod}
+          />
+          {isPlayer.value && (
+            <Choice
+              label={t("show")}
+              value={aroundMe}
+              options={[
+                [false, t("top")],
+                [true, t("aroundMe")],
+              ]}
+              onChange={setAroundMe}
+            />
+          )}
+          <label class="check">
+            <input
+              type="checkbox"
+              checked={withoutBots}
+              onChange={() => setWithoutBots(!withoutBots)}
+            />
+            {t("hideBots")}
+          </label>
+        </div>
+        <Loaded load={load}>
+          {() =>
+            board ? (
+              <Paged key={JSON.stringify([selection, aroundMe])} fetch={fetch} empty={t("empty")}>
+                {(entries) => <Entries entries={entries} ranking={board.ranking} />}
+              </Paged>
+            ) : (
+              <p class="empty">{t("empty")}</p>
+            )
+          }
+        </Loaded>
+      </section>
+    </>
+  );
+}

@@ -1,0 +1,22 @@
+import { texts } from "../shell/language";
+
+export const t = texts({
+  leaderboards: ["Leaders", "排行榜"],
+  title: ["Leaderboards", "排行榜"],
+  game: ["Game", "遊戲"],
+  room: ["Room", "房間"],
+  period: ["Period", "期間"],
+  show: ["Show", "顯示"],
+  allRooms: ["All rooms", "所有房間"],
+  day: ["Today", "今日"],
+  week: ["This week", "本週"],
+  allTime: ["All time", "總榜"],
+  top: ["Top", "榜首"],
+  aroundMe: ["Around me", "我的名次"],
+  hideBots: ["Hide bots", "隱藏電腦玩家"],
+  empty: ["No scores yet. The top place is free.", "還沒有成績，第一名等你來拿。"],
+  assisted: ["used items", "使用道具"],
+  chips: ["Net chips", "淨贏籌碼"],
+  wins: ["Wins", "勝場"],
+  best: ["Best score", "最高分"],
+});

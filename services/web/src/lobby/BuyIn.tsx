@@ -1,0 +1,62 @@
+import type { Room } from "@api/matchmaking/v1/lobby_pb";
+import { useState } from "preact/hooks";
+import { gameTitle, roomName } from "../games";
+import { Dialog } from "../ui/Dialog";
+import { Field, Form } from "../ui/Form";
+import { botsAllowed, findSeat } from "./seats";
+import { t } from "./texts";
+
+interface Props {
+  room: Room;
+  /** Unknown while the wallet is down. */
+  chips: bigint | undefined;
+  onClose: () => void;
+}
+
+export function BuyIn({ room, chips, onClose }: Props) {
+  const [amount, setAmount] = useState(String(room.myBuyIn || room.buyInDefault));
+  const least = Number(room.buyInMin);
+  const most = Math.min(Number(room.buyInMax), Number(chips ?? room.buyInMax));
+  const sit = (field: (name: string) => string) => {
+    botsAllowed.write(field("bots") !== "");
+    const target = { case: field("private") ? "privateRoomId" : "roomId", value: room.id } as const;
+    return findSeat(target, BigInt(Number(amount)));
+  };
+  const amountProps = {
+    min: least,
+    max: most,
+    value: amount,
+    onInput: (event: { currentTarget: HTMLInputElement }) => setAmount(event.currentTarget.value),
+  };
+  return (
+    <Dialog
+      title={`${gameTitle(room.game)} · ${roomName(room.game, room.id, room.name)}`}
+      onClose={onClose}
+    >
+      <Form action={t("sitDown")} onSubmit={sit}>
+        {room.buyInMax > 0n && (
+          <div class="buy-in">
+            <Field label={t("buyIn")} type="number" inputMode="numeric" required {...amountProps} />
+            <input
+              type="range"
+              aria-label={t("buyInRange", { least, most })}
+              step={Math.max(1, Math.floor(least / 5))}
+              {...amountProps}
+            />
+            <small class="muted">{t("buyInRange", { least, most })}</small>
+          </div>
+        )}
+        <div>
+          <label class="check">
+            <input type="checkbox" name="bots" defaultChecked={botsAllowed.read() ?? true} />
+            {t("allowBots")}
+          </label>
+          <label class="check">
+            <input type="checkbox" name="private" />
+            {t("makePrivate")}
+          </label>
+        </div>
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,212 @@
+import "./replay.css";
+import type { Replay } from "@api/table/v1/history_pb";
+import type { Update } from "@api/table/v1/play_pb";
+import type { ComponentChildren } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { findGame, roomName } from "../games";
+import { dateTime } from "../shell/language";
+import { Room } from "../table/Room";
+import { Stage } from "../table/Stage";
+import { gameEvents, type Scene } from "../table/scene";
+import { Waiting } from "../table/Waiting";
+import { Icon, type IconName } from "../ui/Icon";
+import { Loaded, useLoad } from "../ui/loading";
+import { nameOf } from "../ui/Player";
+import { attempt } from "../ui/Toasts";
+import { t } from "./texts";
+import { Verdict } from "./Verdict";
+
+const STEP_MS = 900;
+const STORY_STEPS = 8;
+
+interface Props {
+  fetchPart: (request: {
+    viewpoint?: { seat?: number; allOpen?: boolean };
+    firstStep: number;
+  }) => Promise<Replay | undefined>;
+  /** Without it there is no download button. */
+  fetchRecord?: () => Promise<{ fileName: string; text: string }>;
+  /** The way out. By default, back to the history. */
+  exit?: ComponentChildren;
+  /** Shown at the foot of the hand's result. */
+  afterwards?: ComponentChildren;
+}
+
+/** `eyes` is a seat's number, "open", "spectator", or "" for the server's choice. */
+async function fetchWhole(
+  fetchPart: Props["fetchPart"],
+  eyes: string,
+): Promise<Replay | undefined> {
+  const seat = /^\d/.test(eyes) ? Number(eyes) : undefined;
+  const viewpoint = eyes ? { seat, allOpen: eyes === "open" } : undefined;
+  const replay = await fetchPart({ viewpoint, firstStep: 0 });
+  while (replay?.nextStep) {
+    const part = await fetchPart({ viewpoint, firstStep: replay.nextStep });
+    replay.updates.push(...(part?.updates ?? []));
+    replay.nextStep = part?.nextStep ?? 0;
+  }
+  return replay;
+}
+
+/** The updates in which the game moved. The last takes the view of the hand as it was sealed. */
+function stepsOf(replay: Replay | undefined): Update[] {
+  const updates = replay?.updates ?? [];
+  const last = updates.at(-1);
+  const steps = updates.filter((update) => gameEvents([update]).length > 0);
+  if (!last) return [];
+  const ending = last.view?.hand?.settled?.voided ? last : (steps.pop() ?? last);
+  return [...steps, { ...ending, view: last.view }];
+}
+
+function save({ fileName, text }: { fileName: string; text: string }): void {
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
+  link.download = fileName;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+export function ReplayViewer({ fetchPart, fetchRecord, exit, afterwards }: Props) {
+  const [eyes, setEyes] = useState("");
+  const load = useLoad(() => fetchWhole(fetchPart, eyes), eyes);
+  // The last viewpoint stays on the table while the next one loads.
+  const kept = useRef<Replay | undefined>(undefined);
+  kept.current = load.refusal ? undefined : (load.value ?? kept.current);
+  const replay = kept.current;
+  const steps = useMemo(() => stepsOf(replay), [replay]);
+  const last = steps.length - 1;
+
+  // Viewpoints differ in which steps they see, so the place is kept by time.
+  const [place, setPlace] = useState({ steps, step: 0, forward: true });
+  const reachedMs = place.steps[place.step]?.timeMs ?? 0n;
+  const step =
+    place.steps === steps
+      ? place.step
+      : Math.max(
+          0,
+          steps.findLastIndex(({ timeMs }) => timeMs <= reachedMs),
+        );
+  const [playing, setPlaying] = useState(false);
+  const goTo = (to: number) =>
+    setPlace({
+      steps,
+      step: Math.max(0, Math.min(last, to)),
+      forward: to === step + 1 && to <= last,
+    });
+  const jump = (to: number) => {
+    setPlaying(false);
+    goTo(to);
+  };
+
+  useEffect(() => {
+    if (!playing) return;
+    if (step >= last) return setPlaying(false);
+    const timer = setTimeout(() => goTo(step + 1), STEP_MS);
+    return () => clearTimeout(timer);
+  }, [playing, step, steps]);
+
+  useEffect(() => {
+    const onKey = ({ key, target }: KeyboardEvent) => {
+      if (target instanceof Element && target.closest("input, select, dialog")) return;
+      const to = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 0, End: last }[key];
+      if (to !== undefined) jump(to);
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  });
+
+  const update = steps[step];
+  const events = useMemo(
+    () => (update && place.forward ? gameEvents([update]) : []),
+    [update, place.forward],
+  );
+  const table = update?.view;
+  const scene: Scene | undefined = table?.hand && {
+    table,
+    hand: table.hand,
+    events,
+    story: gameEvents(steps.slice(Math.max(0, step - STORY_STEPS), step + 1)),
+    replayedAtMs: update?.timeMs,
+    afterwards,
+  };
+
+  const info = replay?.hand?.table;
+  const game = findGame(info?.game);
+  const subtitle = (
+    <>
+      <span class="tag tag-gold">{t("replay")}</span>
+      {info &&
+        replay?.hand &&
+        `${roomName(info.game, info.roomId)} · ${dateTime(replay.hand.endedMs)}`}
+    </>
+  );
+  const back = (
+    <a class="button" href="#/history">
+      <Icon name="back" />
+      {t("back")}
+    </a>
+  );
+  const key = (icon: IconName, label: string, action: () => unknown) => (
+    <button type="button" class="round" aria-label={label} title={label} onClick={action}>
+      <Icon name={icon} />
+    </button>
+  );
+  const toggle = () => {
+    if (!playing && step >= last) goTo(0);
+    setPlaying(!playing);
+  };
+  const shownEyes = replay?.viewpoint?.allOpen
+    ? "open"
+    : String(replay?.viewpoint?.seat ?? "spectator");
+
+  return (
+    <Room game={game} subtitle={subtitle} exit={exit ?? back}>
+      {!replay && <Loaded load={load}>{() => null}</Loaded>}
+      {replay && (scene ? <Stage scene={scene} /> : <Waiting title={t("nothing")} />)}
+      {replay && (
+        <fieldset class="deck" aria-label={t("controls")}>
+          <div class="deck-keys">
+            {key("first", t("first"), () => jump(0))}
+            {key("back", t("previous"), () => jump(step - 1))}
+            {key(playing ? "pause" : "play", t(playing ? "pause" : "play"), toggle)}
+            {key("forward", t("next"), () => jump(step + 1))}
+            {key("last", t("last"), () => jump(last))}
+          </div>
+          <div class="deck-track">
+            <input
+              type="range"
+              aria-label={t("step")}
+              min={0}
+              max={last}
+              value={step}
+              onInput={(event) => jump(event.currentTarget.valueAsNumber)}
+            />
+            <small>
+              {Math.min(step + 1, steps.length)} / {steps.length}
+            </small>
+          </div>
+          <div class="deck-tools">
+            {!game?.solitaire && (
+              <select
+                aria-label={t("viewpoint")}
+                value={eyes || shownEyes}
+                onChange={(event) => setEyes(event.currentTarget.value)}
+              >
+                {replay.hand?.settled?.seats.map(({ player }, seat) => (
+                  <option key={seat} value={seat}>
+                    {t("seatOf", { name: nameOf(player) })}
+                  </option>
+                ))}
+                <option value="open">{t("allOpen")}</option>
+                <option value="spectator">{t("spectator")}</option>
+              </select>
+            )}
+            <Verdict replay={replay} downloadable={fetchRecord !== undefined} />
+            {fetchRecord &&
+              key("download", t("download"), () => attempt(async () => save(await fetchRecord())))}
+          </div>
+        </fieldset>
+      )}
+    </Room>
+  );
+}

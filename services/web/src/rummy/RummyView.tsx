@@ -1,0 +1,227 @@
+import "./rummy.css";
+import { CommandSchema, EventSchema, Order, Phase, Pile, ViewSchema } from "@api/rummy/v1/rummy_pb";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { type Scene, seatsFromMine } from "../table/scene";
+import { useGame } from "../table/useGame";
+import { Card } from "../ui/Card";
+import { Confirm } from "../ui/Dialog";
+import { flyUnseen, useFlights } from "../ui/motion";
+import { type Held, type Layout, layOut, place, toGroups } from "./arranging";
+import type { Drop } from "./dragging";
+import { Groups } from "./Groups";
+import { MyHand } from "./MyHand";
+import { headline, tell } from "./narration";
+import { Piles } from "./Piles";
+import { RummySeat } from "./RummySeat";
+import { Settlement } from "./Settlement";
+import { t } from "./texts";
+
+const SCHEMAS = { view: ViewSchema, event: EventSchema, command: CommandSchema };
+const SORTS = [
+  [Order.SUIT, "bySuit"],
+  [Order.RANK, "byRank"],
+  [Order.BEST, "best"],
+] as const;
+
+function Backs({ count }: { count: number }) {
+  return (
+    <div class="spread backs" aria-hidden="true">
+      {Array.from({ length: count }, (_, index) => (
+        <Card key={index} card="" />
+      ))}
+    </div>
+  );
+}
+
+export function RummyView({ scene }: { scene: Scene }) {
+  const { view, events, story, legal, move, queue } = useGame(scene, SCHEMAS);
+  const root = useRef<HTMLDivElement>(null);
+  const [bottom = 0, ...others] = seatsFromMine(scene);
+  const hand = view.seats[bottom]?.hand;
+  const [picked, setPicked] = useState<string[]>([]);
+  const [dropping, setDropping] = useState(false);
+  // A new arrangement shows at once, and until the table's view has it too.
+  const [draft, setDraft] = useState<Layout>();
+
+  const layout = draft ?? layOut(hand?.groups ?? []);
+  const selected = layout.flat().filter(({ id }) => picked.includes(id));
+  const only = selected.length === 1 ? selected[0]?.card : undefined;
+  const editable = Boolean(scene.controls && hand?.arrangementsLeft);
+  const may = (name: string) => legal.some(({ kind }) => kind.case === name);
+  const canWin = may("declare") && view.phase === Phase.DISCARD;
+
+  const arrange = async (next: Layout) => {
+    const groups = toGroups(next);
+    if (JSON.stringify(groups) === JSON.stringify(toGroups(layout))) return;
+    setDraft(next);
+    await queue({ kind: { case: "arrange", value: { groups } } });
+    setDraft((latest) => (latest === next ? undefined : latest));
+  };
+  const shed = (how: "discard" | "declare", card = "") => {
+    setPicked([]);
+    move({ kind: { case: how, value: { card } } });
+  };
+  const win = () => shed("declare", only && hand?.winningDiscards.includes(only) ? only : "");
+  const drawFrom = (pile: Pile) => {
+    const found = legal.find(({ kind }) => kind.case === "draw" && kind.value.pile === pile);
+    return found && (() => move(found));
+  };
+  const discard = only && may("discard") ? () => shed("discard", only) : undefined;
+  const onDrop = ({ id, card }: Held, drop: Drop) => {
+    if (drop.on === "group") arrange(place(layout, [id], drop.group, drop.index));
+    else if (view.phase !== Phase.SHOWDOWN) shed(drop.on === "win" ? "declare" : "discard", card);
+  };
+  const group = () => {
+    setPicked([]);
+    arrange(place(layout, picked, layout.length));
+  };
+
+  const kinds = story.map(({ kind }) => kind);
+  const drew = kinds.findLast((kind) => kind.case === "drew")?.value;
+  const shedBy = events
+    .map(({ kind }) => kind)
+    .findLast((kind) => kind.case === "discarded" || kind.case === "declared")?.value.seat;
+  useFlights(root);
+  useEffect(() => {
+    for (const { kind } of events) {
+      if (kind.case !== "drew" || (kind.value.seat === bottom && hand)) continue;
+      const pile = kind.value.pile === Pile.STOCK ? "stock" : "discard";
+      flyUnseen(root.current, pile, `seat-${kind.value.seat}`);
+    }
+  }, [events]);
+
+  const [asked, mine] = headline(scene, view);
+  return (
+    <div ref={root} class="stage rummy-stage">
+      <div class="rummy">
+        <div class="rummy-others">
+          {others.map((seat) => {
+            const { hand: open, cardCount = 0 } = view.seats[seat] ?? {};
+            return (
+              <div key={seat} class="rummy-other">
+                <RummySeat scene={scene} view={view} seat={seat} />
+                {open ? (
+                  <Groups groups={open.groups} wildRank={view.wildRank} />
+                ) : (
+                  <Backs count={cardCount} />
+                )}
+              </div>
+            );
+          })}
+        </div>
+        <Piles
+          view={view}
+          from={`seat-${shedBy}`}
+          onStock={drawFrom(Pile.STOCK)}
+          onDiscardPile={drawFrom(Pile.DISCARD) ?? discard}
+          onWinPile={canWin ? win : undefined}
+        />
+        <p class={mine ? "prompt prompt-mine" : "prompt"} role="status">
+          <b>{asked}</b>
+          <small>{story.map((event) => tell(scene, event)).findLast(Boolean)}</small>
+        </p>
+        {hand ? (
+          <MyHand
+            hand={hand}
+            layout={layout}
+            wildRank={view.wildRank}
+            selected={picked}
+            drawnFrom={drew?.pile === Pile.DISCARD ? "discard" : "stock"}
+            editable={editable || may("discard")}
+            onSelect={({ id }) =>
+              setPicked(
+                picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id],
+              )
+            }
+            onDrop={onDrop}
+            onArrange={arrange}
+          />
+        ) : (
+          <div class="melds my-hand">
+            <Backs count={view.seats[bottom]?.cardCount ?? 0} />
+          </div>
+        )}
+        <div class="rummy-foot">
+          {editable && (
+            <fieldset class="choice rummy-sorts" aria-label={t("sort")}>
+              <small>{t("sort")}</small>
+              {SORTS.map(([order, caption]) => (
+                <button
+                  key={order}
+                  type="button"
+                  onClick={() => queue({ kind: { case: "sort", value: { order } } })}
+                >
+                  {t(caption)}
+                </button>
+              ))}
+            </fieldset>
+          )}
+          <div class="rummy-me">
+            <RummySeat scene={scene} view={view} seat={bottom} />
+            {hand && <b class="rummy-points">{t("points", { points: hand.points })}</b>}
+          </div>
+          {scene.controls && (
+            <div class="rummy-moves">
+              {view.phase !== Phase.SHOWDOWN && (
+                <>
+                  <button
+                    type="button"
+                    class="button danger"
+                    disabled={!may("drop")}
+                    onClick={() => setDropping(true)}
+                  >
+                    {t("drop")}
+                  </button>
+                  <button
+                    type="button"
+                    class="button"
+                    disabled={!may("hint")}
+                    onClick={() => queue({ kind: { case: "hint", value: {} } })}
+                  >
+                    {t("hint")}
+                  </button>
+                </>
+              )}
+              {selected.length > 1 && editable ? (
+                <button type="button" class="button primary" onClick={group}>
+                  {t("group")}
+                </button>
+              ) : (
+                view.phase !== Phase.SHOWDOWN && (
+                  <button
+                    type="button"
+                    class={canWin ? "button" : "button primary"}
+                    disabled={!discard}
+                    onClick={discard}
+                  >
+                    {t("discard")}
+                  </button>
+                )
+              )}
+              {may("declare") && (
+                <button
+                  type="button"
+                  class="button primary beckon"
+                  onClick={canWin ? win : () => shed("declare")}
+                >
+                  {t(canWin ? "win" : "declare")}
+                </button>
+              )}
+            </div>
+          )}
+        </div>
+      </div>
+      {view.settlement && <Settlement scene={scene} view={view} settled={view.settlement} />}
+      {dropping && hand && may("drop") && (
+        <Confirm
+          title={t("dropTitle")}
+          action={t("drop")}
+          onConfirm={() => queue({ kind: { case: "drop", value: {} } })}
+          onClose={() => setDropping(false)}
+        >
+          {t("dropCost", { points: hand.dropPoints, chips: BigInt(hand.dropPoints) * view.ante })}
+        </Confirm>
+      )}
+    </div>
+  );
+}

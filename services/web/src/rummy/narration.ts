@@ -1,0 +1,46 @@
+import { type Event, Phase, Pile, SeatState, type View } from "@api/rummy/v1/rummy_pb";
+import { playerAt, type Scene } from "../table/scene";
+import { cardText } from "../ui/Card";
+import { nameOf } from "../ui/Player";
+import { t } from "./texts";
+
+/** What the hand is waiting for, and whether that is the viewer. */
+export function headline(scene: Scene, view: View): [text: string, mine: boolean] {
+  const me = scene.controls && view.seats[view.viewerSeat ?? -1];
+  if (view.phase === Phase.OVER) return [t("over"), false];
+  if (view.phase === Phase.SHOWDOWN) {
+    return me?.state === SeatState.PLAYING ? [t("yourShowdown"), true] : [t("showdown"), false];
+  }
+  if (me?.hand?.dropRequested) return [t("dropAsked"), false];
+  if (!me || view.turnSeat !== view.viewerSeat) {
+    return [t("theirTurn", { name: nameOf(playerAt(scene, view.turnSeat ?? 0)) }), false];
+  }
+  if (view.phase === Phase.DRAW) return [t("yourDraw"), true];
+  return [t(me.hand?.canWin ? "youCanWin" : "yourDiscard"), true];
+}
+
+/** An event in words, or "" for one that the table shows well enough. */
+export function tell(scene: Scene, { kind }: Event): string {
+  const name = kind.value && "seat" in kind.value ? nameOf(playerAt(scene, kind.value.seat)) : "";
+  const timed = (what: string, byTable: boolean) => (byTable ? t("timedOut", { what }) : what);
+  switch (kind.case) {
+    case "drew": {
+      const { pile, card, byTable } = kind.value;
+      const open = pile === Pile.DISCARD;
+      return timed(
+        open ? t("took", { name, card: cardText(card) }) : t("drewStock", { name }),
+        byTable,
+      );
+    }
+    case "discarded":
+      return timed(t("discarded", { name, card: cardText(kind.value.card) }), kind.value.byTable);
+    case "dropped":
+      return timed(t("theyDropped", { name }), kind.value.byTable);
+    case "declared":
+      return t("theyDeclared", { name });
+    case "reshuffled":
+      return t("reshuffled");
+    default:
+      return "";
+  }
+}

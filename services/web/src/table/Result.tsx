@@ -1,0 +1,35 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import type { Scene } from "./scene";
+import { t } from "./texts";
+
+interface Props {
+  scene: Scene;
+  title: string;
+  wide?: boolean;
+  children: ComponentChildren;
+}
+
+/** The panel that ends a hand. It can be put aside to look at the table. */
+export function Result({ scene, title, wide, children }: Props) {
+  const [shown, setShown] = useState(true);
+  if (!shown) {
+    return (
+      <button type="button" class="button primary result-tab" onClick={() => setShown(true)}>
+        {t("showResult")}
+      </button>
+    );
+  }
+  return (
+    <div class="veil veil-late">
+      <section class={wide ? "result result-wide" : "result"} aria-label={title}>
+        <h2 aria-live="polite">{title}</h2>
+        {children}
+        {scene.afterwards}
+        <button type="button" class="link" onClick={() => setShown(false)}>
+          {t("hideResult")}
+        </button>
+      </section>
+    </div>
+  );
+}

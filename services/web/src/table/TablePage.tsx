@@ -1,0 +1,267 @@
+import { Reason } from "@api/common/v1/common_pb";
+import { LeaveReason } from "@api/table/v1/events_pb";
+import type { TableView } from "@api/table/v1/play_pb";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { inWords } from "../api/refusals";
+import { isPlayer, myId } from "../api/session";
+import { findGame, roomName } from "../games";
+import { findAnotherSeat, lobby } from "../lobby/seats";
+import { number } from "../shell/language";
+import { type PageProps, redirect } from "../shell/router";
+import { Seconds } from "../ui/Clock";
+import { Confirm, Dialog } from "../ui/Dialog";
+import { Field, Form } from "../ui/Form";
+import { Icon } from "../ui/Icon";
+import { Spinner, useLoad } from "../ui/loading";
+import { attempt, toast } from "../ui/Toasts";
+import { LiveTable } from "./live";
+import { Room } from "./Room";
+import { Stage } from "./Stage";
+import type { Scene } from "./scene";
+import { t } from "./texts";
+import { Waiting } from "./Waiting";
+
+/** Long enough to see the penalty at the seat, or to read the settlement if there is one. */
+const MOVE_ON_MS = { playing: 2_500, settled: 6_000 };
+
+const WHY_LEFT = {
+  [LeaveReason.UNSPECIFIED]: "released",
+  [LeaveReason.ASKED]: "released",
+  [LeaveReason.RELEASED]: "released",
+  [LeaveReason.SHORT_STACK]: "shortStack",
+  [LeaveReason.IDLE]: "idle",
+  [LeaveReason.TABLE_CLOSED]: "closed",
+} as const;
+
+function mySeating(table: TableView | undefined) {
+  return table?.seatings.find(({ player }) => player?.id === myId.value);
+}
+
+function TopUp({ live, suggested }: { live: LiveTable; suggested: bigint }) {
+  const [open, setOpen] = useState(false);
+  const submit = async (field: (name: string) => string) => {
+    await live.topUp(BigInt(Number(field("chips"))));
+    setOpen(false);
+    toast(t("toppedUp"));
+  };
+  return (
+    <>
+      <button
+        type="button"
+        class="round"
+        aria-label={t("topUp")}
+        title={t("topUp")}
+        onClick={() => setOpen(true)}
+      >
+        <Icon name="plus" />
+      </button>
+      {open && (
+        <Dialog title={t("topUp")} onClose={() => setOpen(false)}>
+          <Form action={t("topUp")} onSubmit={submit}>
+            <Field
+              label={t("topUpChips")}
+              name="chips"
+              type="number"
+              min={1}
+              max={Number.MAX_SAFE_INTEGER}
+              defaultValue={String(suggested)}
+              required
+            />
+          </Form>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** The one thing that the player most needs to know about their place at the table. */
+function Notice({
+  live,
+  table,
+  movingOn,
+}: {
+  live: LiveTable;
+  table?: TableView;
+  movingOn: boolean;
+}) {
+  const seating = mySeating(table);
+  const ended = live.ended.value;
+  const left = live.left.value;
+  const hand = table?.hand;
+  const words = () => {
+    if (!live.connected.value) return t("reconnecting");
+    if (movingOn) return t("movingOn");
+    if (left && !(hand?.settled && left.reason === LeaveReason.RELEASED))
+      return t(WHY_LEFT[left.reason]);
+    if (ended && !left) return inWords(ended);
+    if (table?.closed) return t("closed");
+    if (table?.leaving) return t("leaving");
+    if (seating?.topUpByMs) return t("short");
+    return seating && hand && !hand.settled && hand.mySeat === undefined ? t("nextDeal") : "";
+  };
+  return (
+    <div class={live.connected.value ? "notice" : "notice notice-bad"} role="status">
+      {words()}
+      {seating?.topUpByMs ? <Seconds until={seating.topUpByMs} /> : null}
+      {ended?.reason === Reason.TAKEN_OVER && (
+        <button type="button" class="button primary" onClick={() => live.watch()}>
+          {t("playHere")}
+        </button>
+      )}
+    </div>
+  );
+}
+
+function Table({ live }: { live: LiveTable }) {
+  const shown = live.shown.value;
+  const table = shown?.update.view;
+  const { info, hand } = table ?? {};
+  const game = findGame(info?.game);
+  const seating = mySeating(table);
+  const dealtIn = hand?.mySeat !== undefined;
+  const [confirming, setConfirming] = useState(false);
+  const [exiting, setExiting] = useState(false);
+
+  const rooms = useLoad(async () => (await lobby.listRooms({})).rooms).value;
+  const room = rooms?.find(({ id }) => id === info?.roomId);
+  const invited = Boolean(info?.private && isPlayer.value);
+  const seats = useLoad(
+    async () => (invited ? (await lobby.getSeats({})).seats : []),
+    `${invited}`,
+  );
+  const code = seats.value?.find(({ tableId }) => tableId === live.id)?.invitationCode;
+
+  const toLobby = () => redirect(`/lobby/${info?.game ?? ""}`);
+  const leave = async () => {
+    setExiting(true);
+    if (!seating || (await attempt(() => live.leave()))) toLobby();
+    else setExiting(false);
+  };
+  const playAgain = () => info && attempt(() => findAnotherSeat(info));
+
+  const released = live.left.value?.reason === LeaveReason.RELEASED;
+  const movingOn = Boolean(released && !exiting && !info?.private && hand && game?.movesOn?.(hand));
+  useEffect(() => {
+    if (!movingOn) return;
+    const timer = setTimeout(playAgain, MOVE_ON_MS[hand?.settled ? "settled" : "playing"]);
+    return () => clearTimeout(timer);
+  }, [movingOn]);
+
+  const solitaire = game?.solitaire;
+  const afterwards = (
+    <>
+      {table?.nextHandAtMs ? (
+        <p class="countdown">
+          {t("nextIn")} <Seconds until={table.nextHandAtMs} />
+        </p>
+      ) : (
+        seating && !solitaire && <p class="countdown">{t("waiting")}</p>
+      )}
+      <div class="actions">
+        {dealtIn && !seating && !info?.private && (
+          <button type="button" class="button primary" onClick={playAgain}>
+            {t("again")}
+          </button>
+        )}
+        {dealtIn && (
+          <a class="button" href={`#/replay/${hand.id}`}>
+            {t("replay")}
+          </a>
+        )}
+        <button type="button" class="button" onClick={leave}>
+          {t(solitaire ? "mainMenu" : seating ? "leave" : "lobby")}
+        </button>
+      </div>
+    </>
+  );
+
+  const prompt = shown?.update.catchingUp || live.ended.value ? undefined : shown?.update.prompt;
+  const scene: Scene | undefined = shown &&
+    table &&
+    hand && {
+      table,
+      hand,
+      events: shown.events,
+      story: shown.story,
+      afterwards,
+      controls: prompt && {
+        legalMoves: prompt.legalMoves,
+        move: (command) => attempt(() => live.move(command)),
+        spendItem: (command) => attempt(() => live.spendItem(command)),
+      },
+    };
+  // A newcomer has no use for the result of a hand that ended before they came.
+  const gathering =
+    !hand || (hand.settled && seating && !hand.seats.some(({ id }) => id === seating.id));
+
+  const exit = (
+    <button
+      type="button"
+      class="button"
+      onClick={() => (seating && dealtIn && !hand.settled ? setConfirming(true) : leave())}
+    >
+      <Icon name="back" />
+      {t("leave")}
+    </button>
+  );
+  const subtitle = (
+    <>
+      {info && roomName(info.game, info.roomId, room?.name)}
+      {hand && !solitaire && ` · #${number(hand.number)}`}
+      {code && <span class="tag">{code}</span>}
+      {table && !seating && !dealtIn && <span class="tag tag-gold">{t("watching")}</span>}
+    </>
+  );
+  const tools = seating && room && room.buyInMax > 0n && (
+    <TopUp live={live} suggested={room.buyInMin} />
+  );
+
+  return (
+    <Room game={game} subtitle={subtitle} exit={exit} tools={tools}>
+      <Notice live={live} table={table} movingOn={movingOn} />
+      {!table && !live.ended.value && <Spinner />}
+      {scene && !gathering && <Stage scene={scene} />}
+      {table && gathering && (
+        <Waiting
+          title={t(table.nextHandAtMs ? "dealing" : "waiting")}
+          seatings={table.seatings}
+          chairs={room?.playersMax}
+        >
+          {table.nextHandAtMs > 0n && (
+            <p class="countdown">
+              {t("dealIn")} <Seconds until={table.nextHandAtMs} />
+            </p>
+          )}
+          {code && (
+            <p class="invitation">
+              <output aria-label={t("invite")}>{code}</output>
+              {t("inviteNote")}
+            </p>
+          )}
+          <button type="button" class="button" onClick={leave}>
+            {t(seating ? "cancel" : "lobby")}
+          </button>
+        </Waiting>
+      )}
+      {confirming && (
+        <Confirm
+          title={t("leaveTitle")}
+          action={t("leave")}
+          onConfirm={leave}
+          onClose={() => setConfirming(false)}
+        >
+          {t("leaveWarning")}
+        </Confirm>
+      )}
+    </Room>
+  );
+}
+
+export function TablePage({ id }: PageProps) {
+  const live = useMemo(() => new LiveTable(id), [id]);
+  useEffect(() => {
+    live.watch();
+    return () => live.close();
+  }, [live]);
+  return <Table live={live} />;
+}

@@ -1,0 +1,40 @@
+import type { Seating } from "@api/table/v1/events_pb";
+import type { ComponentChildren } from "preact";
+import { Card } from "../ui/Card";
+import { Avatar, Name } from "../ui/Player";
+
+interface Props {
+  title: string;
+  seatings?: readonly Seating[];
+  /** How many chairs to draw, taken or not. */
+  chairs?: number;
+  children?: ComponentChildren;
+}
+
+/** The felt before a deal: while a seat is found, players gather or the cards are shuffled. */
+export function Waiting({ title, seatings = [], chairs = 0, children }: Props) {
+  return (
+    <div class="stage waiting">
+      <div class="riffle" aria-hidden="true">
+        {[0, 1, 2, 3].map((place) => (
+          <Card key={place} card="" />
+        ))}
+      </div>
+      <h2 aria-live="polite">{title}</h2>
+      <ul class="chairs">
+        {seatings.map(({ id, player }) => (
+          <li key={id}>
+            <Avatar player={player} />
+            <Name player={player} />
+          </li>
+        ))}
+        {Array.from({ length: chairs - seatings.length }, (_, chair) => (
+          <li key={chair} aria-hidden="true">
+            <span class="avatar chair-free" />
+          </li>
+        ))}
+      </ul>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,193 @@
+import { Reason, type Refusal } from "@api/common/v1/common_pb";
+import { PlayService } from "@api/gateway/v1/play_pb";
+import { MatchService } from "@api/matchmaking/v1/match_pb";
+import type { Left } from "@api/table/v1/events_pb";
+import { type CommandSchema, type Frame, PromptKind, type Update } from "@api/table/v1/play_pb";
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { Any } from "@bufbuild/protobuf/wkt";
+import { batch, signal } from "@preact/signals";
+import { setServerTime, sleep } from "../api/clock";
+import { backOffMs, client, once } from "../api/gateway";
+import { refusalOf } from "../api/refusals";
+import { heed, myId } from "../api/session";
+import { commit, reveal } from "./entropy";
+import { gameEvents } from "./scene";
+
+/** The gateway sends a frame at least every 15 s, so a longer silence is a dead connection. */
+const SILENCE_MAX_MS = 35_000;
+const ECHO_WAIT_MS = 1_000;
+const STORY_MAX = 30;
+const CURSORS_MAX = 50;
+
+const PASSING = new Set([
+  Reason.UNAVAILABLE,
+  Reason.INTERNAL,
+  Reason.TOO_SLOW,
+  Reason.OVERLOADED,
+  Reason.RATE_LIMITED,
+]);
+
+const play = client(PlayService);
+const match = client(MatchService);
+
+type CommandKind = MessageInitShape<typeof CommandSchema>["kind"];
+
+interface Shown {
+  update: Update;
+  events: Any[];
+  story: Any[];
+}
+
+/** Follows one table through any outage, and sends the player's commands to it in order. */
+export class LiveTable {
+  readonly shown = signal<Shown | undefined>(undefined);
+  readonly connected = signal(true);
+  /** Why the watch is over for good. */
+  readonly ended = signal<Refusal | undefined>(undefined);
+  /** How the player's seating ended. */
+  readonly left = signal<Left | undefined>(undefined);
+
+  private closed = false;
+  private stream = new AbortController();
+  private cursors: string[] = [];
+  private echo: { cursor: string; arrived: () => void } | undefined;
+  private answeredPrompt = "";
+  private sending: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly id: string) {}
+
+  async watch(): Promise<void> {
+    this.ended.value = undefined;
+    for (let failures = 0; !this.closed; failures++) {
+      const refusal = await this.follow(() => {
+        failures = 0;
+      });
+      if (this.closed) return;
+      if (refusal && !heed(refusal.reason) && !PASSING.has(refusal.reason)) {
+        this.ended.value = refusal;
+        this.connected.value = true;
+        return;
+      }
+      // A stream also ends when its token is due, which is no news to the player.
+      if (failures > 0) this.connected.value = false;
+      await sleep(Math.max(backOffMs(failures), Number(refusal?.retryAfterMs ?? 0)));
+    }
+  }
+
+  close(): void {
+    this.closed = true;
+    this.stream.abort();
+  }
+
+  move(command: Any): Promise<void> {
+    const value = this.answering(command);
+    return this.send({ case: "move", value });
+  }
+
+  spendItem(command: Any): Promise<unknown> {
+    const move = this.answering(command);
+    return this.inTurn(() =>
+      once((requestId) => match.useItem({ requestId, tableId: this.id, move })),
+    );
+  }
+
+  topUp(chips: bigint): Promise<unknown> {
+    return once((requestId) => match.topUp({ requestId, tableId: this.id, chips }));
+  }
+
+  leave(): Promise<void> {
+    return this.send({ case: "leave", value: {} });
+  }
+
+  /** Names the prompt that the player was looking at, however late the move is sent. */
+  private answering(command: Any) {
+    return { promptId: this.shown.peek()?.update.prompt?.id ?? "", command };
+  }
+
+  private inTurn<T>(call: () => Promise<T>): Promise<T> {
+    const result = this.sending.then(call);
+    this.sending = result.catch(() => undefined);
+    return result;
+  }
+
+  private send(kind: CommandKind): Promise<void> {
+    return this.inTurn(async () => {
+      const { cursor } = await once((requestId) =>
+        play.send({ command: { requestId, tableId: this.id, kind } }),
+      );
+      // The answer and the update come by different connections, in either order.
+      if (this.cursors.includes(cursor)) return;
+      await new Promise<void>((arrived) => {
+        this.echo = { cursor, arrived };
+        setTimeout(arrived, ECHO_WAIT_MS);
+      });
+    });
+  }
+
+  /** Reads one stream to its end. */
+  private async follow(onUpdate: () => void): Promise<Refusal | undefined> {
+    const stream = new AbortController();
+    this.stream = stream;
+    const expectFrame = () => setTimeout(() => stream.abort(), SILENCE_MAX_MS);
+    let silence = expectFrame();
+    try {
+      const watch = { tableId: this.id, cursor: this.cursors.at(-1) };
+      for await (const { frame } of play.watch(
+        { watch },
+        { signal: stream.signal, timeoutMs: 0 },
+      )) {
+        clearTimeout(silence);
+        silence = expectFrame();
+        if (!frame) continue;
+        setServerTime(frame.serverTimeMs);
+        if (frame.updates.length === 0) continue;
+        onUpdate();
+        batch(() => this.take(frame));
+      }
+      return undefined;
+    } catch (error) {
+      return refusalOf(error);
+    } finally {
+      clearTimeout(silence);
+    }
+  }
+
+  private take({ updates }: Frame): void {
+    this.connected.value = true;
+    for (const { cursor, events } of updates) {
+      this.cursors = [...this.cursors.slice(-CURSORS_MAX), cursor];
+      if (cursor === this.echo?.cursor) this.echo.arrived();
+      for (const { kind } of events) {
+        if (kind.case === "left" && kind.value.playerId === myId.peek())
+          this.left.value = kind.value;
+        if (kind.case === "seated" && kind.value.player?.id === myId.peek())
+          this.left.value = undefined;
+      }
+    }
+    const update = updates.findLast(({ view }) => view);
+    if (!update) return;
+    const before = this.shown.peek();
+    const ofThisHand = updates.filter(({ handId }) => handId === update.handId);
+    const earlier = before?.update.handId === update.handId ? before.story : [];
+    this.shown.value = {
+      update,
+      events: gameEvents(ofThisHand.filter(({ catchingUp }) => !catchingUp)),
+      story: [...earlier, ...gameEvents(ofThisHand)].slice(-STORY_MAX),
+    };
+    if (!update.catchingUp) this.shareEntropy(update);
+  }
+
+  private shareEntropy({ prompt, view }: Update): void {
+    const hand = view?.hand;
+    const committing = prompt?.kind === PromptKind.COMMIT_ENTROPY;
+    if (!hand || !(committing || prompt?.kind === PromptKind.REVEAL_ENTROPY)) return;
+    if (prompt.id === this.answeredPrompt) return;
+    this.answeredPrompt = prompt.id;
+    const value = { handId: hand.id, value: (committing ? commit : reveal)(hand, myId.peek()) };
+    const kind = { case: committing ? "commitEntropy" : "revealEntropy", value } as const;
+    // If it comes too late the hand is dealt without it, and the replay says so.
+    once((requestId) => play.send({ command: { requestId, tableId: this.id, kind } })).catch(
+      () => undefined,
+    );
+  }
+}

@@ -1,0 +1,49 @@
+import { signal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
+import { inWords, refusalOf } from "../api/refusals";
+
+const SHOWN_MS = 5_000;
+
+const current = signal<{ text: string; bad: boolean } | undefined>(undefined);
+
+export function toast(text: string, bad = false): void {
+  current.value = { text, bad };
+}
+
+/** Runs what a button does. A refusal is shown in words, and gives false. */
+export async function attempt(action: () => Promise<unknown>): Promise<boolean> {
+  try {
+    await action();
+    return true;
+  } catch (error) {
+    toast(inWords(refusalOf(error)), true);
+    return false;
+  }
+}
+
+export function Toasts() {
+  const shown = current.value;
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (!shown) return;
+    // As a popover it lies above any open dialog.
+    const popover = box.current;
+    popover?.showPopover?.();
+    const timer = setTimeout(() => {
+      current.value = undefined;
+    }, SHOWN_MS);
+    return () => {
+      clearTimeout(timer);
+      popover?.hidePopover?.();
+    };
+  }, [shown]);
+  return (
+    <div ref={box} popover="manual" class="toasts">
+      {shown && (
+        <p role="alert" class={shown.bad ? "toast toast-bad" : "toast"}>
+          {shown.text}
+        </p>
+      )}
+    </div>
+  );
+}
