@@ -33,9 +33,10 @@ async def _sitting(
             begun.add(view.hand.id)
         return len(begun) < hands
 
-    tables = await asyncio.gather(*(bot.client.sit(room=room.id, allow_bots=True) for bot in bots))
-    watched = await spectator.watch(tables[0].id)
+    tables = [await bots[0].client.sit(room=room.id)]
     try:
+        watched = await spectator.watch(tables[0].id)
+        tables += await asyncio.gather(*(bot.client.sit(table_id=watched.id) for bot in bots[1:]))
         async with asyncio.TaskGroup() as group:
             for bot, table in zip(bots, tables, strict=True):
                 group.create_task(bot.play(table, more_to_come))

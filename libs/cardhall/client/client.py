@@ -16,6 +16,8 @@ from cardhall.api.matchmaking.v1 import match_pb2
 from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
 from cardhall.api.matchmaking.v1.lobby_rpc import LobbyClient
 from cardhall.api.matchmaking.v1.match_rpc import MatchClient
+from cardhall.api.table.v1.history_pb2 import GetSealRequest
+from cardhall.api.table.v1.history_rpc import HistoryClient
 from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.api.wallet.v1.store_rpc import StoreClient
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
@@ -32,6 +34,8 @@ from cardhall.runtime import rpc
 from cardhall.runtime.world import World
 
 _PATIENCE_S = 30.0
+#: A receipt of a hand that the server denies is kept as it is: it is the evidence.
+_NO_SEAL = (Reason.REASON_HAND_IN_PROGRESS, Reason.REASON_NOT_FOUND)
 
 
 class Client:
@@ -67,6 +71,7 @@ class Client:
         self.store = StoreClient(self.channel)
         self.leaderboards = LeaderboardClient(self.channel)
         self.statistics = StatisticsClient(self.channel)
+        self.history = HistoryClient(self.channel)
         self._tickets = Tickets(self.match, self.lobby, patience_s)
 
     async def __aenter__(self) -> Self:
@@ -158,6 +163,22 @@ class Client:
             for seat in found.seats
         ]
         return [table for table in tables if table.seating]
+
+    async def fetch_seals(self) -> int:
+        """Completes the receipts of hands that ended unwatched, and says how many there were."""
+        if not self._receipts:
+            return 0
+        fetched = 0
+        for receipt in self._receipts.unsealed(self.player.id):
+            try:
+                found = await self.history.get_seal(GetSealRequest(hand_id=receipt.hand_id))
+            except Refused as refused:
+                if refused.reason not in _NO_SEAL:
+                    raise
+            else:
+                self._receipts.seal(receipt, found.seal)
+                fetched += 1
+        return fetched
 
     async def _follow(self, table_id: str, invitation_code: str, *, seated: bool) -> Table:
         seat = Seat(

@@ -1,0 +1,116 @@
+"""What `cardhall demo` prints."""
+
+import re
+from collections.abc import Iterable, Sequence
+from textwrap import indent
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.rule import Rule
+from rich.table import Column, Table
+from rich.text import Text
+
+from cardhall.api.common.v1.common_pb2 import RANKING_NET_CHIPS, RANKING_WINS
+from cardhall.api.leaderboard.v1.board_pb2 import GetTopResponse
+from cardhall.api.table.v1.events_pb2 import SeatResult, Settled
+from cardhall.api.table.v1.play_pb2 import HandView, Update
+from cardhall.eventlog.packing import unpack
+from cardhall.games.interface import AnyGame
+
+_HANDS_IN_FULL = 2
+_OPENING_LINES = 8
+_CLOSING_LINES = 4
+_CARD = re.compile(r"\b(10|[2-9AJQK])([SHCD])\b")
+_SUIT_SIGNS = {"S": "♠", "H": "♥", "C": "♣", "D": "♦"}
+
+
+class Display:
+    def __init__(self, console: Console, game: AnyGame) -> None:
+        self.settled: list[Settled] = []
+        self._console = console
+        self._game = game
+        self._story: list[str] = []
+
+    def heading(self, title: str) -> None:
+        self._console.print()
+        self._console.print(Rule(Text(title, "bold"), align="left", style="dim"))
+
+    def line(self, text: str, style: str = "") -> None:
+        styled = Text(indent(text, "  "), style)
+        styled.highlight_regex(r"\w+[♥♦]", "red")
+        self._console.print(styled)
+
+    def verdict(self, check: str, faults: Sequence[str]) -> None:
+        self.line(f"{'FAILED' if faults else 'ok'}  {check}", "bold red" if faults else "green")
+        for fault in faults:
+            self.line(fault, "red")
+
+    def table(self, titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        columns = [
+            Column(title, justify="left" if title == "Player" else "right") for title in titles
+        ]
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for row in rows:
+            table.add_row(*map(Text, row))
+        self._console.print(Padding(table, (0, 2), expand=False))
+
+    def update(self, update: Update) -> None:
+        """Tells each hand once it is over: the first few at length, the rest in a line."""
+        hand = update.view.hand
+        names = [seating.player.nickname for seating in hand.seats]
+        for event in update.events:
+            if event.HasField("game") and len(self.settled) < _HANDS_IN_FULL:
+                told = unpack(event.game, self._game.event_type)
+                self._story.append(self._game.describe(told, names))
+            elif event.HasField("settled"):
+                self.settled.append(event.settled)
+                self._tell(hand, names, event.settled)
+
+    def leaderboard(self, top: GetTopResponse) -> None:
+        self.heading("Leaderboard")
+        titles = {RANKING_NET_CHIPS: "Net chips", RANKING_WINS: "Wins"}
+        self.table(
+            ("Rank", "Player", titles.get(top.board.ranking, "Best score")),
+            (
+                (
+                    str(entry.rank),
+                    entry.player.nickname + " (bot)" * entry.player.bot,
+                    f"{entry.score:,}" + " with items" * entry.assisted,
+                )
+                for entry in top.entries
+            ),
+        )
+
+    def _tell(self, hand: HandView, names: list[str], settled: Settled) -> None:
+        number = len(self.settled)
+        results = sorted(settled.seats, key=lambda result: result.place)
+        outcome = ", ".join(map(_outcome, results)) + f", rake {settled.rake:,}" * bool(
+            settled.rake
+        )
+        if number > _HANDS_IN_FULL:
+            if number == _HANDS_IN_FULL + 1:
+                self.heading("More hands")
+            self.line(f"Hand {number}: {outcome}")
+            return
+        self.heading(f"Hand {number}, as a spectator saw it")
+        self.line(f"{hand.id}, dealt under commitment {hand.commitment.hex()[:16]}", "dim")
+        view = unpack(hand.game, self._game.view_type) if hand.HasField("game") else None
+        picture = self._game.picture(view, names) if view else ""
+        story, self._story = self._story, []
+        if story and story[-1] in picture:
+            story.pop()
+        if (left_out := len(story) - _OPENING_LINES - _CLOSING_LINES) > 1:
+            story[_OPENING_LINES:-_CLOSING_LINES] = [f"... {left_out} more events ..."]
+        told = "\n".join([*story, "", picture])
+        if self._console.encoding.startswith("utf"):
+            told = _CARD.sub(lambda card: card[1] + _SUIT_SIGNS[card[2]], told)
+        self.line(told)
+        self.line(outcome, "bold")
+
+
+def _outcome(result: SeatResult) -> str:
+    name = result.player.nickname
+    if result.chips:
+        return f"{name} {result.chips:+,}"
+    return f"{name} {'wins with' if result.won else 'scores'} {result.score:,}"
