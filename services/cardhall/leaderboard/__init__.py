@@ -5,5 +5,5 @@ Stored:   inbox (hands not yet counted), ladders and spans (sorted scores, and r
           time), ratings, statistics, rebuilding, schema, lookup
 Writing:  projector (counts the inbox in batches)
 Reading:  standings (a board in one period), handlers, admin
-Wiring:   app
+Wiring:   app, offline (a rebuild with no stack running)
 """
