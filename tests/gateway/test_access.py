@@ -92,10 +92,11 @@ async def test_each_rpc_lets_in_exactly_those_whom_its_rule_names(tmp_path, door
 async def test_inner_services_take_no_token_in_place_of_the_stacks_credential(tmp_path):
     async with real(tmp_path, *INNER) as stack:
         metadata = [*staff(stack).metadata, *on_behalf_of(rpc.Caller("x", Role.ROLE_OPERATOR))]
-        for name, method in METHODS.items():
-            if (service := method.path.split(".")[2]) in INNER:
-                why, _ = await outcome(stack.channel(service), method, metadata)
-                assert why == "UNAUTHENTICATED", name
+        for service in INNER:
+            for served in stack.running[service].server.services:
+                for method in rpc.methods_of(served):
+                    why, _ = await outcome(stack.channel(service), method, metadata)
+                    assert why == "UNAUTHENTICATED", method.path
 
 
 @pytest.mark.parametrize("door", ["grpc", "web"])

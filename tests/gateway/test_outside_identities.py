@@ -189,6 +189,17 @@ async def test_game_center_keys_come_from_apples_hosts_only():
     assert apple.asked == []
 
 
+async def test_made_up_key_names_cannot_cause_many_downloads_or_shut_out_a_known_key():
+    center = game_center.GameCenter(Settings(game_center_bundle_ids=[BUNDLE]), apple := Apple())
+    await center.player_in(identity(), START_MS)
+    made_up = [identity(url=KEY_URL.replace("10", f"x{number}")) for number in range(30)]
+    await asyncio.gather(
+        *(center.player_in(each, START_MS) for each in made_up), return_exceptions=True
+    )
+    assert len(apple.asked) == 20
+    assert await center.player_in(identity(), START_MS + 61_000) == "T:_a1"
+
+
 async def test_the_game_center_certificate_is_checked(tmp_path):
     (path := tmp_path / "authority.pem").write_bytes(certificate("authority"))
     settings, apple = Settings(game_center_bundle_ids=BUNDLE, game_center_authority=path), Apple()

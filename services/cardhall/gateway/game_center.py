@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from cardhall.api.gateway.v1.account_pb2 import GameCenterIdentity
-from cardhall.gateway.limits import remember
+from cardhall.gateway.limits import Rate, remember
 from cardhall.gateway.settings import Settings
 from cardhall.gateway.studio import read_pem
 from cardhall.refusals import Reason, Refused, quoted
@@ -29,6 +29,7 @@ _APPLE_KEY_URL = re.compile(
 _PLAYER_ID = re.compile(r"[A-Za-z0-9:_-]{1,128}")
 _CERTIFICATE_BYTES_MAX = 16 << 10
 _DOWNLOAD_TIMEOUT_S = 5
+_NEW_KEYS_PER_MINUTE = 20
 _KEEP_DEFAULT_S, _KEEP_MAX_S = 300, 86_400
 
 
@@ -67,6 +68,8 @@ class GameCenter:
         self._bundle_ids = settings.game_center_bundle_ids
         self._fetch = fetch
         self._kept: dict[str, tuple[x509.Certificate, int]] = {}
+        # Anybody can name a key, and each new name costs a download.
+        self._new_keys = Rate(_NEW_KEYS_PER_MINUTE, 60, "unknown Game Center keys")
         self._authorities = []
         if path := settings.game_center_authority:
             try:
@@ -103,6 +106,10 @@ class GameCenter:
     async def _certificate(self, url: str, now_ms: int) -> x509.Certificate:
         if (kept := self._kept.get(url)) and now_ms < kept[1]:
             return kept[0]
+        if kept:  # others use the old one while this call fetches it again
+            self._kept[url] = (kept[0], now_ms + _DOWNLOAD_TIMEOUT_S * 1000)
+        else:
+            self._new_keys.spend("")
         content, keep_s = await self._fetch(url)
         try:
             certificate = x509.load_der_x509_certificate(content)

@@ -1,6 +1,7 @@
 """The browsers' door: RPCs, plain routes and the web client, on the gateway's own event loop."""
 
 import asyncio
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from typing import Any
@@ -193,6 +194,8 @@ async def serve_http(door: HttpDoor, settings: Settings) -> AsyncIterator[int]:
     )
     server = _Guest(config)
     with bound_socket(address) as listener:
+        # Connections inherit it. Without it, each small frame waits 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         serving = asyncio.create_task(server.serve([listener]))
         try:
             yield listener.getsockname()[1]
