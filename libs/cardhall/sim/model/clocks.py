@@ -1,0 +1,48 @@
+"""No player is timed out for time in which they could not reach their table."""
+
+from typing import NamedTuple
+
+from cardhall.api.trail.v1.trail_pb2 import ENDING_IDLE
+from cardhall.sim.model.logs import Stored, TableLog
+from cardhall.sim.story import Story
+
+#: A table takes about this long to notice a stall or a silent gateway.
+UNNOTICED_S = 2.6
+
+
+class _Outage(NamedTuple):
+    from_s: float
+    until_s: float
+    #: The table service started afresh, which it cannot fail to notice.
+    certain: bool
+
+
+class Clocks:
+    def __init__(self, story: Story) -> None:
+        self._story = story
+        self._outages: list[_Outage] = []
+        #: By table, the record that last set a player's clock going.
+        self._started: dict[str, Stored] = {}
+
+    def outage(self, program: str, seconds: float, *, restart: bool = False) -> None:
+        if program in ("table", "gateway"):
+            now_s = self._story.now_s()
+            self._outages.append(_Outage(now_s, now_s + seconds, restart and program == "table"))
+
+    def follow(self, table: TableLog, stored: Stored) -> None:
+        # A run that is left alone ends after its idle limit, outages included.
+        idle = any(getattr(play, "ending", 0) == ENDING_IDLE for _, play in stored.plays)
+        if stored.record.act.HasField("time_out") and not idle:
+            self._check(table, self._started[table.id], stored)
+        if any(table.game == "trail" or hasattr(play, "deadline_ms") for _, play in stored.plays):
+            self._started[table.id] = stored
+
+    def _check(self, table: TableLog, start: Stored, end: Stored) -> None:
+        charged_s = (end.record.time_ms - start.record.time_ms) / 1000
+        what = f"the time-out in record {end.record.sequence} of {table.id}"
+        if charged_s > end.at_s - start.at_s + UNNOTICED_S:
+            self._story.broke("clocks", f"{what} charges {charged_s:.1f} s that did not pass")
+        for outage in self._outages:
+            lost_s = min(outage.until_s, start.at_s + charged_s) - max(outage.from_s, start.at_s)
+            if lost_s > UNNOTICED_S or (outage.certain and start.at_s < outage.from_s):
+                self._story.broke("clocks", f"{what} charges the outage at {outage.from_s:.3f} s")
