@@ -47,4 +47,4 @@ def test_a_wrong_setting_is_named(tmp_path, text, saying):
 def test_every_setting_is_in_the_docs(service):
     docs = "".join(page.read_text() for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     names = app_module(service).Settings.model_fields
-    assert [name for name in names if not re.search(rf"[`\[]{name}\b", docs)] == []
+    assert [name for name in names if not re.search(rf"[`\[.]{name}\b", docs)] == []

@@ -50,8 +50,14 @@ async def positions_of(reader: Reader) -> list[int]:
 
 class FactFollower:
     def __init__(
-        self, env: Env, apply: Apply, committed: Callable[[], None] = lambda: None
+        self,
+        env: Env,
+        apply: Apply,
+        committed: Callable[[], None] = lambda: None,
+        gather_s: float = 0.1,
     ) -> None:
+        """Facts that come within `gather_s` of a commit wait for the next, and share its cost."""
+        self._gather_s = gather_s
         self._env = env
         self._apply = apply
         self._committed = committed
@@ -129,7 +135,9 @@ class FactFollower:
                 await self._bell.wait(until - clock())
                 heard, self._heard = self._heard, []
                 ours = [fact for fact in heard if fact.log_id == self._log_id]
-                whole = not ours or await self._take(ours)
+                if ours:
+                    whole = await self._take(ours)
+                    await asyncio.sleep(self._gather_s)
 
     async def _take(self, facts: Sequence[Fact]) -> bool:
         """Applies those that come next in their shards. False if there was a gap."""

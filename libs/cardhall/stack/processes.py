@@ -49,7 +49,7 @@ async def process_stack(plan: Plan, nats_server: str, nats_url: str) -> AsyncIte
                 await supervisor.stop(plan.places)
                 await supervisor.stop(supervisor.children)
         finally:
-            supervisor.kill(supervisor.children)
+            supervisor.kill(reversed(supervisor.children))  # NATS last, or the others complain
 
 
 async def is_ready(place: Place) -> bool:
