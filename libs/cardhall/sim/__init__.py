@@ -13,6 +13,7 @@ network     calls and streams that are lost, late or repeated
 bus         the same for the bus
 storm       faults that last: outages, stalls, full disks, clock jumps
 guests      players and spectators, and their whims
+staff       the operator, who closes tables and rebuilds leaderboards
 closing     the last checks, once the faults have stopped
 refolding   what clients saw, against a fresh fold of the logs
 model/      what must hold, written without the services' code

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 
-from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.leaderboard.v1.statistics_pb2 import GetStatisticsRequest
 from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
 from cardhall.api.wallet.v1 import store_pb2 as store
@@ -12,29 +11,26 @@ from cardhall.api.wallet.v1.ledger_pb2 import GetLedgerStatusRequest
 from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.client import Client, Refused
-from cardhall.gateway.tokens import Tokens
-from cardhall.runtime.secrets import Secrets
 from cardhall.sim.guests import Guest
-from cardhall.sim.hosts import Host
 from cardhall.sim.model.money import holdings
-from cardhall.sim.network import Line, Network
+from cardhall.sim.network import Network
 from cardhall.sim.scheduler import Program
+from cardhall.sim.staff import Operator
 from cardhall.sim.story import Promise
 
 #: Enough for three players who never move to time out through a whole game.
 _HANDS_END_WITHIN_S = 600
 _BOOKS_AGREE_WITHIN_S = 40
-_DAY_MS = 86_400_000
 
 Complaints = list[tuple[Promise, str]]
 
 
 class Closing:
-    def __init__(self, network: Network, gateway: Host, guests: Sequence[Guest]) -> None:
+    def __init__(self, network: Network, operator: Operator, guests: Sequence[Guest]) -> None:
         self._network = network
         self._witness = network.witness
         self._story = network.witness.story
-        self._gateway = gateway
+        self._operator = operator
         self._guests = guests
 
     async def check(self, visits: Sequence[asyncio.Task[None]]) -> None:
@@ -57,12 +53,11 @@ class Closing:
                     players.append(client := await stack.enter_async_context(guest.device(program)))
                     await client.resume(guest.session.refresh_token)
                     await self._settle_doubts(client)
-            auditor = await stack.enter_async_context(self._auditor(program))
 
             async def books_agree() -> Complaints:
                 # An offer that was still under way may yet seat somebody, who must then time out.
                 await self._within(_HANDS_END_WITHIN_S, hall_is_empty)
-                complaints = await self._of_ledger(LedgerClient(auditor.channel))
+                complaints = await self._of_ledger(LedgerClient(self._operator.channel))
                 for found in await asyncio.gather(*map(self._of_player, players)):
                     complaints += found
                 return complaints + await hall_is_empty()
@@ -79,12 +74,6 @@ class Closing:
         for promise, detail in complaints:
             self._story.broke(promise, detail)
         return not complaints
-
-    def _auditor(self, program: Program) -> Client:
-        gateway = self._gateway
-        tokens = Tokens(Secrets(gateway.disk.path.parent / "secrets", gateway.world), gateway.world)
-        token = tokens.for_staff("auditor", Role.ROLE_AUDITOR, _DAY_MS)
-        return Client(Line(self._network, program, gateway.address), gateway.world, token=token)
 
     async def _settle_doubts(self, client: Client) -> None:
         """The retry of a request that took effect is granted, so a refusal shows it never did."""

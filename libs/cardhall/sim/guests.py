@@ -11,6 +11,7 @@ from cardhall.api.gateway.v1.account_pb2 import Session
 from cardhall.api.gateway.v1.play_pb2 import SendRequest
 from cardhall.api.gateway.v1.play_rpc import PlayClient
 from cardhall.api.matchmaking.v1.lobby_pb2 import ListTablesRequest
+from cardhall.api.matchmaking.v1.match_pb2 import CancelTicketRequest, CreateTicketRequest
 from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1 import history_pb2 as history
 from cardhall.api.trail.v1 import trail_pb2 as trail
@@ -30,6 +31,7 @@ _PAUSE_S = (0.1, 0.9)
 _WHIM_EVERY_S = 4
 _RETRY_S = 0.7
 _GONE_FOR_GOOD = 0.15
+_SECOND_THOUGHTS = 0.2
 _ANY_LEGAL_MOVE = 0.06
 
 
@@ -122,7 +124,7 @@ class Guest:
         """The witness judges every refusal. A guest only shrugs and goes on."""
         try:
             await step
-        except (Refused, TimeoutError):
+        except Refused:
             await asyncio.sleep(_RETRY_S)
 
     async def _sign_in(self, client: Client) -> None:
@@ -136,13 +138,20 @@ class Guest:
         if not self._room:
             await self._spectate(client)
             return
+        if self._random.random() < _SECOND_THOUGHTS:
+            await self._ask_and_cancel(client)
         try:
-            async with asyncio.timeout(self._random.choice((0.02, 0.3, 10, 10, 10, 10, 10))):
-                table = await client.sit(**self._wish())
+            table = await client.sit(**self._wish())
         except Refused:
             await self._play(client, None)
             raise
         await self._play(client, table)
+
+    async def _ask_and_cancel(self, client: Client) -> None:
+        """The cancelling races with the offer, and may come too late."""
+        with suppress(Refused):
+            created = await client.match.create_ticket(CreateTicketRequest(room_id=self._room))
+            await client.match.cancel_ticket(CancelTicketRequest(ticket_id=created.ticket.id))
 
     def _wish(self) -> dict[str, Any]:
         rummy_buy_in = self._random.choice((0, 0, 4_000, 11_000)) if self._game == "rummy" else 0
@@ -233,7 +242,8 @@ class Guest:
         # The tables of others may be private, which the lobby would not list.
         known = [each.id for each in listed] + [g.table.id for g in self._company if g.table]
         if not known:
-            raise TimeoutError
+            await asyncio.sleep(_RETRY_S)
+            return
         table = await client.watch(self._random.choice(known))
         try:
             await asyncio.sleep(self._random.uniform(1, 6))

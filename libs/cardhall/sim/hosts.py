@@ -49,6 +49,7 @@ class Host:
         self._settings = app_module(service).Settings.model_construct(
             data=data, log_level="debug", **_SETTINGS.get(service, {})
         )
+        self.secrets = Secrets(self._settings.secrets_folder, self.world)
 
     async def run(self) -> None:
         while True:
@@ -76,7 +77,7 @@ class Host:
             world=self.world,
             db=FaultyDatabase(self.disk, program),
             bus=self._bus,
-            secrets=Secrets(self._settings.secrets_folder, self.world),
+            secrets=self.secrets,
             metrics=CollectorRegistry(),
             address=self.address,
             dial=lambda address: Line(self._network, program, address),

@@ -1,6 +1,7 @@
 """One seed, from the first start of the services to the last check."""
 
 import asyncio
+import gc
 from collections import Counter
 from collections.abc import Iterator, MutableMapping
 from contextlib import closing, contextmanager
@@ -21,11 +22,12 @@ from cardhall.sim.model.witness import Witness
 from cardhall.sim.network import Network
 from cardhall.sim.refolding import check_sights
 from cardhall.sim.scheduler import Livelock, SharedLoop, running_program
+from cardhall.sim.staff import Operator
 from cardhall.sim.storm import Storm
 from cardhall.sim.story import Story, Violation
 from cardhall.sim.weather import Weather
 
-STORM_S = 20
+STORM_S = 15
 
 
 class Outcome(NamedTuple):
@@ -40,6 +42,7 @@ class Outcome(NamedTuple):
 
 def simulate(seed: int) -> Outcome:
     with (
+        _no_collections(),
         TemporaryDirectory(prefix="cardhall-sim-") as data,
         asyncio.Runner(loop_factory=SharedLoop) as runner,
     ):
@@ -69,11 +72,12 @@ async def _evening(data: Path, witness: Witness) -> None:
     guests: list[Guest] = []
     for number, room in enumerate(_rooms(weather.random), 1):
         guests.append(Guest(f"Guest {number}", room, network, guests))
+    operator = Operator(network, hosts["gateway"])
     async with asyncio.TaskGroup() as group:
         services = [group.create_task(host.run()) for host in hosts.values()]
         visits = [group.create_task(guest.run()) for guest in guests]
-        await Storm(weather, witness, bus, hosts, guests).blow(STORM_S)
-        await Closing(network, hosts["gateway"], guests).check(visits)
+        await Storm(weather, witness, bus, hosts, guests, operator).blow(STORM_S)
+        await Closing(network, operator, guests).check(visits)
         for task in (*visits, *services):
             task.cancel()
 
@@ -82,6 +86,16 @@ def _rooms(random: Random) -> list[str]:
     """One for each guest. The last only watches."""
     rummy = [random.choice(("rummy-duel", "rummy-ring"))] * random.randint(2, 4)
     return [*rummy, *["thirty-short"] * 3, random.choice(("trail-timed", "trail-joker")), ""]
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """A collection runs finalizers at a moment that the seed does not decide."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from cardhall.sim.bus import FaultyBus
 from cardhall.sim.guests import Guest
 from cardhall.sim.hosts import Host
 from cardhall.sim.model.witness import Witness
+from cardhall.sim.staff import Operator
 from cardhall.sim.weather import Weather
 
 _GUSTS_PER_S = 2
@@ -24,12 +25,14 @@ class Storm:
         bus: FaultyBus,
         hosts: dict[str, Host],
         guests: Sequence[Guest],
+        operator: Operator,
     ) -> None:
         self._weather = weather
         self._witness = witness
         self._bus = bus
         self._hosts = hosts
         self._guests = guests
+        self._operator = operator
 
     async def blow(self, until_s: float) -> None:
         weather = self._weather
@@ -37,6 +40,7 @@ class Storm:
             # The table service holds the most, so it is hit the most.
             self._hit(weather.random.choice([*self._hosts.values(), self._hosts["table"]]))
             self._upset(weather.random.choice(self._guests))
+            self._meddle()
             if weather.strikes("bus outage", "all services"):
                 self._bus.down_until_s = now_s + weather.spell_s()
             if weather.strikes("deleted snapshots", "table"):
@@ -71,6 +75,15 @@ class Storm:
             guest.program.kill()
         elif weather.strikes("client stops reading", guest.name):
             guest.program.stall(2 * weather.spell_s())
+
+    def _meddle(self) -> None:
+        weather, operator = self._weather, self._operator
+        if in_use := self._witness.logs.unfinished():
+            table_id = weather.random.choice(in_use)
+            if weather.strikes("closed table", table_id):
+                operator.program.spawn(operator.close_table(table_id))
+        if weather.strikes("rebuilt leaderboards", "leaderboard"):
+            operator.program.spawn(operator.rebuild_leaderboards())
 
     def _delete_snapshots(self) -> None:
         path = self._hosts["table"].disk.path

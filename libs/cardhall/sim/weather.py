@@ -34,6 +34,8 @@ CHANCES = {
     "clock forward": 0.03,
     "clock back": 0.03,
     "deleted snapshots": 0.03,
+    "closed table": 0.015,
+    "rebuilt leaderboards": 0.01,
     "client vanishes": 0.08,
     "client stops reading": 0.06,
 }
