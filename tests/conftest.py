@@ -4,7 +4,7 @@ import pytest
 import structlog
 from hypothesis import settings
 
-from tests.support.servers import Postgres
+from cardhall.stack.postgres_server import Postgres
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,9 +33,8 @@ def _plain_logs():
 
 @pytest.fixture(scope="session")
 def postgres():
-    server = Postgres()
-    yield server
-    server.stop()
+    with Postgres({"fsync": "off"}) as server:
+        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -23,6 +23,7 @@ COMMANDS = {
     "keys": "Print or rotate the keys that seal hands",
     "token": "Make a token for an auditor or an operator",
     "leaderboard": "Rebuild the leaderboards from the logs",
+    "chaos": "Kill and freeze real processes under load, then look for losses",
     "protos": "Write the .proto files, for clients in other languages",
 }
 

@@ -1,6 +1,7 @@
 """Starts child processes, starts them again when they die, and leaves none behind."""
 
 import asyncio
+import os
 import signal
 import subprocess
 import sys
@@ -16,11 +17,24 @@ log = structlog.get_logger()
 STOP_S = 5
 _LOOK_S = 0.05
 _PAUSE_FIRST_S, _PAUSE_MAX_S = 0.1, 2.0
-# Has Linux kill the child when its parent dies, even by kill -9. It runs as a program of its own,
-# because running Python between fork and exec is not safe beside gRPC's threads.
-_DIE_WITH_PARENT = (
-    "import ctypes, os, sys; ctypes.CDLL(None).prctl(1, 9); os.execv(sys.argv[1], sys.argv[1:])"
-)
+# Has Linux signal the child when its parent dies, even by kill -9. It runs as a program of its own,
+# because running Python between fork and exec is not safe beside gRPC's threads. A change of user
+# would undo the tie, and so comes first.
+_DIE_WITH_PARENT = """
+import ctypes, os, sys
+number, user = map(int, sys.argv[1:3])
+if user != os.geteuid(): os.setgroups([]); os.setgid(user); os.setuid(user)
+if sys.platform == "linux": ctypes.CDLL(None).prctl(1, number)
+os.execv(sys.argv[3], sys.argv[3:])
+"""
+
+
+def tied(
+    command: Sequence[str], number: signal.Signals = signal.SIGKILL, user: int | None = None
+) -> list[str]:
+    """The command, made to get a signal when this process dies."""
+    user = os.geteuid() if user is None else user
+    return [sys.executable, "-ISc", _DIE_WITH_PARENT, str(int(number)), str(user), *command]
 
 
 @dataclass
@@ -52,11 +66,10 @@ class Supervisor:
         child.wanted = True
         if self.is_running(name):
             return
-        wrapper = [sys.executable, "-ISc", _DIE_WITH_PARENT] if sys.platform == "linux" else []
         child.started_s, child.restart_at_s = time.monotonic(), None
         # In a session of its own, Ctrl-C reaches only this process, which stops them in order.
         child.process = subprocess.Popen(
-            [*wrapper, *child.command],
+            tied(child.command),
             env=child.environment,
             stdin=subprocess.DEVNULL,
             stdout=self._output or subprocess.DEVNULL,
