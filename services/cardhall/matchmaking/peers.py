@@ -19,6 +19,9 @@ from cardhall.runtime.credentials import on_behalf_of
 from cardhall.runtime.rpc import Caller, unavailable
 
 _OFFER_TIMEOUT_S, _BALANCE_TIMEOUT_S, _RATING_TIMEOUT_S = 5.0, 2.0, 0.3
+#: A crowd queues here. In the wallet's own queue its calls would time out and be made again.
+_WALLET_CALLS_MAX = 16
+_TURN_TIMEOUT_S = 2.0
 _PAYOUT_WAITS_S = (0.02, 0.05, 0.1, 0.3)
 
 
@@ -28,17 +31,23 @@ class Peers:
         self._escrow = EscrowClient(env.peer("wallet"))
         self._tables = TableClient(env.peer("table"))
         self._ratings = RatingClient(env.peer("leaderboard"))
+        self._balance_turns = asyncio.Semaphore(_WALLET_CALLS_MAX)
+        self._escrow_turns = asyncio.Semaphore(_WALLET_CALLS_MAX)
 
     async def balance(self, player: Caller, hoping_for: int = 0) -> int:
         """The free chips. If they are fewer than hoped, a payout on its way is given a moment."""
-        async with _asking("the wallet", _BALANCE_TIMEOUT_S):
-            waits_s = list(_PAYOUT_WAITS_S)
-            while True:
+        waits_s = list(_PAYOUT_WAITS_S)
+        while True:
+            async with (
+                _asking("the wallet", _BALANCE_TIMEOUT_S + _TURN_TIMEOUT_S),
+                self._balance_turns,
+                _asking("the wallet", _BALANCE_TIMEOUT_S),
+            ):
                 answer = await self._wallet.get_balance(GetBalanceRequest(), on_behalf_of(player))
-                balance = answer.balance
-                if balance.chips >= hoping_for or not balance.chips_at_tables or not waits_s:
-                    return balance.chips
-                await asyncio.sleep(waits_s.pop(0))
+            balance = answer.balance
+            if balance.chips >= hoping_for or not balance.chips_at_tables or not waits_s:
+                return balance.chips
+            await asyncio.sleep(waits_s.pop(0))
 
     async def rating(self, game: str, player_id: str) -> float | None:
         """None if the leaderboard does not answer at once: a seat matters more than a match."""
@@ -52,16 +61,18 @@ class Peers:
     async def ask(self, offer: Offer) -> Refused | None:
         """Takes an offer's next step. Returns a final refusal, and raises if there is no answer."""
         answer: HoldResponse | MakeOfferResponse
-        async with _asking("the table" if offer.step == "offering" else "the wallet"):
-            if offer.step == "holding":
-                answer = await self._escrow.hold(_hold_for(offer))
-            elif offer.step == "offering":
+        if offer.step == "offering":
+            async with _asking("the table"):
                 answer = await self._tables.make_offer(MakeOfferRequest(offer=offer.terms))
-            else:
+        elif offer.step == "holding":
+            async with self._escrow_turns, _asking("the wallet"):
+                answer = await self._escrow.hold(_hold_for(offer))
+        else:
+            async with self._escrow_turns, _asking("the wallet"):
                 refund = await self._escrow.refund(RefundRequest(offer_id=offer.id))
-                # Left in flight, such an offer is logged and raises the alarm for an old one.
-                assert not refund.HasField("refusal"), f"{offer.id}: {refund.refusal.message}"
-                return None
+            # Left in flight, such an offer is logged and raises the alarm for an old one.
+            assert not refund.HasField("refusal"), f"{offer.id}: {refund.refusal.message}"
+            return None
         return Refused.from_proto(answer.refusal) if answer.HasField("refusal") else None
 
 
