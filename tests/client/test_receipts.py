@@ -7,8 +7,10 @@ from google.protobuf import json_format
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_PLAYING, HandView, TableView, Update
 from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.api.trail.v1 import trail_pb2 as trail
+from cardhall.audit.verifying import verify_all
 from cardhall.client import receipts
 from cardhall.eventlog.fairness import seed_commitment
+from cardhall.stack.archives import archive_of
 from tests.client.lines import all_updates, events_in, hall, lay, next_turn
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
@@ -79,7 +81,7 @@ async def test_a_missed_seal_is_fetched_once_the_hand_is_over(tmp_path, resave):
 @simulated
 async def test_a_client_that_starts_again_goes_on_with_its_receipt(tmp_path):
     folder = tmp_path / "receipts"
-    async with hall(tmp_path) as (_, players):
+    async with hall(tmp_path) as (stack, players):
         before, after = await players.person(receipts=folder), players.client(receipts=folder)
         await lay(await before.sit(room="trail-arcade"))
         await before.close()
@@ -87,6 +89,8 @@ async def test_a_client_that_starts_again_goes_on_with_its_receipt(tmp_path):
         (table,) = await after.rejoin()
         await table.play(QUIT)
         await all_updates(table)
+        archive = archive_of(stack.running["table"].env.db, stack.running["wallet"].env.db)
+        report = await verify_all(archive, receipts=list(folder.iterdir()))
 
     (receipt,) = saved_in(folder)
     assert [sent.command.HasField("move") for sent in receipt.commands] == [
@@ -97,6 +101,7 @@ async def test_a_client_that_starts_again_goes_on_with_its_receipt(tmp_path):
     ]
     assert [update.skipped for update in receipt.updates].count(True) == 1
     assert events_in(receipt.updates, "sealed") == [receipt.seal]
+    assert (report.verified, report.receipts, report.failures) == (1, 1, [])
 
 
 @simulated
