@@ -20,6 +20,7 @@ COMMANDS = {
     "rummy": "Solve hands, and set bots against each other",
     "audit": "Verify, export, list and replay hands; check the ledger and the shuffles",
     "sim": "Run all services through seeded faults, and check that nothing is lost",
+    "bench": "Measure moves a second, latency, CPU and memory under load",
     "keys": "Print or rotate the keys that seal hands",
     "token": "Make a token for an auditor or an operator",
     "leaderboard": "Rebuild the leaderboards from the logs",

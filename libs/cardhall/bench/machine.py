@@ -1,0 +1,86 @@
+"""Cores, and what processes and their files use. Processes are read from Linux's /proc."""
+
+import os
+import resource
+import sqlite3
+import statistics
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from time import perf_counter
+
+from cardhall.runtime.settings import SettingsError
+
+_SPARE_FILES = 200
+
+
+class Cores:
+    """One core for the servers and another for the load, or else no pinning at all."""
+
+    def __init__(self, pin: bool) -> None:
+        self._cores = sorted(os.sched_getaffinity(0)) if pin and sys.platform == "linux" else []
+        if pin and len(self._cores) < 2:
+            raise SettingsError("--pin needs Linux and two cores")
+
+    @contextmanager
+    def starting_servers(self) -> Iterator[None]:
+        """Processes that start meanwhile inherit the servers' core."""
+        if self._cores:
+            os.sched_setaffinity(0, {self._cores[0]})
+        try:
+            yield
+        finally:
+            if self._cores:
+                # The last, as the second may be the first one's other hardware thread.
+                os.sched_setaffinity(0, {self._cores[-1]})
+
+
+def allow_connections(count: int) -> None:
+    """Raises the limit on open files, which the stack inherits."""
+    needed = count + _SPARE_FILES
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= hard < needed:
+        raise SettingsError(f"{count:,} players need {needed:,} open files. Raise `ulimit -Hn`.")
+    if 0 <= soft < needed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
+
+
+def cpu_s(pid: int) -> float:
+    """User and system time of all its threads."""
+    with suppress(OSError):
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return 0
+
+
+def rss_mb(pid: int) -> float:
+    with suppress(OSError):
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+    return 0
+
+
+def stored_bytes(data: Path) -> dict[str, int]:
+    """The pages in use in each service's database, indexes included."""
+    query = (
+        "SELECT (page_count - freelist_count) * page_size"
+        " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    )
+    sizes = {}
+    for path in sorted(data.glob("*.sqlite3")):
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            sizes[path.stem] = database.execute(query).fetchone()[0]
+    return sizes
+
+
+def sync_ms(folder: Path) -> float:
+    """The median time to append a page and sync it. Near 0, the folder is not on a disk."""
+    times_s = []
+    with TemporaryFile(dir=folder, buffering=0) as file:
+        for _ in range(21):
+            began_s = perf_counter()
+            file.write(bytes(4096))
+            os.fsync(file.fileno())
+            times_s.append(perf_counter() - began_s)
+    return round(1000 * statistics.median(times_s), 2)

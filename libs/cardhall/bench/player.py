@@ -1,0 +1,256 @@
+"""A Rummy player who follows the events and answers each prompt.
+
+It draws from the stock, discards the card that it has held longest, and lays its cards down in the
+showdown. It takes part in every shuffle, and rides out a restart as a real client would.
+"""
+
+import asyncio
+import os
+import random
+from dataclasses import dataclass, field
+from ssl import SSLContext
+from time import perf_counter
+from typing import Any
+
+from cardhall.api.gateway.v1.play_pb2 import PlayRequest, PlayResponse
+from cardhall.api.rummy.v1 import rummy_pb2 as rummy
+from cardhall.api.table.v1 import play_pb2 as pb
+from cardhall.bench.pacing import Pacer
+from cardhall.bench.tally import Tally
+from cardhall.bench.wire import Wire
+from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment
+from cardhall.games.rummy.melds import HAND_SIZE
+from cardhall.games.rummy.prompts import DECLARE, DISCARD, DRAW_STOCK, HINT
+from cardhall.refusals import Reason
+from cardhall.runtime.settings import split_address
+
+_COMMAND_TYPE = f"type.googleapis.com/{rummy.Command.DESCRIPTOR.full_name}"
+_PAUSE_FIRST_S, _PAUSE_MAX_S = 0.1, 1.0
+
+
+@dataclass
+class Venue:
+    """What all players have in common."""
+
+    gateway: str
+    tls: SSLContext | None
+    views: bool
+    tally: Tally = field(default_factory=Tally)
+    #: While the stack is restarted on purpose, being turned away is no error.
+    outage: bool = False
+
+
+class Player:
+    def __init__(self, venue: Venue, player_id: str, token: str, table_id: str, pacer: Pacer):
+        self._venue, self._id, self._token = venue, player_id, token
+        self._table_id, self._pacer = table_id, pacer
+        #: Asks for a hint before each discard, and follows it. Its moves are not counted.
+        self.wants_hints = False
+        self.leaving = self.gone = False
+
+        self._wire: Wire | None = None
+        self._pause_s = _PAUSE_FIRST_S
+        self._resending: asyncio.TimerHandle | None = None
+        self._commands = 0
+        #: The command that awaits its answer.
+        self._unanswered = b""
+        #: For a move or a hint that awaits its answer, when its latency began to count.
+        self.since_s = 0.0
+
+        self._latest = pb.Update()
+        self._answered = ""
+        self._seat = -1
+        self._cards: list[str] = []
+        self._showdown = False
+        self._hinted = ""
+        self._entropy = b""
+
+    async def stay_connected(self) -> None:
+        """Until it is cancelled."""
+        venue, loop = self._venue, asyncio.get_running_loop()
+        host, port = split_address(venue.gateway)
+        ended = asyncio.Event()
+        while True:
+            ended.clear()
+            try:
+                _, wire = await loop.create_connection(
+                    lambda: Wire(venue.gateway, self._token, self._read, ended.set),
+                    host,
+                    port,
+                    ssl=venue.tls,
+                )
+            except OSError as error:
+                self._note_outage(f"no connection: {error.strerror}")
+            else:
+                try:
+                    self._wire = wire
+                    self._watch()
+                    self._resend()
+                    await ended.wait()
+                finally:
+                    self._wire = None
+                    wire.close()
+                self._note_outage("the stream ended")
+            await asyncio.sleep(self._next_pause_s())
+
+    def leave(self) -> None:
+        self.leaving = True
+        self._pacer.forget()
+        self._send(self._request(leave=pb.Leave()))
+
+    def _watch(self) -> None:
+        watch = pb.Watch(
+            table_id=self._table_id, cursor=self._latest.cursor, events_only=not self._venue.views
+        )
+        if self._wire:
+            self._wire.send(PlayRequest(watch=watch).SerializeToString())
+
+    def _read(self, message: bytes) -> None:
+        frame = PlayResponse.FromString(message).frame
+        for update in frame.updates:
+            self._follow(update)
+        for answer in frame.answers:
+            self._read_answer(answer)
+        for ended in frame.ended:
+            self._note_outage(f"the watch ended: {Reason.Name(ended.refusal.reason)}")
+            asyncio.get_running_loop().call_later(self._next_pause_s(), self._watch)
+        if self._resending and frame.updates:
+            self._resend()  # the table is back
+        elif not (self._unanswered or self.leaving or self._latest.catching_up):
+            self._answer_prompt()
+
+    def _follow(self, update: pb.Update) -> None:
+        self._latest = update
+        events = update.events
+        for event in events:
+            kind = event.WhichOneof("kind")
+            if kind == "game":
+                self._follow_game(rummy.Event.FromString(event.game.value))
+            elif kind == "hand_opened":
+                self._seat = [seat.player.id for seat in event.hand_opened.seats].index(self._id)
+            elif kind == "settled" and event.settled.voided and not self.leaving:
+                self._venue.tally.errors["a hand was voided"] += 1
+            elif kind == "settled":
+                self._venue.tally.hands += self._seat == 0
+            elif kind == "left" and event.left.player_id == self._id:
+                self.gone = True
+                if not self.leaving:
+                    self._venue.tally.errors["a player was stood up"] += 1
+        if not events and update.view.hand.HasField("my_seat"):
+            self._adopt(update.view.hand)
+
+    def _follow_game(self, event: rummy.Event) -> None:
+        kind = event.WhichOneof("kind")
+        if kind == "drew":
+            drew = event.drew
+            if drew.seat == self._seat:
+                self._cards.append(drew.card)
+            elif not self.wants_hints:
+                self._venue.tally.moves_seen += 1
+        elif kind == "discarded":
+            discarded = event.discarded
+            if discarded.seat == self._seat:
+                self._cards.remove(discarded.card)
+                self._hinted = ""
+            elif not self.wants_hints:
+                self._venue.tally.moves_seen += 1
+        elif kind == "dealt":
+            self._cards, self._showdown = list(event.dealt.hands[self._seat].cards), False
+        elif kind == "showdown_started":
+            self._showdown = True
+        elif kind == "hinted":
+            self._hinted, self._answered = event.hinted.card, ""  # the prompt is still open
+
+    def _adopt(self, hand: pb.HandView) -> None:
+        """A watch begins with a whole view."""
+        self._seat = hand.my_seat
+        if hand.HasField("game"):
+            view = rummy.View.FromString(hand.game.value)
+            groups = view.seats[self._seat].hand.groups
+            self._cards = [card for group in groups for card in group.cards]
+            self._showdown = view.phase == rummy.PHASE_SHOWDOWN
+
+    def _read_answer(self, answer: pb.Answer) -> None:
+        if not self._unanswered or answer.request_id != str(self._commands):
+            return
+        tally = self._venue.tally
+        if answer.HasField("refusal"):
+            cause = f"refused: {Reason.Name(answer.refusal.reason)}"
+            if answer.refusal.reason in (Reason.REASON_UNAVAILABLE, Reason.REASON_RATE_LIMITED):
+                self._note_outage(cause)
+                if not self._resending:
+                    loop = asyncio.get_running_loop()
+                    self._resending = loop.call_later(self._next_pause_s(), self._resend)
+                return
+            if not self.leaving:
+                tally.errors[cause] += 1
+        elif self.since_s:
+            now_s = self._pacer.moved_at_s = perf_counter()
+            if not self.wants_hints:
+                tally.latencies_s.append(now_s - self.since_s)
+            elif self._hinted:
+                tally.hint_latencies_s.append(now_s - self.since_s)
+        self._unanswered, self.since_s, self._pause_s = b"", 0, _PAUSE_FIRST_S
+
+    def _answer_prompt(self) -> None:
+        prompt = self._latest.prompt
+        kind = prompt.kind
+        if not kind or prompt.id == self._answered:
+            return
+        self._answered = prompt.id
+        hand_id = self._latest.hand_id
+        if kind == pb.PROMPT_KIND_COMMIT_ENTROPY:
+            self._entropy = os.urandom(ENTROPY_BYTES)
+            value = entropy_commitment(hand_id, self._id, self._entropy)
+            self._send(self._request(commit_entropy=pb.Entropy(hand_id=hand_id, value=value)))
+        elif kind == pb.PROMPT_KIND_REVEAL_ENTROPY:
+            reveal = pb.Entropy(hand_id=hand_id, value=self._entropy)
+            self._send(self._request(reveal_entropy=reveal))
+        elif self._showdown:
+            self._play(DECLARE)
+        elif self.wants_hints and self._must_discard and not self._hinted:
+            self.since_s = perf_counter()
+            self._play(HINT)
+        else:
+            self._pacer.ask(self._move)
+
+    @property
+    def _must_discard(self) -> bool:
+        return len(self._cards) > HAND_SIZE
+
+    def _move(self, since_s: float) -> None:
+        self.since_s = since_s
+        self._play(DISCARD[self._hinted or self._cards[0]] if self._must_discard else DRAW_STOCK)
+
+    def _play(self, command: rummy.Command) -> None:
+        request = PlayRequest()
+        move = request.command.move
+        move.prompt_id = self._answered
+        move.command.type_url, move.command.value = _COMMAND_TYPE, command.SerializeToString()
+        self._send(request)
+
+    @staticmethod
+    def _request(**kind: Any) -> PlayRequest:
+        return PlayRequest(command=pb.Command(**kind))
+
+    def _send(self, request: PlayRequest) -> None:
+        self._commands += 1
+        command = request.command
+        command.request_id, command.table_id = str(self._commands), self._table_id
+        self._unanswered = request.SerializeToString()
+        self._resend()
+
+    def _resend(self) -> None:
+        if self._resending:
+            self._resending.cancel()
+            self._resending = None
+        if self._wire and self._unanswered:
+            self._wire.send(self._unanswered)
+
+    def _note_outage(self, cause: str) -> None:
+        if not (self._venue.outage or self.leaving):
+            self._venue.tally.errors[cause] += 1
+
+    def _next_pause_s(self) -> float:
+        pause_s, self._pause_s = self._pause_s, min(2 * self._pause_s, _PAUSE_MAX_S)
+        return pause_s * random.uniform(0.5, 1)
