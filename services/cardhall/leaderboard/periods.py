@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 from cardhall.api.leaderboard.v1 import board_pb2 as pb
 from cardhall.refusals import Reason, Refused, quoted
 
-Kind = pb.PeriodKind.ValueType
+Kind: TypeAlias = pb.PeriodKind.ValueType
 
 DAY, WEEK, ALL_TIME = pb.PERIOD_KIND_DAY, pb.PERIOD_KIND_WEEK, pb.PERIOD_KIND_ALL_TIME
 KINDS = (DAY, WEEK, ALL_TIME)

@@ -22,7 +22,7 @@ from cardhall.runtime.outbox import Outbox
 
 BATCH_HANDS_MAX = 250
 #: The least time between two batches that are not full.
-GATHER_S = 0.25
+GATHER_S = 0.5
 #: Another process of this service may have died with hands in the inbox.
 _RECHECK_S = 5
 _SUBJECT = "cardhall.leaderboard"
@@ -153,11 +153,23 @@ def _gains_by_period(hands: list[FinishedHand]) -> dict[Period, _Gains]:
     hands_by_day: dict[date, list[FinishedHand]] = {}
     for hand in hands:
         hands_by_day.setdefault(hand.day, []).append(hand)
-    hands_by_period: dict[Period, list[FinishedHand]] = {}
+    by_period: dict[Period, _Gains] = {}
     for day, of_day in hands_by_day.items():
+        gains = _gains(of_day)
         for kind in KINDS:
-            hands_by_period.setdefault(period_of(kind, day), []).extend(of_day)
-    return {period: _gains(of_period) for period, of_period in hands_by_period.items()}
+            _merge(by_period.setdefault(period_of(kind, day), {}), gains)
+    return by_period
+
+
+def _merge(gains: _Gains, more: _Gains) -> None:
+    for ladder, scores in more.items():
+        _, ranking, _ = ladder
+        so_far = gains.setdefault(ladder, {})
+        so_far |= scores | {
+            player_id: combined(ranking, score, scores[player_id])
+            for player_id, score in so_far.items()
+            if player_id in scores
+        }
 
 
 def _gains(hands: Iterable[FinishedHand]) -> _Gains:
