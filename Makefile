@@ -9,9 +9,10 @@ export PATH := $(BIN):$(PATH):/usr/sbin:$(CURDIR)/.tools/usr/sbin:$(CURDIR)/.too
 RUNTIME := .venv/has-runtime
 DEVELOPMENT := .venv/has-development
 WEB := services/web/node_modules/.package-lock.json
+PEERS := benchmarks/peers/node_modules/.package-lock.json
 RELEASED_API := protos/released.binpb
 
-.PHONY: help run demo test lint format protos web release-api pins nats-server
+.PHONY: help run demo bench test lint format protos web release-api pins nats-server
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-13s%s\n", $$1, $$2 }'
@@ -21,6 +22,9 @@ run: $(RUNTIME) nats-server ## start the stack, with bots and the test store
 
 demo: $(RUNTIME) nats-server ## watch bots play, then see the payouts and the audit
 	@$(BIN)/cardhall demo $(ARGS)
+
+bench: $(RUNTIME) $(PEERS) nats-server ## measure Cardhall beside boardgame.io and Colyseus
+	@$(BIN)/python benchmarks/peers/compare.py $(ARGS)
 
 test: $(DEVELOPMENT) ## run all tests
 	@tools/get-programs nats-server prometheus postgresql chromium
@@ -75,3 +79,6 @@ $(DEVELOPMENT): $(RUNTIME) requirements/development.txt
 
 $(WEB): services/web/package-lock.json
 	cd services/web && npm ci --no-audit --no-fund --silent
+
+$(PEERS): benchmarks/peers/package-lock.json
+	cd benchmarks/peers && npm ci --no-audit --no-fund --ignore-scripts --silent

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from time import perf_counter
+from typing import Self
 
 from cardhall.runtime.settings import SettingsError
 
@@ -23,6 +24,13 @@ class Cores:
         self._cores = sorted(os.sched_getaffinity(0)) if pin and sys.platform == "linux" else []
         if pin and len(self._cores) < 2:
             raise SettingsError("--pin needs Linux and two cores")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._cores:
+            os.sched_setaffinity(0, self._cores)
 
     @contextmanager
     def starting_servers(self) -> Iterator[None]:

@@ -48,11 +48,10 @@ class Load:
 async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
     players = 2 * (load.tables + load.hint_tables)
     machine.allow_connections(players)
-    cores = machine.Cores(load.pin)
     report: Report = {"tables": load.tables, "players": players, "pace_ms": load.pace_ms}
     report |= {"views": load.views, "pinned": load.pin}
     async with AsyncExitStack() as held:
-        stack = None
+        cores, stack = held.enter_context(machine.Cores(load.pin)), None
         if not load.gateway:
             say("Starting a stack")
             settings = {"gateway": LOAD_TEST_LIMITS, "matchmaking": {"rooms": ROOMS_FILE}}

@@ -1,0 +1,133 @@
+"""Cardhall beside boardgame.io and Colyseus: each server on one core, its load on another.
+
+make bench [ARGS="--tables 100 500 --seconds 10 --rounds 3"]
+
+Exits with 1 if a run had errors, or Cardhall is not 1.5 times as fast as boardgame.io.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from cardhall.bench import machine
+from cardhall.runtime.settings import SettingsError, split_address
+from cardhall.stack.ports import Ports
+
+HERE = Path(__file__).parent
+CARDHALL, BASELINE = "Cardhall, synced", "boardgame.io, in memory"
+PEERS = {BASELINE: "boardgame", "Colyseus, in memory": "colyseus"}
+TARGET_RATIO = 1.5
+
+Figures = dict[str, Any]
+
+
+@contextmanager
+def node(script: str, *arguments: object) -> Iterator[tuple[int, IO[str]]]:
+    """Its process id and its output. Without NODE_ENV, boardgame.io would run its debug checks."""
+    command = ["node", str(HERE / script), *map(str, arguments)]
+    environment = os.environ | {"NODE_ENV": "production"}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        try:
+            yield process.pid, process.stdout
+        finally:
+            process.kill()
+
+
+def read_until(output: IO[str], beginning: str) -> str:
+    for line in output:
+        if line.startswith(beginning):
+            return line
+    sys.exit("A peer's script failed, for the reason above.")
+
+
+def run_peer(name: str, tables: int, seconds: float) -> Figures:
+    _, port = split_address(Ports().free())
+    with ExitStack() as held:
+        cores = held.enter_context(machine.Cores(pin=True))
+        with cores.starting_servers():
+            server, said = held.enter_context(node(f"{name}-server.js", port))
+        read_until(said, "ready")
+        _, said = held.enter_context(node(f"{name}-load.js", port, tables, seconds))
+        read_until(said, "measuring")
+        before_s = machine.cpu_s(server)
+        figures: Figures = json.loads(read_until(said, "{"))
+        if not figures["moves"]:
+            sys.exit(f"{name} made no move.")
+        used_s = machine.cpu_s(server) - before_s
+        return figures | {
+            "cpu_us_per_move": 1e6 * used_s / figures["moves"],
+            "cores": used_s / seconds,
+            "rss_mb": machine.rss_mb(server),
+        }
+
+
+def run_cardhall(tables: int, seconds: float) -> Figures:
+    options = ["--tables", str(tables), "--seconds", str(seconds), "--pin", "--json"]
+    command = [sys.executable, "-m", "cardhall.cli", "bench", *options]
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
+    figures: Figures = json.loads(output or sys.exit("cardhall bench failed."))
+    return figures
+
+
+def median_runs(tables: int, seconds: float, rounds: int) -> dict[str, Figures]:
+    """The servers take turns, so that a busy spell of the machine hits all alike."""
+    runs: dict[str, list[Figures]] = {name: [] for name in (CARDHALL, *PEERS)}
+    for number in range(1, rounds + 1):
+        for name, figures in runs.items():
+            print(f"{tables} tables, round {number} of {rounds}: {name}", file=sys.stderr)
+            peer = PEERS.get(name)
+            figures.append(
+                run_peer(peer, tables, seconds) if peer else run_cardhall(tables, seconds)
+            )
+    return {
+        name: sorted(figures, key=lambda run: run["moves_per_s"])[rounds // 2]
+        | {"errors": sum(run["errors"] for run in figures)}
+        for name, figures in runs.items()
+    }
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(description="Cardhall beside boardgame.io and Colyseus.")
+    parser.add_argument("--tables", type=int, nargs="+", default=[100, 500])
+    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--rounds", type=int, default=1, help="the median round is shown")
+    options = parser.parse_args()
+    if not min(options.seconds, options.rounds, *options.tables) > 0:
+        parser.error("--tables, --seconds and --rounds must be above 0")
+    results = {
+        tables: median_runs(tables, options.seconds, options.rounds) for tables in options.tables
+    }
+
+    print(
+        "\n| Server | Tables | Moves/s | × boardgame.io | p50 ms | p99 ms | CPU µs/move | MB"
+        " | Server's core | Load's core | Errors |\n|---" + "|--:" * 10 + "|"
+    )
+    passed = True
+    for tables, runs in results.items():
+        for name, run in runs.items():
+            ratio = run["moves_per_s"] / runs[BASELINE]["moves_per_s"]
+            passed &= not run["errors"] and (name != CARDHALL or ratio >= TARGET_RATIO)
+            print(
+                f"| {name} | {tables:,} | {run['moves_per_s']:,.0f} | {ratio:.2f}"
+                f" | {run['p50_ms']:,.1f} | {run['p99_ms']:,.1f} | {run['cpu_us_per_move']:,.0f}"
+                f" | {run['rss_mb']:,.0f} | {run['cores']:.0%}"
+                f" | {run['load_generator']['cores']:.0%} | {run['errors']:,} |"
+            )
+    print("\nWhere the load's core is fuller than the server's, the load generator is the limit.")
+    print(f"{TARGET_RATIO} times boardgame.io, with no error: {'met' if passed else 'MISSED'}")
+    return passed
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(not main())
+    except (SettingsError, OSError) as error:
+        print(f"compare.py: {error}", file=sys.stderr)
+        sys.exit(2)
