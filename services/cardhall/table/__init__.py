@@ -6,7 +6,7 @@ all that viewers are to be told of it. Nothing leaves until that batch is on dis
 app         wiring and settings
 handlers    the other services' calls       links       the gateways' streams
 admin       operators' calls                forwarding  calls for another process's tables
-history     finished hands, for players and auditors
+history     finished hands, for players and auditors, from history_hands and history_logs
 commands    players' commands               offers      buy-ins, top-ups and item uses
 timers      the table's own acts            agenda      when each is due
 dealer      writes a record                 audience    each viewer's update

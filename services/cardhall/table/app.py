@@ -16,6 +16,7 @@ from cardhall.table.dealer import Dealer
 from cardhall.table.forwarding import Forwarding
 from cardhall.table.hall import Hall
 from cardhall.table.handlers import Tables
+from cardhall.table.history import history_handlers
 from cardhall.table.journal import Journal
 from cardhall.table.keyring import Keyring
 from cardhall.table.leases import Leases
@@ -75,7 +76,7 @@ async def build(env: Env, settings: Settings) -> App:
         forwarding,
     )
     return App(
-        env.inner_server(tables, TableAdmin(dealer, forwarding)),
+        env.inner_server(tables, TableAdmin(dealer, forwarding), *history_handlers(env.db)),
         jobs=[
             *(journal.run, hall.run_errands, timers.run, timers.tidy),
             *(leases.run, leases.wake_tables, keyring.follow_rotation),

@@ -1,0 +1,136 @@
+"""Messages as plain JSON for people, and the first place where two such values differ.
+
+It is protobuf's JSON but for three things: numbers are numbers, even 0 is written, and bytes are
+hex. A field that is left out has its default, so files stay good when messages gain fields.
+"""
+
+import json
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import Any, NamedTuple
+
+from google.protobuf import descriptor_pool, message_factory
+from google.protobuf.any_pb2 import Any as Packed
+from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.message import DecodeError, Message
+
+import cardhall.games.registry  # noqa: F401 - loads the messages that an Any may hold
+
+_SHOWN_CHARACTERS_MAX = 160
+_NUMBERS = (
+    FieldDescriptor.CPPTYPE_INT32,
+    FieldDescriptor.CPPTYPE_INT64,
+    FieldDescriptor.CPPTYPE_UINT32,
+    FieldDescriptor.CPPTYPE_UINT64,
+)
+_ABSENT = object()
+
+
+def readable(message: Message) -> dict[str, Any]:
+    if isinstance(message, Packed):
+        return _unpacked(message)
+    values = dict(message.ListFields())
+    shown: dict[str, Any] = {}
+    for field, name, always in _fields(message.DESCRIPTOR):
+        if field in values:
+            shown[name] = _field(field, values[field])
+        elif always:
+            shown[name] = 0
+    return shown
+
+
+@cache
+def _fields(kind: Any) -> list[tuple[Any, str, bool]]:
+    return [
+        (f, f.name, f.cpp_type in _NUMBERS and not f.is_repeated and not f.has_presence)
+        for f in kind.fields
+    ]
+
+
+def _field(field: Any, value: Any) -> Any:
+    if not field.is_repeated:
+        return _value(field, value)
+    if field.message_type and field.message_type.GetOptions().map_entry:
+        inner = field.message_type.fields_by_name["value"]
+        return {str(key): _value(inner, value[key]) for key in sorted(value)}
+    return [_value(field, each) for each in value]
+
+
+def _value(field: Any, value: Any) -> Any:
+    if field.message_type:
+        return readable(value)
+    if field.enum_type and value in field.enum_type.values_by_number:
+        return field.enum_type.values_by_number[value].name
+    return value.hex() if isinstance(value, bytes) else value
+
+
+def _unpacked(packed: Packed) -> dict[str, Any]:
+    name = packed.type_url.rpartition("/")[2]
+    try:
+        # Only the API's own: an Any within an Any could be nested without end.
+        if name.startswith("cardhall.api.") and not name.startswith("cardhall.api.table."):
+            kind = descriptor_pool.Default().FindMessageTypeByName(name)
+            inner = message_factory.GetMessageClass(kind).FromString(packed.value)
+            return {"@type": name, **readable(inner)}
+    except (KeyError, DecodeError):
+        pass
+    return {"@type": name, "@bytes": packed.value.hex()}
+
+
+class Difference(NamedTuple):
+    #: Such as `game.dealt.hands[0].cards[3]`.
+    path: str
+    expected: str
+    found: str
+
+
+def difference(expected: Any, found: Any, path: str = "") -> Difference | None:
+    """Lists are in order and objects are not. A 0 that is expected may be left out."""
+    if isinstance(expected, dict) and isinstance(found, dict):
+        if not any(key in found for key in expected) and expected and found:
+            return Difference(path, _shown(expected), _shown(found))
+        pairs = [
+            (expected.get(key, _ABSENT), found.get(key, _ABSENT), f"{path}.{key}".lstrip("."))
+            for key in expected | found
+        ]
+    elif isinstance(expected, list) and isinstance(found, list):
+        pairs = [
+            (_item(expected, at), _item(found, at), f"{path}[{at}]")
+            for at in range(max(len(expected), len(found)))
+        ]
+    elif (expected == found and isinstance(expected, bool) == isinstance(found, bool)) or (found is _ABSENT and expected == 0 and not path.endswith("]")):
+        return None
+    else:
+        return Difference(path, _shown(expected), _shown(found))
+    return next(filter(None, (difference(*pair) for pair in pairs)), None)
+
+
+def message_difference(expected: Message, found: Message) -> Difference | None:
+    """Unlike ==, it does not mind how the messages within an Any were encoded."""
+    if expected == found:
+        return None
+    ours, theirs = readable(expected), readable(found)
+    if first := difference(ours, theirs):
+        return first
+    return None if ours == theirs else Difference("", _shown(ours), _shown(theirs))
+
+
+def brief(message: Message) -> str:
+    return _shown(readable(message))
+
+
+def iso_time(time_ms: int) -> str:
+    try:
+        moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=time_ms)
+    except OverflowError:
+        return f"{time_ms} ms"
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def _item(items: list[Any], at: int) -> Any:
+    return items[at] if at < len(items) else _ABSENT
+
+
+def _shown(value: Any) -> str:
+    text = "nothing" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _SHOWN_CHARACTERS_MAX else text[:_SHOWN_CHARACTERS_MAX] + "…"

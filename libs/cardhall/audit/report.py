@@ -1,0 +1,51 @@
+"""What a verification found."""
+
+from dataclasses import asdict, dataclass, field
+
+from cardhall.audit.failures import Failure
+
+#: A report lists this many of each kind of thing, and counts the rest.
+LISTED_MAX = 1_000
+
+
+@dataclass
+class Report:
+    #: Finished hands that were looked at, and those of them that passed every check.
+    hands: int = 0
+    verified: int = 0
+    events: int = 0
+    voided: int = 0
+    #: Seats that had no share in a shuffle, and those of them that had committed to one.
+    seats_without_entropy: int = 0
+    reveals_withheld: int = 0
+    #: Hands that are in play, or were when their table was set aside. Their records are closed.
+    unsealed: int = 0
+    receipts: int = 0
+    #: Receipts of hands that were not among those to verify.
+    receipts_unmatched: int = 0
+    keys_pinned: bool = False
+    #: The ids of the keys whose signatures were checked.
+    keys: set[str] = field(default_factory=set)
+    failures: list[Failure] = field(default_factory=list)
+    failure_count: int = 0
+    #: Why some files could not be checked at all. Each is among the failures too.
+    unreadable: list[str] = field(default_factory=list)
+
+    def fail(self, failure: Failure) -> None:
+        self.add(Report(failures=[failure], failure_count=1))
+
+    def cannot_read(self, cause: Exception) -> None:
+        self.add(Report(unreadable=[str(cause)]))
+        self.fail(Failure(str(cause)))
+
+    def add(self, other: "Report") -> None:
+        for name, value in vars(other).items():
+            mine = getattr(self, name)
+            if isinstance(value, list):
+                mine += value[: LISTED_MAX - len(mine)]
+            else:
+                setattr(self, name, mine | value if isinstance(value, set | bool) else mine + value)
+
+    def to_json(self) -> dict[str, object]:
+        failures = [asdict(failure) | {"message": str(failure)} for failure in self.failures]
+        return vars(self) | {"keys": sorted(self.keys), "failures": failures}
