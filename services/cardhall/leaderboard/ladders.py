@@ -4,6 +4,7 @@ Keeping the two apart makes a board without bots as quick to read as one with th
 """
 
 import struct
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ class Ladder(NamedTuple):
         before = {line.player_id: line for line in await self.lines_of(tx, list(gains))}
         changed: dict[str, Score] = {}
         rows = []
-        keys: list[tuple[bytes, int]] = []
+        keys: Counter[bytes] = Counter()
         for player_id, gain in gains.items():
             old = before.get(player_id)
             score = combined(ranking, old.score if old else None, gain)
@@ -75,7 +76,9 @@ class Ladder(NamedTuple):
             key = prefix + sort_key(player_id, score)
             changed[player_id] = score
             rows.append((self.id, player_id, key, score.hand_id, int(score.assisted)))
-            keys += [(key, 1), (prefix + old.key, -1)] if old else [(key, 1)]
+            keys[key] += 1
+            if old:
+                keys[prefix + old.key] -= 1
         await tx.execute_many(
             "INSERT INTO entries VALUES ($1, $2, $3, $4, $5) ON CONFLICT (ladder, player_id)"
             " DO UPDATE SET sort_key = $3, hand_id = $4, assisted = $5",

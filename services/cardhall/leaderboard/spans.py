@@ -11,9 +11,11 @@ adds up the earlier siblings at each level, and then the earlier entries within 
 A small ladder has no spans at all, and so costs nothing more to write to.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cache
 
+from cardhall.leaderboard.lookup import listed, padded_chunks
 from cardhall.runtime.database import Reader, Row, Transaction
 
 #: A stored key is its ladder's prefix and then a key below PAST_EVERY_KEY.
@@ -40,12 +42,6 @@ def _start_of_span(level: object, key: str) -> str:
     )
 
 
-_ADD_TO_SPAN = (
-    "UPDATE spans SET entries = entries + $3"
-    f" WHERE level = $1 AND start = {_start_of_span('$1', '$2')}"
-)
-
-
 @cache
 def _counting(height: int) -> str:
     terms, parent = [], "$1"
@@ -65,12 +61,23 @@ async def count_before(reader: Reader, start: bytes, height: int, key: bytes) ->
     return int(await reader.fetch_value(_counting(height), start, key))
 
 
-async def count_in(tx: Transaction, height: int, changes: Sequence[tuple[bytes, int]]) -> None:
-    """Takes note of keys that came (1) and went (-1). Call `recut` before committing."""
-    await tx.execute_many(
-        _ADD_TO_SPAN,
-        [(level, key, change) for level in range(1, height + 1) for key, change in changes],
-    )
+async def count_in(tx: Transaction, height: int, changes: Mapping[bytes, int]) -> None:
+    """Takes note of keys that came (1) and went (-1). Call `recut` before committing.
+
+    Each span is written once: PostgreSQL slows with every update of a row in one transaction.
+    """
+    for level in range(1, height + 1):
+        by_span: Counter[bytes] = Counter()
+        for keys in padded_chunks(list(changes)):
+            sql = f"SELECT {listed(_start_of_span('$1', '{}'), len(keys))}"
+            (starts,) = await tx.fetch(sql, level, *keys)
+            for key, start in dict(zip(keys, starts, strict=True)).items():
+                by_span[start] += changes[key]
+        changes = {start: change for start, change in by_span.items() if change}
+        await tx.execute_many(
+            "UPDATE spans SET entries = entries + $3 WHERE level = $1 AND start = $2",
+            [(level, start, change) for start, change in changes.items()],
+        )
 
 
 async def grow(tx: Transaction, start: bytes, height: int, entries: int) -> int:
@@ -143,7 +150,13 @@ async def _children(tx: Transaction, level: int, start: bytes, entries: int) -> 
 async def _merge(tx: Transaction, span: Row) -> None:
     level, start, entries, _ = span
     await tx.execute("DELETE FROM spans WHERE level = $1 AND start = $2", level, start)
-    await tx.execute(_ADD_TO_SPAN, level, start, entries)
+    await tx.execute(
+        "UPDATE spans SET entries = entries + $3"
+        f" WHERE level = $1 AND start = {_start_of_span('$1', '$2')}",
+        level,
+        start,
+        entries,
+    )
     if level > 1:
         await _set_fewest(tx, level - 1, [start], _fewest(level - 1))
 
