@@ -1,12 +1,15 @@
 import asyncio
 import sqlite3
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 import pytest
 
-from cardhall.api.table.v1.table_pb2 import CloseTableRequest, FindTablesRequest
+from cardhall.api.table.v1.table_pb2 import CloseTableRequest, FindTablesRequest, LinkRequest
+from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.api.trail.v1 import trail_pb2 as trail
+from cardhall.runtime.credentials import Credentialed
 from cardhall.runtime.database import DatabaseUnavailable
+from cardhall.runtime.secrets import Secrets
 from cardhall.table.schema import begin_log
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
@@ -115,6 +118,39 @@ async def test_nothing_leaves_before_its_commit(tmp_path):
             await rig.answer(stale)
         await asyncio.sleep(1)
         assert not any(record.act.HasField("time_out") for record in rig.records())
+
+
+@simulated
+async def test_a_timer_that_waited_behind_a_slow_commit_does_not_charge_it(tmp_path):
+    async with rig_in(tmp_path) as rig:
+        first, _ = await rig.deal("asha", "wei", draw_ms=1_000)
+        disk = asyncio.Event()
+        intercept_commits(rig, before=disk.wait)
+        # The retry waits for the commit, and the look at the draw's deadline waits behind it.
+        for _ in range(2):
+            rig.post(first, "draw", move=move(rig.prompt(first).id, DRAW))
+        await asyncio.sleep(60.25)
+        disk.set()
+        await asyncio.sleep(1)
+        assert not any(record.act.HasField("time_out") for record in rig.records())
+
+
+@simulated
+async def test_timers_wait_for_a_gateway_that_has_stopped_reading_too(tmp_path):
+    async def one_beat():
+        yield LinkRequest()
+        await asyncio.Event().wait()
+
+    async with rig_in(tmp_path) as rig:
+        await rig.deal("asha", "wei")
+        credential = Secrets(tmp_path / "secrets", rig.stack.world).stack_credential
+        frozen = TableClient(Credentialed(rig.stack.running["table"].server, credential))
+        async with aclosing(frozen.link(one_beat())) as responses:
+            await anext(responses)
+            await rig.unlink()
+            await asyncio.sleep(600)
+            assert not any(record.act.HasField("time_out") for record in rig.records())
+            assert rig.metric("cardhall_gateway_links") == 0
 
 
 @pytest.mark.parametrize("when", ["before", "after"])

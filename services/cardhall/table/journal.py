@@ -82,6 +82,8 @@ class Journal:
                 await self._check_leases(tx, batch)
                 await batch.write(tx)
         finally:
+            # Counted here, since work that waited for this commit runs before the timers look.
+            self._clock.outages += self.stuck
             self._writing_since_s = None
         self._metrics.commit_seconds.observe(steady() - started_s)
         self._metrics.commit_records.observe(batch.records)

@@ -18,6 +18,8 @@ class Link:
     def __init__(self) -> None:
         self.heard_s = asyncio.get_running_loop().time()
         self.ended = False
+        #: The task that takes the gateway's instructions, and tidies up when it stops.
+        self.reading: asyncio.Task[None] | None = None
         #: The id of each table that a session watches over this link.
         self.watching: dict[tuple[int, str], None] = {}
         self._waiting: deque[LinkResponse] = deque()
@@ -26,13 +28,17 @@ class Link:
     def send(self, response: LinkResponse) -> None:
         if len(self._waiting) >= _RESPONSES_MAX:
             self.end()
-        self._waiting.append(response)
-        self._bell.ring()
+        if not self.ended:
+            self._waiting.append(response)
+            self._bell.ring()
 
     def end(self) -> None:
         """The gateway then links anew, and watches again from its clients' cursors."""
         self.ended = True
         self._bell.ring()
+        # A frozen gateway reads nothing, so its stream may stay open long after this.
+        if self.reading:
+            self.reading.cancel()
 
     async def responses(self) -> AsyncGenerator[LinkResponse, None]:
         yield LinkResponse()
@@ -61,7 +67,8 @@ class Links:
 
     def all_heard(self) -> bool:
         """Whether players can reach their tables, as far as this process can tell."""
-        return bool(self.open) and not self._silent_for(_SILENT_S)
+        ending = any(link.ended for link in self.open)
+        return bool(self.open) and not ending and not self._silent_for(_SILENT_S)
 
     def _silent_for(self, seconds: float) -> list[Link]:
         since_s = asyncio.get_running_loop().time() - seconds

@@ -43,7 +43,7 @@ class Timers:
         while True:
             now_ms = clock.now_ms()
             self._links.end_lost()
-            if not self._links.all_heard() or hall.journal.stuck:
+            if self._out_of_reach():
                 held = True
                 await hall.agenda.bell.wait(_TICK_MS / 1000)
                 continue
@@ -90,6 +90,9 @@ class Timers:
         late_ms = min(max(clock.now_ms() - now_ms - wait_ms, 0), 2 * _TICK_MS)
         self.lag_ms += (late_ms - self.lag_ms) / 8
 
+    def _out_of_reach(self) -> bool:
+        return not self._links.all_heard() or self._hall.journal.stuck
+
     def _look_at(self, table_id: str) -> None:
         def try_again(refused: Refused) -> None:
             if refused.uncertain or refused.reason == Reason.REASON_OVERLOADED:
@@ -101,6 +104,9 @@ class Timers:
 
     def _act_if_due(self, live: LiveTable) -> None:
         live.require()
+        if self._out_of_reach():  # the look has had to wait for its turn
+            self._hall.schedule(live)
+            return
         try:
             table, now_ms = self._dealer.ready(live)
             due = next_act(table)
