@@ -1,5 +1,8 @@
+// Shared styles first, so that each feature's own can override them.
 import "./ui/theme.css";
 import "./ui/controls.css";
+import "./ui/card.css";
+import "./table/table.css";
 import { render } from "preact";
 import { ROUTES } from "./routes";
 import { App } from "./shell/App";

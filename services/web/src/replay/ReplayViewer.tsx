@@ -5,11 +5,13 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { findGame, roomName } from "../games";
 import { dateTime } from "../shell/language";
+import { cameFrom } from "../shell/router";
 import { Room } from "../table/Room";
 import { Stage } from "../table/Stage";
 import { gameEvents, type Scene } from "../table/scene";
 import { Waiting } from "../table/Waiting";
 import { Icon, type IconName } from "../ui/Icon";
+import { useKeys } from "../ui/keys";
 import { Loaded, useLoad } from "../ui/loading";
 import { nameOf } from "../ui/Player";
 import { attempt } from "../ui/Toasts";
@@ -26,7 +28,7 @@ interface Props {
   }) => Promise<Replay | undefined>;
   /** Without it there is no download button. */
   fetchRecord?: () => Promise<{ fileName: string; text: string }>;
-  /** The way out. By default, back to the history. */
+  /** The way out. By default, back to the page before. */
   exit?: ComponentChildren;
   /** Shown at the foot of the hand's result. */
   afterwards?: ComponentChildren;
@@ -105,14 +107,9 @@ export function ReplayViewer({ fetchPart, fetchRecord, exit, afterwards }: Props
     return () => clearTimeout(timer);
   }, [playing, step, steps]);
 
-  useEffect(() => {
-    const onKey = ({ key, target }: KeyboardEvent) => {
-      if (target instanceof Element && target.closest("input, select, dialog")) return;
-      const to = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 0, End: last }[key];
-      if (to !== undefined) jump(to);
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
+  useKeys(({ key }) => {
+    const to = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 0, End: last }[key];
+    if (to !== undefined) jump(to);
   });
 
   const update = steps[step];
@@ -141,7 +138,7 @@ export function ReplayViewer({ fetchPart, fetchRecord, exit, afterwards }: Props
     </>
   );
   const back = (
-    <a class="button" href="#/history">
+    <a class="button" href={`#${cameFrom() ?? "/history"}`}>
       <Icon name="back" />
       {t("back")}
     </a>

@@ -1,4 +1,5 @@
 import "./rummy.css";
+import "./small-screens.css";
 import { CommandSchema, EventSchema, Order, Phase, Pile, ViewSchema } from "@api/rummy/v1/rummy_pb";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Scene, seatsFromMine } from "../table/scene";
@@ -27,7 +28,9 @@ function Backs({ count }: { count: number }) {
   return (
     <div class="spread backs" aria-hidden="true">
       {Array.from({ length: count }, (_, index) => (
-        <Card key={index} card="" />
+        <span key={index} style={{ "--turn": index - (count - 1) / 2 }}>
+          <Card card="" />
+        </span>
       ))}
     </div>
   );

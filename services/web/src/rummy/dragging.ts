@@ -4,6 +4,8 @@ import { letGo } from "../ui/motion";
 export type Drop = { on: "discard" | "win" } | { on: "group"; group: number; index: number };
 
 const SLACK_PX = 7;
+/** A card dropped on this much of another, from its left edge, goes before it. */
+const BEFORE_SHARE = 0.35;
 
 function zoneAt(x: number, y: number, card: HTMLElement): HTMLElement | undefined {
   return document
@@ -17,7 +19,8 @@ function dropOn(zone: HTMLElement, x: number): Drop {
   const { drop } = zone.dataset;
   if (drop === "discard" || drop === "win") return { on: drop };
   const cards = [...zone.querySelectorAll<HTMLElement>(".held")];
-  const index = cards.filter((card) => card.getBoundingClientRect().left + SLACK_PX < x).length;
+  const boxes = cards.map((card) => card.getBoundingClientRect());
+  const index = boxes.filter(({ left, width }) => left + width * BEFORE_SHARE < x).length;
   return { on: "group", group: Number(drop), index };
 }
 

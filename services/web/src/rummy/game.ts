@@ -1,6 +1,6 @@
-import { SeatState, SettingsSchema, ViewSchema } from "@api/rummy/v1/rummy_pb";
+import { EventSchema, SettingsSchema } from "@api/rummy/v1/rummy_pb";
 import { anyUnpack } from "@bufbuild/protobuf/wkt";
-import type { GameUi } from "../table/scene";
+import { type GameUi, unpackAll } from "../table/scene";
 import { RummyView } from "./RummyView";
 import { t } from "./texts";
 
@@ -45,10 +45,10 @@ export const rummy: GameUi = {
     ],
   ],
   stakes: (settings) => t("perPoint", { chips: anyUnpack(settings, SettingsSchema)?.ante ?? 0 }),
-  movesOn: ({ game, mySeat }) => {
-    const seat = game && anyUnpack(game, ViewSchema)?.seats[mySeat ?? -1];
-    // One who was dropped for missing turns is away, and is not bought into another table.
-    return seat?.state === SeatState.DROPPED && seat.missedTurns === 0;
-  },
+  // One whom the table dropped for missing turns is away, and is not bought into another table.
+  movesOn: (story, seat) =>
+    unpackAll(story, EventSchema).some(
+      ({ kind }) => kind.case === "dropped" && kind.value.seat === seat && !kind.value.byTable,
+    ),
   View: RummyView,
 };

@@ -28,7 +28,15 @@ const read = () => location.hash.slice(1) || "/";
 
 export const path = signal(read());
 
+let before: string | undefined;
+
+/** The page before this one, unless this is the tab's first. */
+export function cameFrom(): string | undefined {
+  return before;
+}
+
 addEventListener("hashchange", () => {
+  before = path.value;
   path.value = read();
   scrollTo(0, 0);
 });

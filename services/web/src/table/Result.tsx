@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { takeFocus } from "../ui/keys";
 import type { Scene } from "./scene";
 import { t } from "./texts";
 
@@ -22,7 +23,12 @@ export function Result({ scene, title, wide, children }: Props) {
   }
   return (
     <div class="veil veil-late">
-      <section class={wide ? "result result-wide" : "result"} aria-label={title}>
+      <section
+        class={wide ? "result result-wide" : "result"}
+        aria-label={title}
+        tabIndex={-1}
+        ref={scene.replayedAtMs === undefined ? takeFocus : undefined}
+      >
         <h2 aria-live="polite">{title}</h2>
         {children}
         {scene.afterwards}

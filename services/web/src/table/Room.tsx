@@ -1,4 +1,3 @@
-import "./table.css";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { LanguageButton } from "../shell/LanguageButton";

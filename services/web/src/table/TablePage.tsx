@@ -120,6 +120,7 @@ function Table({ live }: { live: LiveTable }) {
   const seating = mySeating(table);
   const dealtIn = hand?.mySeat !== undefined;
   const [confirming, setConfirming] = useState(false);
+  const [resultSeenOf, setResultSeenOf] = useState("");
   const [exiting, setExiting] = useState(false);
 
   const rooms = useLoad(async () => (await lobby.listRooms({})).rooms).value;
@@ -140,7 +141,11 @@ function Table({ live }: { live: LiveTable }) {
   const playAgain = () => info && attempt(() => findAnotherSeat(info));
 
   const released = live.left.value?.reason === LeaveReason.RELEASED;
-  const movingOn = Boolean(released && !exiting && !info?.private && hand && game?.movesOn?.(hand));
+  const gaveUp = useMemo(
+    () => released && game?.movesOn?.(shown?.story ?? [], hand?.mySeat ?? -1),
+    [released],
+  );
+  const movingOn = Boolean(gaveUp && !exiting && !info?.private);
   useEffect(() => {
     if (!movingOn) return;
     const timer = setTimeout(playAgain, MOVE_ON_MS[hand?.settled ? "settled" : "playing"]);
@@ -163,8 +168,21 @@ function Table({ live }: { live: LiveTable }) {
             {t("again")}
           </button>
         )}
+        {seating && !solitaire && (
+          <button
+            type="button"
+            class="button primary"
+            onClick={() => setResultSeenOf(hand?.id ?? "")}
+          >
+            {t("backToRoom")}
+          </button>
+        )}
         {dealtIn && (
-          <a class="button" href={`#/replay/${hand.id}`}>
+          <a
+            class="button"
+            href={`#/replay/${hand.id}`}
+            target={seating && table?.nextHandAtMs ? "_blank" : undefined}
+          >
             {t("replay")}
           </a>
         )}
@@ -185,14 +203,15 @@ function Table({ live }: { live: LiveTable }) {
       story: shown.story,
       afterwards,
       controls: prompt && {
+        promptId: prompt.id,
         legalMoves: prompt.legalMoves,
         move: (command) => attempt(() => live.move(command)),
         spendItem: (command) => attempt(() => live.spendItem(command)),
       },
     };
   // A newcomer has no use for the result of a hand that ended before they came.
-  const gathering =
-    !hand || (hand.settled && seating && !hand.seats.some(({ id }) => id === seating.id));
+  const newcomer = seating && !hand?.seats.some(({ id }) => id === seating.id);
+  const gathering = !hand || (hand.settled && (newcomer || resultSeenOf === hand.id));
 
   const exit = (
     <button

@@ -22,6 +22,7 @@ export interface Scene {
 }
 
 export interface Controls {
+  promptId: string;
   legalMoves: readonly Any[];
   /** Each gives true once the view shows the move. A refusal has been shown in words. */
   move(command: Any): Promise<boolean>;
@@ -42,8 +43,8 @@ export interface GameUi {
   rooms: Record<string, { name: Phrase; blurb?: Phrase }>;
   /** The figure that marks a room out, from its settings. */
   stakes?: (settings: Any) => string;
-  /** Whether the player has given up this hand to look for another table. */
-  movesOn?: (hand: HandView) => boolean;
+  /** Whether these events show the seat giving up the hand to look for another table. */
+  movesOn?: (story: readonly Any[], seat: number) => boolean;
   View: ComponentType<{ scene: Scene }>;
 }
 

@@ -26,6 +26,7 @@ export const t = texts({
   cancel: ["Cancel", "取消"],
   replay: ["Replay", "重播"],
   again: ["Play again", "再玩一次"],
+  backToRoom: ["Back to the room", "回到房間"],
   mainMenu: ["Main menu", "主選單"],
   invite: ["Invitation code", "邀請碼"],
   inviteNote: ["Friends enter this code in the lobby.", "朋友在大廳輸入這組代碼即可加入。"],

@@ -16,18 +16,18 @@ export function useGame<V extends DescMessage, E extends DescMessage, C extends 
 ) {
   const { hand, controls } = scene;
   const [busy, setBusy] = useState(false);
-  const moving = useRef(false);
+  const moving = useRef<string | undefined>(undefined);
   const pack = (command: MessageInitShape<C>) =>
     anyPack(schemas.command, create(schemas.command, command));
 
-  /** One at a time, so that a double click is one move. */
+  /** One at a time for each prompt, so that a double click is one move. */
   const alone = (how: "move" | "spendItem") => async (command: MessageInitShape<C>) => {
-    if (!controls || moving.current) return false;
-    moving.current = true;
+    if (!controls || moving.current === controls.promptId) return false;
+    moving.current = controls.promptId;
     setBusy(true);
     const done = await controls[how](pack(command));
-    moving.current = false;
-    setBusy(false);
+    if (moving.current === controls.promptId) moving.current = undefined;
+    setBusy(moving.current !== undefined);
     return done;
   };
 

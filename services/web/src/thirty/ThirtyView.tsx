@@ -23,7 +23,7 @@ const SCHEMAS = { view: ViewSchema, event: EventSchema, command: CommandSchema }
 const LINES_TOLD = 2;
 
 export function ThirtyView({ scene }: { scene: Scene }) {
-  const { view, events, story, legal, move } = useGame(scene, SCHEMAS);
+  const { view, events, story, legal, busy, move } = useGame(scene, SCHEMAS);
   const root = useRef<HTMLDivElement>(null);
   const [choice, setChoice] = useState({ card: "", turn: 0 });
   const picked = choice.turn === view.turn && view.phase === Phase.ACTION ? choice.card : "";
@@ -95,7 +95,7 @@ export function ThirtyView({ scene }: { scene: Scene }) {
   ];
   const told = story.map((event) => tell(scene, event)).filter(Boolean);
   return (
-    <div ref={root} class="stage thirty-stage">
+    <div ref={root} class="stage thirty-stage" aria-busy={busy}>
       <div class="thirty">
         {standing(next, "left")}
         {standing(before, "right")}

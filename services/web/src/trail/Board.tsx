@@ -1,7 +1,8 @@
 import type { BoardCard, Event, View } from "@api/trail/v1/trail_pb";
-import { useEffect, useMemo, useRef } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { Suit } from "../ui/Card";
 import { Icon } from "../ui/Icon";
+import { useKeys } from "../ui/keys";
 import { t } from "./texts";
 
 export function Tile({ suit, joker, flight }: { suit: string; joker?: boolean; flight?: string }) {
@@ -59,22 +60,17 @@ export function Board({ view, events, targets, hammering, onPick }: Props) {
   const burst = useBursts(view, events);
   const laid = events.some(({ kind }) => kind.case === "laid");
 
-  useEffect(() => {
-    const steps: Record<string, number> = {
-      ArrowLeft: -1,
-      ArrowRight: 1,
-      ArrowUp: -columns,
-      ArrowDown: columns,
-    };
-    const onKey = (event: KeyboardEvent) => {
-      const cell = headCell + (steps[event.key] ?? Number.NaN);
-      if (hammering || event.repeat || !targets.includes(cell) || document.querySelector("dialog"))
-        return;
-      event.preventDefault();
-      onPick(cell);
-    };
-    addEventListener("keydown", onKey);
-    return () => removeEventListener("keydown", onKey);
+  const steps: Record<string, number> = {
+    ArrowLeft: -1,
+    ArrowRight: 1,
+    ArrowUp: -columns,
+    ArrowDown: columns,
+  };
+  useKeys((event) => {
+    const cell = headCell + (steps[event.key] ?? Number.NaN);
+    if (hammering || event.repeat || !targets.includes(cell)) return;
+    event.preventDefault();
+    onPick(cell);
   });
 
   return (

@@ -16,6 +16,7 @@ import { playerAt, type Scene } from "../table/scene";
 import { useGame } from "../table/useGame";
 import { useMsLeft } from "../ui/Clock";
 import { Icon } from "../ui/Icon";
+import { takeFocus } from "../ui/keys";
 import { useFlights } from "../ui/motion";
 import { Name } from "../ui/Player";
 import { Board, Tile } from "./Board";
@@ -43,7 +44,7 @@ function endingTitle(ending: Ending): string {
 }
 
 export function TrailView({ scene }: { scene: Scene }) {
-  const { view, events, legal, move, spendItem } = useGame(scene, SCHEMAS);
+  const { view, events, legal, busy, move, spendItem } = useGame(scene, SCHEMAS);
   const root = useRef<HTMLDivElement>(null);
   const [aiming, setAiming] = useState(false);
   useFlights(root);
@@ -66,7 +67,7 @@ export function TrailView({ scene }: { scene: Scene }) {
   };
 
   return (
-    <div ref={root} class="stage trail-stage">
+    <div ref={root} class="stage trail-stage" aria-busy={busy}>
       <div class="trail">
         <div class="trail-gauges">
           <p class="gauge gauge-score">
@@ -136,7 +137,12 @@ export function TrailView({ scene }: { scene: Scene }) {
             {timed && <p class="muted">{t("pausesLeft", { count: view.pausesLeft })}</p>}
             {scene.controls && (
               <>
-                <button type="button" class="button primary" onClick={offer("resume")}>
+                <button
+                  type="button"
+                  class="button primary"
+                  ref={takeFocus}
+                  onClick={offer("resume")}
+                >
                   {t("resume")}
                 </button>
                 <button type="button" class="button" onClick={offer("restart")}>

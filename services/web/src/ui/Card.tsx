@@ -1,4 +1,3 @@
-import "./card.css";
 import type { ComponentChildren } from "preact";
 import { t } from "./texts";
 
@@ -56,12 +55,14 @@ function Joker() {
           {letter}
         </text>
       ))}
-      <path d="M44 92q1-24-9-28 16-9 23 12 0-24 7-34 7 10 6 34 7-21 22-12-10 4-9 28z" />
-      <path
-        class="card-gilt"
-        d="M42 94h44v8H42zM35 62a5 5 0 1 0 .1 0zM65 34a5 5 0 1 0 .1 0zM92 62a5 5 0 1 0 .1 0z"
-      />
-      <path d="M42 105h44l-5 15-9-9-8 14-8-14-9 9z" />
+      <g transform="translate(22 30) scale(.78)">
+        <path d="M44 92q1-24-9-28 16-9 23 12 0-24 7-34 7 10 6 34 7-21 22-12-10 4-9 28z" />
+        <path
+          class="card-gilt"
+          d="M42 94h44v8H42zM35 62a5 5 0 1 0 .1 0zM65 34a5 5 0 1 0 .1 0zM92 62a5 5 0 1 0 .1 0z"
+        />
+        <path d="M42 105h44l-5 15-9-9-8 14-8-14-9 9z" />
+      </g>
     </>
   );
 }
@@ -72,19 +73,19 @@ function Face({ card }: { card: string }) {
   const headwear = HEADWEAR[rank];
   return (
     <>
-      <text class={rank === "10" ? "card-rank card-ten" : "card-rank"} x="22" y="37">
+      <text class={rank === "10" ? "card-rank card-ten" : "card-rank"} x="22" y="35">
         {rank}
       </text>
-      <path d={pip} transform="translate(8 45) scale(.28)" />
+      <path d={pip} transform="translate(8 47) scale(.28)" />
       {headwear ? (
-        <g transform="translate(4 0)">
+        <g transform="translate(12 13) scale(.9)">
           <path class="card-gilt" d={headwear} />
           <path class="card-skin" d="M50 82h28v8a14 14 0 0 1-28 0z" />
           <path d="M38 133q0-27 17-29l9 6 9-6q17 2 17 29zM45 78h38v5H45zM57 88h3v3h-3zM68 88h3v3h-3z" />
           <path class="card-paper" d={pip} transform="translate(56 114) scale(.16)" />
         </g>
       ) : (
-        <path d={pip} transform="translate(37 75) scale(.56)" />
+        <path d={pip} transform="translate(44 81) scale(.51)" />
       )}
     </>
   );

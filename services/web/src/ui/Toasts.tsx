@@ -12,6 +12,7 @@ export function toast(text: string, bad = false): void {
 
 /** Runs what a button does. A refusal is shown in words, and gives false. */
 export async function attempt(action: () => Promise<unknown>): Promise<boolean> {
+  if (current.peek()?.bad) current.value = undefined;
   try {
     await action();
     return true;

@@ -1,0 +1,109 @@
+"""The real stack, started as a user starts it, with bots to fill chairs."""
+
+import asyncio
+import os
+import re
+import signal
+import subprocess
+import sys
+from random import Random
+
+from cardhall.bots.runner import Bot
+from cardhall.client import connect
+
+CARDHALL = [sys.executable, "-m", "cardhall.cli"]
+
+# Long clocks, so that a slow machine never has the table move for a test, or deal over a result.
+ROOMS = """
+[rooms.rummy-novice]
+name = "Novice"
+game = "rummy"
+buy_in_min = 5_000
+buy_in_default = 50_000
+buy_in_max = 10_000_000_000
+settings = { ante = 50, players_max = 2, draw_ms = 90_000, discard_ms = 90_000 }
+pace = { next_hand_ms = 60_000 }
+
+[rooms.rummy-junior]
+name = "Junior"
+game = "rummy"
+buy_in_min = 10_000
+buy_in_default = 100_000
+buy_in_max = 10_000_000_000
+settings = { ante = 100, draw_ms = 60_000, discard_ms = 60_000 }
+pace = { start_wait_ms = 60_000, next_hand_ms = 60_000 }
+
+[rooms.rummy-senior]
+name = "Senior"
+game = "rummy"
+buy_in_min = 300_000
+buy_in_default = 1_000_000
+buy_in_max = 10_000_000_000
+settings = { ante = 1_000 }
+
+[rooms.thirty-spades]
+name = "Spades"
+game = "thirty"
+settings = { answer_timeout_ms = 30_000 }
+pace = { next_hand_ms = 60_000 }
+
+[rooms.trail-arcade]
+name = "Arcade"
+game = "trail"
+settings = { mode = "MODE_ARCADE" }
+pace = { next_hand_ms = 0 }
+
+[rooms.trail-timed]
+name = "Timed"
+game = "trail"
+settings = { mode = "MODE_TIMED" }
+pace = { next_hand_ms = 0 }
+"""
+
+
+class Hall:
+    def __init__(self, folder):
+        self.data = folder / "data"
+        self.grpc = self.web = "127.0.0.1:0"
+        self._folder = folder
+        self._process = None
+        rooms = folder / "rooms.toml"
+        rooms.write_text(ROOMS)
+        settings = f"[wallet]\ntest_store = true\n[matchmaking]\nrooms = '{rooms}'\n"
+        (folder / "cardhall.toml").write_text(settings)
+
+    def start(self):
+        """After a stop, on the same ports."""
+        port, http_port = (address.rpartition(":")[2] for address in (self.grpc, self.web))
+        options = ["--data", self.data, "--config", self._folder / "cardhall.toml"]
+        log = self._folder / "up.log"
+        with log.open("a") as errors:
+            self._process = subprocess.Popen(
+                [*CARDHALL, "up", *options, "--port", port, "--http-port", http_port],
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                env={key: os.environ[key] for key in os.environ if not key.startswith("CARDHALL_")},
+            )
+        ready = re.match(r"ready +grpc=(\S+) +web=(\S+)", self._process.stdout.readline())
+        if not ready:
+            self.stop()
+            raise AssertionError(log.read_text())
+        self.grpc, self.web = ready.groups()
+
+    def stop(self):
+        self._process.send_signal(signal.SIGTERM)
+        self._process.communicate(timeout=60)
+
+    async def run(self, *arguments):
+        """What a `cardhall` command prints. It must succeed."""
+        command = [*CARDHALL, *map(str, arguments)]
+        done = await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    async def bot(self, nickname, room, **options):
+        """Plays one hand in a room."""
+        async with connect(self.grpc) as client:
+            await client.sign_in(nickname, bot=True)
+            await Bot(client, Random(nickname), **options).play_hands(room, 1)

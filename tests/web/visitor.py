@@ -1,0 +1,103 @@
+"""A person with a browser. Set WEB_SCREENSHOTS to a folder to see what they see."""
+
+import os
+import re
+from pathlib import Path
+
+from playwright.async_api import expect
+
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
+
+#: Chromium is told that this name is loopback, yet does not trust it as it does 127.0.0.1.
+PLAIN_HOST = "cardhall.test"
+
+MARKUP = "<img src=x onerror=a()>"
+
+
+class Visitor:
+    def __init__(self, page, touch):
+        self.page = page
+        self.errors = []
+        self._touch = touch
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
+
+    def button(self, name, within=None):
+        return (within or self.page).get_by_role("button", name=name, exact=isinstance(name, str))
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name).first
+
+    @property
+    def dialog(self):
+        return self.page.get_by_role("dialog")
+
+    @property
+    def result(self):
+        return self.page.locator(".result")
+
+    async def touch(self, target, **options):
+        await (target.tap(**options) if self._touch else target.click(**options))
+
+    async def press(self, name, within=None):
+        await self.touch(self.button(name, within))
+
+    async def sees(self, text):
+        await expect(self.page.get_by_text(text).first).to_be_visible()
+
+    async def sign_in(self, nickname):
+        await self.page.get_by_label("Nickname").fill(nickname)
+        await self.press("Take a seat")
+        await self.sees("200,000")
+
+    async def choose(self, game, room):
+        await self.touch(self.link(game))
+        await self.press(re.compile(f"^{room}"))
+
+    async def sit(self, game, room):
+        await self.choose(game, room)
+        await self.press("Sit down")
+        await self.page.wait_for_url("**/#/table/*")
+
+    async def cards(self, within):
+        """Their names, in order."""
+        return await within.locator(".card").evaluate_all("all => all.map(c => c.ariaLabel)")
+
+    async def drag(self, card, target):
+        """By the strip of the card that its neighbour leaves uncovered."""
+        start, end = await card.bounding_box(), await target.bounding_box()
+        path = [(start["x"] + 10, start["y"] + 30), (end["x"] + 12, end["y"] + 30)]
+        if self._touch:
+            devtools = await self.page.context.new_cdp_session(self.page)
+            points = [[{"x": x, "y": y}] for x, y in path]
+            for kind, at in zip(("Start", "Move", "End"), [*points, []], strict=True):
+                event = {"type": f"touch{kind}", "touchPoints": at}
+                await devtools.send("Input.dispatchTouchEvent", event)
+        else:
+            await self.page.mouse.move(*path[0])
+            await self.page.mouse.down()
+            await self.page.mouse.move(*path[1], steps=3)
+            await self.page.mouse.up()
+
+    async def look(self, name):
+        """The screen fits the window's width, and no nickname has become markup."""
+        assert await self.page.locator("img").count() == 0
+        width = await self.page.evaluate("document.documentElement.scrollWidth")
+        assert width <= self.page.viewport_size["width"], name
+        if folder := os.environ.get("WEB_SCREENSHOTS"):
+            size = self.page.viewport_size
+            for label, device in (("desktop", DESKTOP), ("phone", PHONE)):
+                await self.page.set_viewport_size(device["viewport"])
+                path = Path(folder, f"{name}-{label}.png")
+                await self.page.screenshot(path=path, animations="disabled")
+            await self.page.set_viewport_size(size)
+
+    async def replay(self, name):
+        """Opens the replay of the hand just ended, which both server and browser have checked."""
+        await self.page.goto(await self.link("Replay").evaluate("link => link.href"))
+        await self.press("Verified by the server")
+        await self.sees("the record lists your own secret")
+        await self.look(f"{name}-verdict")
+        await self.press("Close")
+        await expect(self.page.locator(".room-title")).to_contain_text("Replay")
