@@ -80,7 +80,7 @@ class Ladder(NamedTuple):
             if old:
                 keys[prefix + old.key] -= 1
         await tx.execute_many(
-            "INSERT INTO entries VALUES ($1, $2, $3, $4, $5) ON CONFLICT (ladder, player_id)"
+            "INSERT INTO entries VALUES ($1, $2, $3, $4, $5) ON CONFLICT (player_id, ladder)"
             " DO UPDATE SET sort_key = $3, hand_id = $4, assisted = $5",
             rows,
         )

@@ -139,6 +139,6 @@ async def _rate(tx: Transaction, waiting: Sequence[Row]) -> Ratings:
 async def _save(tx: Transaction, ratings: Mapping[tuple[str, str], Rating]) -> None:
     await tx.execute_many(
         "INSERT INTO ratings VALUES ($1, $2, $3, $4, $5)"
-        " ON CONFLICT (game, player_id) DO UPDATE SET mu = $3, sigma = $4, hands = $5",
+        " ON CONFLICT (player_id, game) DO UPDATE SET mu = $3, sigma = $4, hands = $5",
         [(*seat, *rating) for seat, rating in ratings.items()],
     )

@@ -14,11 +14,11 @@ SCHEMA = Schema(
             " game TEXT NOT NULL, room_id TEXT NOT NULL, first_day TEXT NOT NULL,"
             " bots BIGINT NOT NULL, entries BIGINT NOT NULL, height BIGINT NOT NULL,"
             " UNIQUE (kind, game, room_id, first_day, bots))",
-            # A sort key begins with its ladder's id. So each query has only one index to choose,
-            # which matters for a new day's ladder, of which PostgreSQL has no statistics.
+            # No index leads with the ladder's column: PostgreSQL takes a new day's ladder for
+            # tiny, and would read all of it for each look-up. A sort key has the ladder in it.
             "CREATE TABLE entries (ladder BIGINT NOT NULL, player_id TEXT NOT NULL,"
             " sort_key BYTEA NOT NULL, hand_id TEXT NOT NULL, assisted BIGINT NOT NULL,"
-            " PRIMARY KEY (ladder, player_id)) WITHOUT ROWID",
+            " PRIMARY KEY (player_id, ladder)) WITHOUT ROWID",
             "CREATE INDEX entries_in_order ON entries (sort_key)",
             "CREATE TABLE spans (level BIGINT NOT NULL, start BYTEA NOT NULL,"
             " entries BIGINT NOT NULL, fewest BIGINT NOT NULL, most BIGINT NOT NULL,"
@@ -26,7 +26,7 @@ SCHEMA = Schema(
             "CREATE INDEX spans_to_recut ON spans (most) WHERE entries NOT BETWEEN fewest AND most",
             "CREATE TABLE ratings (game TEXT NOT NULL, player_id TEXT NOT NULL,"
             " mu DOUBLE PRECISION NOT NULL, sigma DOUBLE PRECISION NOT NULL,"
-            " hands BIGINT NOT NULL, PRIMARY KEY (game, player_id)) WITHOUT ROWID",
+            " hands BIGINT NOT NULL, PRIMARY KEY (player_id, game)) WITHOUT ROWID",
             "CREATE TABLE hands_to_rate (ended_ms BIGINT NOT NULL, hand_id TEXT NOT NULL,"
             " game TEXT NOT NULL, places TEXT NOT NULL,"
             " PRIMARY KEY (ended_ms, hand_id)) WITHOUT ROWID",
