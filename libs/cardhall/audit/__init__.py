@@ -10,4 +10,5 @@ replay     a hand from one viewpoint                      readable      messages
 ledger     reconciles the wallet with the tables          books         the transfers by themselves
 bookings   the transfers that facts call for              facts         facts against the logs
 shuffles   tests of the deals                             spreadsheets  CSV
+narration  a replay as lines of text
 """

@@ -1,6 +1,6 @@
 """Where hands, logs and the ledger are read from: the API, through a gateway or in-process."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -48,12 +48,18 @@ class Archive:
         )
         return hand
 
-    async def hands(self, wanted: pb.ListHandsRequest) -> AsyncIterator[pb.HandSummary]:
+    async def pages_of_hands(
+        self, wanted: pb.ListHandsRequest
+    ) -> AsyncGenerator[Sequence[pb.HandSummary], None]:
         request = copy(wanted)
         request.page_size = request.page_size or PAGE_SIZE_MAX
         async for page in pages(self.history.list_hands, request):
-            for summary in page.hands:
-                yield summary
+            yield page.hands
+
+    async def hand_ids(self, wanted: pb.ListHandsRequest) -> AsyncIterator[str]:
+        async for hands in self.pages_of_hands(wanted):
+            for summary in hands:
+                yield summary.id
 
     async def logs(self, table_id: str = "") -> AsyncIterator[pb.LogPart]:
         async for page in pages(self.history.read_logs, pb.ReadLogsRequest(table_id=table_id)):
@@ -73,7 +79,8 @@ class Archive:
 
     async def nicknames(self, player_ids: Iterable[str]) -> dict[str, str]:
         """Without erased players, and without any if the archive has no accounts."""
-        ids, names = list(dict.fromkeys(filter(None, player_ids))), {}
+        ids = list(dict.fromkeys(filter(None, player_ids)))
+        names: dict[str, str] = {}
         for start in range(0, len(ids), PAGE_SIZE_MAX):
             request = GetPlayersRequest(ids=ids[start : start + PAGE_SIZE_MAX])
             try:

@@ -18,7 +18,7 @@ BY_FACT = frozenset(
 )
 
 _GAIN, _LOSS, _EITHER = (1,), (-1,), (1, -1)
-_COINS_IN = {"coins": _GAIN, "debt": _LOSS}
+_COINS_IN: dict[str, tuple[int, ...]] = {"coins": _GAIN, "debt": _LOSS}
 #: How each kind of transfer between the issuer and a player may change the player's assets.
 _ISSUES: dict[int, dict[str, tuple[int, ...]]] = {
     pb.TRANSFER_KIND_STARTING_CHIPS: {"chips": _GAIN},

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -73,9 +74,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values = dict(pairs)
     if len(values) < len(pairs):
         keys = sorted(key for key, _ in pairs)
-        twice = next(
-            key for key, following in zip(keys, keys[1:], strict=False) if key == following
-        )
+        twice = next(key for key, following in pairwise(keys) if key == following)
         raise ValueError(f"an object has the key {quoted(twice)} twice")
     return values
 

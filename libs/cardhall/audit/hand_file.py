@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from cardhall.api.table.v1.events_pb2 import SealKey
+from cardhall.api.table.v1.events_pb2 import HandOpened, SealKey
 from cardhall.api.table.v1.history_pb2 import HandRecord
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.audit.failures import Failure, Unreadable
@@ -51,6 +51,12 @@ def record_or_blank(body: bytes) -> Record:
         return parse(body)
     except BrokenLog:
         return Record()
+
+
+def opening_of(body: bytes) -> HandOpened:
+    """From a hand's first record, unchecked."""
+    events = record_or_blank(body).events
+    return events[0].hand_opened if events else HandOpened()
 
 
 def _heading(hand: HandRecord, records: Sequence[Record]) -> dict[str, Any]:

@@ -98,7 +98,9 @@ def difference(expected: Any, found: Any, path: str = "") -> Difference | None:
             (_item(expected, at), _item(found, at), f"{path}[{at}]")
             for at in range(max(len(expected), len(found)))
         ]
-    elif (expected == found and isinstance(expected, bool) == isinstance(found, bool)) or (found is _ABSENT and expected == 0 and not path.endswith("]")):
+    elif (expected == found and isinstance(expected, bool) == isinstance(found, bool)) or (
+        found is _ABSENT and expected == 0 and not path.endswith("]")
+    ):
         return None
     else:
         return Difference(path, _shown(expected), _shown(found))

@@ -106,7 +106,7 @@ class Witness:
             raise Fault(f"the receipt's player, {receipt.player_id}, was not dealt in")
         kept = copy(receipt)
         for name in ("commands", "updates", "seal"):
-            kept.ClearField(name)  # type: ignore[arg-type]
+            kept.ClearField(name)
         logged = copy(kept)
         logged.table_id, logged.seat = self._shown[0].table_id, hand.my_seat
         logged.commitment, logged.key_id = hand.commitment, hand.key_id

@@ -90,6 +90,8 @@ class Referee:
         if self.hand_id and named != self.hand_id:
             problem = "the first record does not open this hand"
             raise Fault(problem, self.hand_id, quoted(named) if named else "no opening")
+        if record.act.HasField("open_hand") and not named:
+            raise Fault("the hand has no id")
         self.hand_id, self.table_id = named, self.table_id or record.table_id
         table = chain.table_before(record)
         if table.id != self.table_id:

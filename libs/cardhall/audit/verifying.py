@@ -147,7 +147,7 @@ class _Cutter:
                 stretch, hands, sequence = Stretch(keys, part.table_id), 0, 0
             for body in part.records:
                 record = record_or_blank(body)
-                if not sequence and record.sequence != 1:
+                if not sequence and not (record.sequence == 1 and record.offer.HasField("buy_in")):
                     self._fail(part.table_id, "the start of the log is missing or damaged")
                 sequence = record.sequence or sequence + 1
                 if record.act.HasField("open_hand"):

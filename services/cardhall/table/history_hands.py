@@ -3,7 +3,7 @@
 from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import HandOpened, Seal, SealKey, TableInfo
 from cardhall.api.table.v1.log_pb2 import Record
-from cardhall.audit.hand_file import record_or_blank
+from cardhall.audit.hand_file import opening_of, record_or_blank
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.database import Reader, Row
 from cardhall.runtime.paging import page_key, page_size, page_token
@@ -118,5 +118,4 @@ def _record(body: object) -> Record:
 
 
 def _opened(row: Row) -> HandOpened:
-    events = _record(row["opening"]).events
-    return events[0].hand_opened if events else HandOpened()
+    return opening_of(as_bytes(row["opening"]))

@@ -5,6 +5,7 @@ import asyncio
 from google.protobuf.message import DecodeError
 
 from cardhall.api.table.v1 import history_pb2 as pb
+from cardhall.api.table.v1.events_pb2 import TableInfo
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.database import Reader
@@ -88,7 +89,6 @@ async def _describe_end(moment: Reader, part: pb.LogPart) -> None:
     part.end.CopyFrom(
         pb.LogEnd(sequence=sequence, hands_sealed=sealed, damage=damage, closed=bool(closed))
     )
-    part.end.SetInParent()
 
 
 async def facts_of(db: Reader, request: pb.ListFactsRequest) -> list[Fact]:
@@ -104,7 +104,9 @@ async def facts_of(db: Reader, request: pb.ListFactsRequest) -> list[Fact]:
         try:
             fact = Fact.FromString(as_bytes(body))
         except DecodeError:
-            fact = Fact(table={"id": table_id})  # the audit then misses its events, and says so
+            fact = Fact(
+                table=TableInfo(id=table_id)
+            )  # the audit then misses its events, and says so
         fact.number = number
         facts.append(fact)
     return facts
