@@ -14,5 +14,6 @@ outbox        events that commit with their cause
 facts         following the tables' facts exactly once
 telemetry     logs and metrics               tls           certificates
 probes        metrics and health over HTTP   locks         one process at a time
+storage       watches the database and its disk
 host          runs an App in a real process
 """

@@ -19,9 +19,10 @@ from cardhall.runtime.grpc_server import serve_grpc
 from cardhall.runtime.locks import hold_lock
 from cardhall.runtime.migrations import open_database
 from cardhall.runtime.nats_bus import NatsBus
-from cardhall.runtime.probes import serve_probes, watch_disk
+from cardhall.runtime.probes import serve_probes
 from cardhall.runtime.secrets import Secrets
 from cardhall.runtime.settings import DEFAULT_PORTS, ServiceSettings, SettingsError, split_address
+from cardhall.runtime.storage import Storage
 from cardhall.runtime.telemetry import observed, watch_loop_lag
 from cardhall.runtime.world import World
 
@@ -93,11 +94,13 @@ async def serve(
         except DatabaseUnavailable as error:
             raise SettingsError(f"cannot use the {service} database: {error.cause}") from error
 
-        def ready() -> bool:
-            return not stop.is_set() and app.ready()
+        storage = Storage(db, settings, registry)
 
-        work = [*map(keep_running, [bus.stay_connected, *app.jobs]), watch_loop_lag(registry)]
-        work += [] if settings.database_url else [watch_disk(settings.data, registry)]
+        def ready() -> bool:
+            return not stop.is_set() and storage.reachable and app.ready()
+
+        jobs = [bus.stay_connected, *app.jobs, *storage.jobs]
+        work = [*map(keep_running, jobs), watch_loop_lag(registry)]
         held.push_async_callback(_cancel, [asyncio.create_task(job) for job in work])
         server, size = observed(app.server, registry, world), request_bytes_max(settings)
         await held.enter_async_context(

@@ -1,21 +1,15 @@
 """/metrics, /healthz and /readyz, answered on the event loop so that a stuck loop shows."""
 
 import asyncio
-import shutil
 import ssl
-from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 
-from prometheus_client import CollectorRegistry, Gauge, generate_latest
+from prometheus_client import CollectorRegistry, generate_latest
 
 from cardhall.runtime.grpc_server import bound_socket
 
 _REQUEST_TIMEOUT_S = 5
-_DISK_EVERY_S = 15
-_DISK_WINDOW_SAMPLES = 240
-_DAYS_LEFT_MAX = 3_650
 
 
 @asynccontextmanager
@@ -54,21 +48,3 @@ async def serve_probes(
         yield
     finally:
         server.close()
-
-
-async def watch_disk(folder: Path, registry: CollectorRegistry) -> None:
-    """For the disk under a SQLite file."""
-    free = Gauge("cardhall_disk_free_bytes", "Room on the data folder's disk.", registry=registry)
-    days = Gauge(
-        "cardhall_disk_days_left",
-        f"Days until that disk is full at the last hour's rate, at most {_DAYS_LEFT_MAX}.",
-        registry=registry,
-    )
-    samples: deque[int] = deque(maxlen=_DISK_WINDOW_SAMPLES)
-    while True:
-        with suppress(OSError):
-            samples.append(room := shutil.disk_usage(folder).free)
-            used_a_day = (samples[0] - room) * 86_400 / (_DISK_EVERY_S * _DISK_WINDOW_SAMPLES)
-            free.set(room)
-            days.set(min(room / max(used_a_day, 1), _DAYS_LEFT_MAX))
-        await asyncio.sleep(_DISK_EVERY_S)

@@ -11,7 +11,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ByteSize, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as UnreadableVariable
 
@@ -26,10 +26,17 @@ DEFAULT_PORTS = {
     "matchmaking": 7353,
     "leaderboard": 7354,
 }
+_ERROR_CHARACTERS_MAX = 900
 
 
 class SettingsError(Exception):
     """Says which setting is wrong and why. Commands print it as one line."""
+
+    def __str__(self) -> str:
+        """A path or a key in it may hold anything, so it is escaped and its middle cut out."""
+        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in super().__str__())
+        half = _ERROR_CHARACTERS_MAX // 2
+        return text if len(text) <= _ERROR_CHARACTERS_MAX else f"{text[:half]}…{text[-half:]}"
 
 
 def split_address(address: str) -> tuple[str, int]:
@@ -71,6 +78,7 @@ class ServiceSettings(BaseSettings):
     data: Path = Path("cardhall-data")
     secrets: Path | None = None
     database_url: str = ""
+    database_capacity: ByteSize = ByteSize(0)
     nats_url: str = "nats://127.0.0.1:4222"
     nats_replicas: int = 1
 
@@ -133,12 +141,22 @@ def load_settings(
     kind: type[S], service: str, file: Path | None = None, overrides: Mapping[str, Any] = {}
 ) -> S:
     values = _from_file(kind, service, file) if file else {}
+    for name, value in values.items():
+        if _holds_nul(value):
+            raise SettingsError(f"{file}: {name} holds a control character (NUL). Remove it.")
     try:
         return kind(**_overlaid(values, EnvSettingsSource(kind)()) | dict(overrides))
     except ValidationError as error:
         raise SettingsError(f"bad setting of the {service} service: {explain(error)}") from error
     except UnreadableVariable as error:
         raise SettingsError(f"bad CARDHALL_* variable: {error}. Write it as JSON.") from error
+
+
+def _holds_nul(value: object) -> bool:
+    """No path, address or database takes one."""
+    if isinstance(value, dict | list):
+        return any(map(_holds_nul, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and "\0" in value
 
 
 def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
+from cardhall.games.registry import game_names
 from cardhall.runtime.telemetry import LATENCY_BUCKETS_S
 
 
@@ -37,3 +38,7 @@ class Metrics:
         self.shards = gauge("shards_held", "Shards that this process writes.")
         self.links = gauge("gateway_links", "Gateways linked to this process.")
         self.relay_lag = gauge("relay_lag_facts", "Facts stored and not yet published.")
+        for game in game_names():  # a rate misses the first count of a series that was not there
+            self.time_outs.labels(game)
+            self.hands.labels(game, "played")
+            self.hands.labels(game, "voided")
