@@ -3,31 +3,25 @@
 import asyncio
 import signal
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cardhall.api.gateway.v1.account_pb2 import GetAccountRequest
 from cardhall.bots.company import BOTS_MAX, WAIT_MS, keep_company
 from cardhall.bots.runner import HUMAN_PAUSE_S
-from cardhall.cli.output import CommandError, new_app
-from cardhall.client import Client, Reason, Refused, dial
-from cardhall.runtime import rpc
+from cardhall.cli.output import new_app
+from cardhall.cli.staff import CaFileOption, TlsOption, check_reachable
+from cardhall.client import dial
 from cardhall.runtime.world import World
 
 app = new_app()
-
-_FIRST_CONTACT_S = 3
 
 
 @app.command()
 def bots(
     gateway: Annotated[str, typer.Option(metavar="HOST:PORT", help="Where.")] = "127.0.0.1:7350",
-    tls: Annotated[bool, typer.Option("--tls", help="Encrypt the connection.")] = False,
-    ca_file: Annotated[
-        Path | None, typer.Option(metavar="PEM", help="Encrypt, and trust only this authority.")
-    ] = None,
+    tls: TlsOption = False,
+    ca_file: CaFileOption = None,
     bots_max: Annotated[
         int, typer.Option("--max", min=1, max=1000, help="The most bots at tables at once.")
     ] = BOTS_MAX,
@@ -44,7 +38,7 @@ def bots(
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         async with dial(gateway, tls=tls, ca_file=ca_file) as channel:
-            await _check_reachable(channel, gateway)
+            await check_reachable(channel, gateway)
             print(f"ready: bots join players at {gateway}", flush=True)
             pause_s = HUMAN_PAUSE_S if pauses else None
             await keep_company(
@@ -53,15 +47,3 @@ def bots(
 
     with suppress(asyncio.CancelledError):
         asyncio.run(run())
-
-
-async def _check_reachable(channel: rpc.Channel, gateway: str) -> None:
-    """A gateway answers a call that has no token by asking for one."""
-    try:
-        await Client(channel, patience_s=_FIRST_CONTACT_S).accounts.get_account(GetAccountRequest())
-    except Refused as refused:
-        if refused.reason != Reason.REASON_UNAUTHENTICATED:
-            raise CommandError(
-                f"no gateway answers at {gateway}. Start one with `cardhall up`, or check "
-                "--gateway, --tls and --ca-file."
-            ) from None

@@ -22,8 +22,12 @@ COMMANDS = {
     "sim": "Run all services through seeded faults, and check that nothing is lost",
     "bench": "Measure moves a second, latency, CPU and memory under load",
     "keys": "Print or rotate the keys that seal hands",
+    "admin": "Find and ban players, adjust chips, close tables, drain nodes",
+    "secrets": "Make all of a stack's secrets ahead of its first start",
     "token": "Make a token for an auditor or an operator",
     "leaderboard": "Rebuild the leaderboards from the logs",
+    "backup": "Copy all data as of one moment, while play goes on",
+    "restore": "Make a data folder or a database from a backup",
     "chaos": "Kill and freeze real processes under load, then look for losses",
     "protos": "Write the .proto files, for clients in other languages",
 }

@@ -23,6 +23,15 @@ from cardhall.runtime.world import World
 NAME_MAX = 64
 HOURS_MAX = 365 * 24
 
+SecretsOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        envvar="CARDHALL_SECRETS",
+        help="The stack's secrets, if they are not in the data folder.",
+    ),
+]
+
 app = new_app()
 
 
@@ -37,30 +46,29 @@ def token(
     name: Annotated[str, typer.Option(help="Whose it is. Actions are recorded under this name.")],
     hours: Annotated[int, typer.Option(min=1, max=HOURS_MAX, help="How long it lasts.")] = 12,
     data: DataOption = DEFAULT_DATA,
-    secrets: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR",
-            envvar="CARDHALL_SECRETS",
-            help="The gateway's secrets, if they are not in the data folder.",
-        ),
-    ] = None,
+    secrets: SecretsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print a token for an auditor or an operator."""
-    name = name.strip()
-    if not 0 < len(name) <= NAME_MAX or first_control(name):
+    name, folder = name.strip(), secrets or data / "secrets"
+    made = staff_token(folder, name, Role.Value(f"ROLE_{role.name}"), hours)
+    if as_json:
+        expires_at_ms = _tokens(folder).read_access(made).expires_at_ms
+        print_json({"token": made, "role": role, "name": name, "expires_at_ms": expires_at_ms})
+    else:
+        print(made)
+
+
+def staff_token(folder: Path, name: str, role: Role.ValueType, hours: int) -> str:
+    if not 0 < len(name.strip()) <= NAME_MAX or first_control(name):
         raise CommandError(f"--name takes 1 to {NAME_MAX} characters, without control characters")
-    folder = secrets or data / "secrets"
     if not (folder / STAFF_KEY).is_file():
         raise CommandError(
             f"{folder} has no {STAFF_KEY}. Give --data or --secrets of a stack that has run."
         )
+    return _tokens(folder).for_staff(name.strip(), role, hours * 3_600_000)
+
+
+def _tokens(folder: Path) -> Tokens:
     world = World()
-    tokens = Tokens(Secrets(folder, world), world)
-    made = tokens.for_staff(name, Role.Value(f"ROLE_{role.name}"), hours * 3_600_000)
-    if as_json:
-        expires_at_ms = tokens.read_access(made).expires_at_ms
-        print_json({"token": made, "role": role, "name": name, "expires_at_ms": expires_at_ms})
-    else:
-        print(made)
+    return Tokens(Secrets(folder, world), world)

@@ -8,6 +8,7 @@ from pathlib import Path
 from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
 
+STACK_CREDENTIAL = "stack-credential"
 _SECRET_BYTES = 32
 
 
@@ -43,4 +44,4 @@ class Secrets:
 
     @property
     def stack_credential(self) -> str:
-        return self.get("stack-credential")
+        return self.get(STACK_CREDENTIAL)

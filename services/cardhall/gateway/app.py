@@ -10,6 +10,7 @@ from cardhall.gateway.front import Front
 from cardhall.gateway.gate import Gate
 from cardhall.gateway.limits import Rates
 from cardhall.gateway.metrics import Metrics
+from cardhall.gateway.monitor import Monitor
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.play import PlayDesk
 from cardhall.gateway.routes import Route
@@ -17,6 +18,8 @@ from cardhall.gateway.schema import SCHEMA
 from cardhall.gateway.sessions import Sessions
 from cardhall.gateway.settings import Settings
 from cardhall.gateway.shard_map import ShardMap
+from cardhall.gateway.share_page import SharePage
+from cardhall.gateway.sharing import Sharing
 from cardhall.gateway.sign_in import SignInHandlers
 from cardhall.gateway.switchboard import Switchboard
 from cardhall.gateway.tokens import Tokens
@@ -41,14 +44,17 @@ async def build(env: Env, settings: Settings) -> App:
     play = PlayDesk(env.world, settings, gate, switchboard, nicknames, rates, metrics)
     gate.listeners += [nicknames.forget, play.check_again]
 
+    sharing = Sharing(env, settings, nicknames)
     handlers = [
         SignInHandlers(env, settings, gate, sessions, rates),
         PlayerDirectoryHandlers(env.db),
         play,
+        sharing,
         AdminHandlers(gate, actions),
+        Monitor(settings, env.world),
     ]
     front = Front(env, settings, handlers, gate, rates, nicknames, actions)
-    routes: list[Route] = [*callbacks.routes(env)]
+    routes: list[Route] = [*callbacks.routes(env), SharePage(sharing, settings, env.world).route]
 
     async def keep_links() -> None:
         await shards.keep_links(switchboard)

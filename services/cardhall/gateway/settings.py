@@ -34,14 +34,41 @@ def _origin(text: str) -> str:
     return re.sub(r"^(https://.*):443$|^(http://.*):80$", r"\1\2", origin)  # as browsers send it
 
 
+def _web_address(text: str) -> str:
+    url = text.strip().rstrip("/")
+    if url and not re.fullmatch(r"https?://[^\s/?#]+[^\s?#]*", url):
+        raise ValueError("it must be a URL such as http://127.0.0.1:7390")
+    return url
+
+
+def _public_url(text: str) -> str:
+    url = text.strip().lower().removesuffix("/")
+    if url and not re.fullmatch(r"https?://[a-z0-9.:\[\]_-]+", url):
+        raise ValueError(f"{quoted(text)} is not like https://play.example.com, without a path")
+    return url
+
+
+def _font(path: Path | None) -> Path | None:
+    if path:
+        from PIL import ImageFont  # slow, and seldom needed
+
+        try:
+            ImageFont.FreeTypeFont(path)
+        except OSError as error:
+            raise ValueError(f"{path} is not a TrueType or OpenType font: {error}") from None
+    return path
+
+
 Origin = Annotated[str, AfterValidator(_origin)]
 Limit = Annotated[int, Field(gt=0, le=10**9)]
 
 
 class Settings(ServiceSettings):
     http_listen: Address = "127.0.0.1:7380"
+    public_url: Annotated[str, AfterValidator(_public_url)] = ""
     allowed_origins: Annotated[tuple[Origin, ...], NoDecode, BeforeValidator(_listed)] = ()
     trusted_proxies: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, BeforeValidator(_listed)] = ()
+    prometheus_url: Annotated[str, AfterValidator(_web_address)] = ""
 
     access_token_minutes: Limit = 60
     session_idle_days: Limit = 365
@@ -51,6 +78,9 @@ class Settings(ServiceSettings):
     studio_issuer: str = ""
     game_center_bundle_ids: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_listed)] = ()
     game_center_authority: Path | None = None
+
+    preview_font: Annotated[Path | None, AfterValidator(_font)] = None
+    shares_per_account: Limit = 200
 
     request_bytes_max: Limit = 64 << 10
     backlog_bytes_max: Limit = 1 << 20

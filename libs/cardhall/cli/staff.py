@@ -1,0 +1,123 @@
+"""How a command reaches a gateway as an auditor or an operator."""
+
+import getpass
+import inspect
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cardhall.api.common.v1.common_pb2 import Role
+from cardhall.api.gateway.v1.account_pb2 import GetAccountRequest
+from cardhall.cli.output import DEFAULT_DATA, CommandError, DataOption
+from cardhall.cli.token import SecretsOption, staff_token
+from cardhall.client import Client, Reason, Refused, dial
+from cardhall.runtime import rpc
+from cardhall.stack.stack_file import running_stack
+
+_FIRST_CONTACT_S = 3
+_PATIENCE_S = 15
+_TOKEN_HOURS = 24
+
+TlsOption = Annotated[bool, typer.Option("--tls", help="Encrypt the connection.")]
+CaFileOption = Annotated[
+    Path | None, typer.Option(metavar="PEM", help="Encrypt, and trust only this authority.")
+]
+GatewayOption = Annotated[
+    str,
+    typer.Option(
+        metavar="HOST:PORT", envvar="CARDHALL_GATEWAY", help="A gateway, rather than a local stack."
+    ),
+]
+TokenOption = Annotated[
+    str,
+    typer.Option("--token", envvar="CARDHALL_TOKEN", help="From `cardhall token`."),
+]
+_NameOption = Annotated[
+    str, typer.Option(help="Who acts, if there is no token. By default, your login.")
+]
+
+
+@dataclass(frozen=True)
+class Door:
+    """The options that say where the gateway is, and who asks."""
+
+    data: DataOption = DEFAULT_DATA
+    gateway: GatewayOption = ""
+    token: TokenOption = ""
+    tls: TlsOption = False
+    ca_file: CaFileOption = None
+    secrets: SecretsOption = None
+    name: _NameOption = ""
+
+    @asynccontextmanager
+    async def as_operator(self) -> AsyncIterator[rpc.Channel]:
+        """Without a token, it makes one from the stack's secrets."""
+        address, token = self._address(), self._token()
+        async with dial(address, tls=self.tls, ca_file=self.ca_file) as channel:
+            await check_reachable(channel, address)
+            async with Client(channel, token=token, patience_s=_PATIENCE_S) as client:
+                yield client.channel
+
+    def _address(self) -> str:
+        # Otherwise a forgotten variable would send a ban meant for a local stack to production.
+        if self.gateway and self.data != DEFAULT_DATA:
+            raise CommandError("give --data or --gateway (CARDHALL_GATEWAY), not both")
+        if self.gateway:
+            return self.gateway
+        if not (stack := running_stack(self.data)):
+            raise CommandError(
+                f"no stack runs in {self.data}. Start one with `cardhall up`, or give --data, "
+                "or --gateway and --token."
+            )
+        return str(stack["gateway"])
+
+    def _token(self) -> str:
+        if token := self.token.strip().removeprefix("\ufeff"):
+            if self.name:
+                raise CommandError("a token has its holder's name in it. Leave out --name.")
+            if not (token.isascii() and token.isprintable()):
+                raise CommandError("that is not a token. Make one with `cardhall token`.")
+            return token
+        if self.gateway and not self.secrets:
+            raise CommandError("--gateway needs --token (see `cardhall token`), or --secrets")
+        folder = self.secrets or self.data / "secrets"
+        return staff_token(folder, self.name or _login(), Role.ROLE_OPERATOR, _TOKEN_HOURS)
+
+
+def through_door(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of a Door in place of its first parameter."""
+    _, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(Door).parameters
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        command(Door(**{name: options.pop(name) for name in shared}), **options)
+
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+async def check_reachable(channel: rpc.Channel, gateway: str) -> None:
+    """A gateway answers a call that has no token by asking for one."""
+    try:
+        await Client(channel, patience_s=_FIRST_CONTACT_S).accounts.get_account(GetAccountRequest())
+    except Refused as refused:
+        if refused.reason != Reason.REASON_UNAUTHENTICATED:
+            raise CommandError(
+                f"no gateway answers at {gateway}. Start one with `cardhall up`, or check "
+                "--gateway, --tls and --ca-file."
+            ) from None
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        raise CommandError("this user has no login name. Say who you are with --name.") from None
