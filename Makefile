@@ -3,6 +3,7 @@
 PYTHON ?= python3
 DATA ?= cardhall-data
 ARGS ?=
+MONITOR_PORT ?= 7390
 
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH):/usr/sbin:$(CURDIR)/.tools/usr/sbin:$(CURDIR)/.tools/usr/bin
@@ -12,13 +13,19 @@ WEB := services/web/node_modules/.package-lock.json
 PEERS := benchmarks/peers/node_modules/.package-lock.json
 RELEASED_API := protos/released.binpb
 
-.PHONY: help run demo bench test lint format protos web release-api pins nats-server
+.PHONY: help run monitor demo bench test lint format protos dashboards web release-api pins nats-server
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-13s%s\n", $$1, $$2 }'
 
 run: $(RUNTIME) nats-server ## start the stack, with bots and the test store
-	@CARDHALL_TEST_STORE=true exec $(BIN)/cardhall up --bots --data "$(DATA)" $(ARGS)
+	@CARDHALL_TEST_STORE=true \
+		CARDHALL_PROMETHEUS_URL="$${CARDHALL_PROMETHEUS_URL-http://127.0.0.1:$(MONITOR_PORT)}" \
+		exec $(BIN)/cardhall up --bots --data "$(DATA)" $(ARGS)
+
+monitor: $(RUNTIME) ## start Prometheus against the stack of `make run`
+	@tools/get-programs prometheus
+	@exec $(BIN)/python tools/monitor.py --data "$(DATA)" --port $(MONITOR_PORT)
 
 demo: $(RUNTIME) nats-server ## watch bots play, then see the payouts and the audit
 	@$(BIN)/cardhall demo $(ARGS)
@@ -38,6 +45,7 @@ lint: $(DEVELOPMENT) $(WEB) ## check style, types, layers, protos and generated 
 	$(BIN)/buf lint
 	$(BIN)/buf breaking --against $(RELEASED_API)
 	$(BIN)/python tools/generate_api.py --check
+	$(BIN)/python tools/generate_dashboards.py --check
 	cd services/web && npm run --silent check
 
 format: $(DEVELOPMENT) ## format the Python source
@@ -46,6 +54,9 @@ format: $(DEVELOPMENT) ## format the Python source
 
 protos: $(DEVELOPMENT) ## generate the Python API from protos/
 	$(BIN)/python tools/generate_api.py
+
+dashboards: $(RUNTIME) ## write Grafana's dashboards from tools/generate_dashboards.py
+	$(BIN)/python tools/generate_dashboards.py
 
 web: $(WEB) ## build the browser client's bundle
 	cd services/web && npm run --silent build

@@ -1,0 +1,14 @@
+# From outside the namespace, only the gateway's two doors can be reached.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: { name: inside }
+spec:
+  podSelector: {}
+  ingress: [{ from: [{ podSelector: {} }] }]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: { name: doors }
+spec:
+  podSelector: { matchLabels: { app: gateway } }
+  ingress: [{ ports: [{ port: 7350 }, { port: 7380 }] }]
