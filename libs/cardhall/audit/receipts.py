@@ -121,13 +121,15 @@ class Witness:
     def _check_updates(self) -> set[int]:
         """Returns the records that the player watched go by."""
         watched: set[int] = set()
-        last = None
+        # A view alone may fit several records, such as one that only resumes and the one before.
+        lasts: list[int] = []
         for kept in self._receipt.updates:
-            unbroken = last is not None and not kept.skipped
-            self._find(kept, self._candidates(kept, last, unbroken))
-            if last is not None and unbroken:
-                watched.update(range(last + 1, self._at + 1))
-            last = self._at
+            unbroken = bool(lasts) and not kept.skipped
+            after = [self._candidates(kept, last, unbroken) for last in lasts or (None,)]
+            fitting = self._find(kept, sorted({at for each in after for at in each}))
+            if unbroken:
+                watched.update(range(lasts[-1] + 1, fitting[0] + 1))
+            lasts = fitting
         return watched
 
     def _candidates(self, kept: Update, last: int | None, unbroken: bool) -> Sequence[int]:
@@ -140,12 +142,12 @@ class Witness:
             return told[:1] if unbroken else told
         return range(last or 0, told[0] if unbroken and told else end)
 
-    def _find(self, kept: Update, candidates: Sequence[int]) -> None:
+    def _find(self, kept: Update, candidates: Sequence[int]) -> list[int]:
         if not candidates:
             raise Fault("the receipt has an update that the record lacks", brief(kept), "nothing")
-        for self._at in candidates:
-            if _update_difference(kept, self._shown[self._at]) is None:
-                return
+        if fitting := [at for at in candidates if not _update_difference(kept, self._shown[at])]:
+            self._at = fitting[0]
+            return fitting
         self._at = min(candidates, key=lambda at: abs(self._shown[at].time_ms - kept.time_ms))
         path, saw, logged = _update_difference(kept, self._shown[self._at]) or ("", "", "")
         raise Fault(f"the receipt shows another {path or 'update'}", saw, logged)
