@@ -1,12 +1,11 @@
-"""Cores, and what processes and their files use. Processes are read from Linux's /proc."""
+"""Cores, the disk, and what processes use. Processes are read from Linux's /proc."""
 
 import os
 import resource
-import sqlite3
 import statistics
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from time import perf_counter
@@ -67,19 +66,6 @@ def rss_mb(pid: int) -> float:
     with suppress(OSError):
         return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
     return 0
-
-
-def stored_bytes(data: Path) -> dict[str, int]:
-    """The pages in use in each service's database, indexes included."""
-    query = (
-        "SELECT (page_count - freelist_count) * page_size"
-        " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    )
-    sizes = {}
-    for path in sorted(data.glob("*.sqlite3")):
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            sizes[path.stem] = database.execute(query).fetchone()[0]
-    return sizes
 
 
 def sync_ms(folder: Path) -> float:

@@ -175,14 +175,17 @@ class Player:
             return
         tally = self._venue.tally
         if answer.HasField("refusal"):
-            cause = f"refused: {Reason.Name(answer.refusal.reason)}"
+            kind = PlayRequest.FromString(self._unanswered).command.WhichOneof("kind")
+            cause = f"{kind} refused: {Reason.Name(answer.refusal.reason)}"
             if answer.refusal.reason in (Reason.REASON_UNAVAILABLE, Reason.REASON_RATE_LIMITED):
                 self._note_outage(cause)
                 if not self._resending:
                     loop = asyncio.get_running_loop()
                     self._resending = loop.call_later(self._next_pause_s(), self._resend)
                 return
-            if not self.leaving:
+            if kind != "move" and answer.refusal.reason == Reason.REASON_STALE_PROMPT:
+                tally.late_entropy += 1
+            elif not self.leaving:
                 tally.errors[cause] += 1
         elif self.since_s:
             now_s = self._pacer.moved_at_s = perf_counter()

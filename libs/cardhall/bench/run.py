@@ -1,31 +1,22 @@
-"""One measurement, from an empty stack to the report."""
+"""The whole test, from an empty stack to the report."""
 
 import asyncio
-import gc
-import os
 import signal
 import ssl
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter, process_time
-from typing import Any
+from time import perf_counter
 
 from cardhall.bench import machine
 from cardhall.bench.crowd import ROOMS_FILE, Crowd
 from cardhall.bench.player import Venue
-from cardhall.bench.tally import Tally, percentiles_ms
+from cardhall.bench.window import Report, measure
 from cardhall.client import dial
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.settings import SettingsError
 from cardhall.stack.local import LocalStack, local_stack
-
-Report = dict[str, Any]
-
-_WARM_UP_S = 1.0
-#: Past this share of a core, the load generator holds the figures down.
-_BUSY = 0.9
 
 
 @dataclass(frozen=True)
@@ -77,75 +68,13 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
         report["history_hands"] = venue.tally.hands
 
         say(f"Measuring for {load.seconds:g} s")
-        report |= await _measure(load, venue, crowd, stack)
+        report |= await measure(venue, crowd, stack, load.seconds, load.pace_ms / 1000)
         if stack and load.restart:
             say(f"Killing and restarting: {load.restart}")
             report |= await _restart(load, venue, crowd, stack, cores)
         errors = venue.tally.errors
         report |= {"errors": errors.total(), "error_causes": dict(errors)}
         await crowd.leave()
-    return report
-
-
-async def _measure(load: Load, venue: Venue, crowd: Crowd, stack: LocalStack | None) -> Report:
-    supervisor = stack and stack.supervisor
-    pids = {name: supervisor.pid(name) for name in supervisor.children} if supervisor else {}
-    errors = venue.tally.errors
-    # The load generator's own pauses would count as the server's latency.
-    gc.collect()
-    gc.freeze()
-    crowd.play(load.pace_ms / 1000)
-    await asyncio.sleep(min(_WARM_UP_S, load.seconds))
-
-    stored_before = machine.stored_bytes(stack.data) if stack else {}
-    cpu_before_s = {name: machine.cpu_s(pid) for name, pid in pids.items()}
-    own_before_s, began_s = process_time(), perf_counter()
-    tally = venue.tally = Tally(errors=errors)
-    await asyncio.sleep(load.seconds)
-    venue.tally = Tally(errors=errors)
-    own_s, seconds = process_time() - own_before_s, perf_counter() - began_s
-    cpu_s = {name: machine.cpu_s(pid) - cpu_before_s[name] for name, pid in pids.items()}
-    stored = machine.stored_bytes(stack.data) if stack else {}
-    rss_mb = {name: machine.rss_mb(pid) for name, pid in pids.items()}
-    unfinished_s = crowd.unfinished_s()
-    await crowd.hold()
-    if supervisor and (died := sum(supervisor.pid(name) != pid for name, pid in pids.items())):
-        errors["a server process died"] += died
-
-    moves = len(tally.latencies_s)
-
-    def usage(used_s: float, mb: float) -> Report:
-        return {
-            "cpu_us_per_move": round(1e6 * used_s / moves, 1) if moves else None,
-            "cores": round(used_s / seconds, 3),
-            "rss_mb": round(mb, 1),
-        }
-
-    report: Report = {
-        "seconds": round(seconds, 2),
-        "moves": moves,
-        "moves_seen_by_opponents": tally.moves_seen,
-        "moves_per_s": round(moves / seconds, 1),
-        "hands": tally.hands,
-        # A stall that outlasts the run must count too, with at least the time that it has taken.
-        **percentiles_ms(
-            [*tally.latencies_s, *(s for s in unfinished_s if s > load.pace_ms / 1000 > 0)]
-        ),
-        "cpu_us_per_move": None,
-        "cores": None,
-        "rss_mb": None,
-        "processes": {name: usage(cpu_s[name], rss_mb[name]) for name in pids},
-        "load_generator": usage(own_s, machine.rss_mb(os.getpid())),
-        "load_generator_is_limit": own_s > _BUSY * seconds,
-    }
-    if any(rss_mb.values()):
-        report |= usage(sum(cpu_s.values()), sum(rss_mb.values()))
-    if tally.hands and stored:
-        grown = {name: size - stored_before[name] for name, size in stored.items()}
-        report["bytes_per_hand"] = {name: size // tally.hands for name, size in grown.items()}
-    if load.hint_tables:
-        hints = tally.hint_latencies_s
-        report["hints"] = {"per_s": round(len(hints) / seconds, 1), **percentiles_ms(hints)}
     return report
 
 
@@ -164,6 +93,7 @@ async def _restart(
     moved_at_s = await crowd.move_once()
     return {
         "restarted": load.restart,
+        "restart_cpu_s": round(sum(machine.cpu_s(stack.supervisor.pid(name)) for name in names), 2),
         "first_move_s": round(min(moved_at_s) - began_s, 2),
         "all_resumed_s": round(max(moved_at_s) - began_s, 2),
     }

@@ -15,6 +15,8 @@ class Tally:
     #: Moves that reached the mover's opponent.
     moves_seen: int = 0
     hands: int = 0
+    #: Shares in a shuffle that came after the table had stopped waiting for them.
+    late_entropy: int = 0
     #: By cause.
     errors: Counter[str] = field(default_factory=Counter)
 

@@ -13,7 +13,8 @@ import uvloop
 from rich.table import Table
 
 from cardhall.bench.crowd import Stalled
-from cardhall.bench.run import Load, Report, run
+from cardhall.bench.run import Load, run
+from cardhall.bench.window import Report
 from cardhall.cli.output import (
     EXIT_CHECK_FAILED,
     CommandError,
@@ -128,6 +129,9 @@ def _show(report: Report) -> None:
     if stored := report.get("bytes_per_hand"):
         shares = ", ".join(f"{name} {size:,}" for name, size in stored.items() if size)
         say(f"Stored   {sum(stored.values()):,} bytes a hand: {shares}")
+    if behind := report.get("facts_behind"):
+        lags = ", ".join(f"{name} {facts:,}" for name, facts in behind.items())
+        say(f"Behind   facts not yet applied at the end: {lags}")
     if "sync_ms" in report:
         say(f"Disk     {report['sync_ms']} ms a sync")
     if "restarted" in report:
@@ -136,7 +140,8 @@ def _show(report: Report) -> None:
             f" a move at every table after {report['all_resumed_s']} s"
         )
     rows = {**report["processes"], "all servers": report} if report["rss_mb"] else {}
-    table = Table("\nProcess", box=None, pad_edge=False)
+    say()
+    table = Table("Process", box=None, pad_edge=False)
     for heading in ("CPU µs/move", "Cores", "MB"):
         table.add_column(heading, justify="right")
     for name, used in {**rows, "load generator": report["load_generator"]}.items():

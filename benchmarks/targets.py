@@ -1,0 +1,100 @@
+"""Checks the stack against its targets under load. Exits with 1 if one is missed.
+
+python benchmarks/targets.py [latency] [crowd] [history] [resume] [hints]
+
+Each check is one or two runs of `cardhall bench --pin`, whose options are printed as they start.
+"""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+PACED = "--tables 500 --pace 1000 --seconds 20"
+HISTORY_HANDS = 2_000
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    #: The target. None for a figure that is only reported.
+    below: float | None = None
+
+
+def bench(options: str) -> dict[str, Any]:
+    print(f"cardhall bench --pin {options}", file=sys.stderr)
+    command = [sys.executable, "-m", "cardhall.cli", "bench", "--pin", "--json", *options.split()]
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
+    report: dict[str, Any] = json.loads(output or sys.exit("cardhall bench failed."))
+    if report["errors"]:
+        print(f"Errors: {report['error_causes']}", file=sys.stderr)
+    return report
+
+
+def latency() -> Iterator[Figure]:
+    run = bench(PACED)
+    yield Figure("500 tables at a move a second: p50, ms", run["p50_ms"])
+    yield Figure("p99, ms", run["p99_ms"], 25)
+    yield Figure("Errors", run["errors"], 1)
+
+
+def crowd() -> Iterator[Figure]:
+    run = bench("--tables 2500 --pace 5000 --seconds 30")
+    yield Figure("5,000 players, a move each 5 s at a table: memory, MB", run["rss_mb"], 1_000)
+    yield Figure("p99, ms", run["p99_ms"])
+    yield Figure("Errors", run["errors"], 1)
+
+
+def history() -> Iterator[Figure]:
+    options = "--tables 100 --pace 200 --seconds 20 --restart all --history"
+    short, long = (bench(f"{options} {hands}") for hands in (HISTORY_HANDS, 10 * HISTORY_HANDS))
+    measures = {
+        "p50_ms": "p50, ms",
+        "p99_ms": "p99, ms",
+        "first_move_s": "restart to first move, s",
+    }
+    for key, name in measures.items():
+        yield Figure(f"After {HISTORY_HANDS:,} hands: {name}", short[key])
+        yield Figure(f"After {10 * HISTORY_HANDS:,}", long[key], 1.5 * short[key])
+    yield Figure("Errors", short["errors"] + long["errors"], 1)
+
+
+def resume() -> Iterator[Figure]:
+    run = bench("--tables 1000 --pace 5000 --seconds 2 --restart table")
+    yield Figure("1,000 live tables, their service killed: first move, s", run["first_move_s"])
+    yield Figure("A move at every table, s", run["all_resumed_s"], 5)
+    yield Figure("Errors", run["errors"], 1)
+
+
+def hints() -> Iterator[Figure]:
+    options = "--tables 100 --pace 1000 --seconds 20"
+    calm, flooded = bench(options), bench(f"{options} --hint-tables 50")
+    yield Figure("100 tables at a move a second: p99, ms", calm["p99_ms"])
+    yield Figure("Beside 50 tables that ask for hints flat out", flooded["p99_ms"], 100)
+    yield Figure("Hints a second", flooded["hints"]["per_s"])
+    yield Figure("Errors", calm["errors"] + flooded["errors"], 1)
+
+
+CHECKS: dict[str, Callable[[], Iterator[Figure]]] = {
+    check.__name__: check for check in (latency, crowd, history, resume, hints)
+}
+
+
+def main(names: list[str]) -> int:
+    if not set(names) <= CHECKS.keys():
+        print(__doc__, file=sys.stderr)
+        return 2
+    rows = [(name, figure) for name in names or CHECKS for figure in CHECKS[name]()]
+    print("\n| Check | Figure | Measured | Target |\n|---|---|--:|---|")
+    missed = False
+    for check, (name, value, below) in rows:
+        target = "" if below is None else "0" if name == "Errors" else f"under {below:,.4g}"
+        if below is not None and value >= below:
+            missed, target = True, f"{target}: MISSED"
+        print(f"| `{check}` | {name} | {value:,g} | {target} |")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,77 @@
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+
+from cardhall.audit.ledger import reconcile
+from cardhall.audit.verifying import verify_all
+from cardhall.bench.crowd import ROOMS_FILE
+from cardhall.gateway.settings import LOAD_TEST_LIMITS
+from cardhall.stack.archives import open_archive
+from cardhall.stack.local import local_stack
+
+pytestmark = pytest.mark.processes
+
+
+async def bench(options, *more):
+    command = [sys.executable, "-m", "cardhall.cli", "bench", *options.split(), *more]
+    return await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
+
+
+async def test_the_bench_plays_real_hands_through_a_restart_and_reports_on_them(tmp_path):
+    options = "--tables 3 --seconds 2 --history 3 --hint-tables 1 --restart table --json --data"
+    run = await bench(options, str(tmp_path))
+
+    assert run.returncode == 0, run.stderr + run.stdout
+    report = json.loads(run.stdout)
+    assert report["errors"] == 0
+    assert report["moves_per_s"] == pytest.approx(report["moves"] / report["seconds"], rel=0.01)
+    # A move is in flight at each table at most, when the clock starts and when it stops.
+    assert abs(report["moves_seen_by_opponents"] - report["moves"]) <= 2 * 3 < report["moves"]
+    assert 0 < report["p50_ms"] <= report["p99_ms"] <= report["max_ms"]
+    assert 0 < report["first_move_s"] <= report["all_resumed_s"]
+    assert report["hints"]["per_s"] > 0
+    assert len(report["processes"]) == 6
+    each_mb = [used["rss_mb"] for used in report["processes"].values()]
+    assert report["rss_mb"] == pytest.approx(sum(each_mb), abs=1)
+    async with open_archive(tmp_path) as archive:
+        audit = await verify_all(archive)
+        assert (await reconcile(archive)).balanced
+    assert not audit.failures
+    assert audit.verified >= report["history_hands"] + report["hands"] >= 3
+
+
+async def test_the_bench_aims_at_a_stack_of_ones_own_and_leaves_its_room_empty(tmp_path):
+    settings = {"gateway": LOAD_TEST_LIMITS, "matchmaking": {"rooms": ROOMS_FILE}}
+    async with local_stack(tmp_path, embedded=True, settings=settings) as stack:
+        options = "--tables 2 --seconds 1 --pace 100 --gateway"
+        paced = await bench(f"--json --views {options}", stack.gateway)
+        in_words = await bench(options, stack.gateway)
+
+    report = json.loads(paced.stdout)
+    assert (report["errors"], report["rss_mb"]) == (0, None)
+    assert 0 < report["moves"] <= 2 * (1 + 10 * (1 + report["seconds"]))
+    assert "moves/s at 2 tables" in in_words.stdout
+    assert "Errors   none" in in_words.stdout
+
+
+async def test_a_stack_without_the_room_is_told_what_to_add(tmp_path):
+    async with local_stack(tmp_path, embedded=True) as stack:
+        run = await bench("--gateway", stack.gateway)
+
+    assert run.returncode == 2
+    assert f"no Rummy room for two named bench. Add the one in {ROOMS_FILE}" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [("--gateway nowhere", "is no address"), ("--gateway nowhere --pin", "own stack")],
+)
+async def test_bad_options_get_one_line(options, complaint):
+    run = await bench(options)
+
+    assert (run.returncode, run.stdout) == (2, "")
+    assert complaint in run.stderr
+    assert len(run.stderr.splitlines()) == 1
