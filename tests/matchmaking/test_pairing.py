@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cardhall.games.interface import Seating
-from cardhall.matchmaking.pairing import Company, OpenTable, Party, Seeker, pair
+from cardhall.matchmaking.pairing import Company, OpenTable, Party, Seeker, pair, tables_to_break
 
 TWO_TO_FIVE, DUEL, TRIO = Seating(2, 5), Seating(2, 2), Seating(3, 3)
 PATIENCE_MS = 5_000
@@ -87,3 +87,26 @@ def test_nobody_starves_or_sits_twice_or_in_unwanted_company(seating, arrivals):
     for sat in tables.values():
         assert len(sat) <= seating.players_max
         assert not {Company.BOTS, Company.PEOPLE_ONLY} <= {seeker.company for seeker in sat}
+
+
+def test_only_as_many_short_tables_are_broken_as_give_a_deal():
+    def broken(*sizes, seating=TRIO):
+        tables = [OpenTable(name, size) for name, size in zip("abcdef", sizes, strict=False)]
+        return "".join(sorted(table.id for table in tables_to_break(tables, seating)))
+
+    assert broken(1, 1) == ""
+    assert broken(1, 2) == "a"
+    assert broken(2, 2) == "b"
+    assert broken(1, 1, 1) == "bc"
+    assert broken(2, 1, 1) == "c"
+    assert broken(2, 1, 2, 1) == "bd"
+    assert broken(2, 1, seating=TWO_TO_FIVE) == ""
+    assert broken(1, 3, 1, seating=TWO_TO_FIVE) == "c"
+
+
+def test_no_table_is_broken_for_company_that_it_would_not_keep():
+    people, bot = OpenTable("people", 2, Company.PEOPLE_ONLY), OpenTable("bot", 1, Company.BOTS)
+    easy = OpenTable("easy", 1)
+    assert tables_to_break([people, bot], TRIO) == []
+    assert tables_to_break([people._replace(players=1), bot, easy], TRIO) == []
+    assert tables_to_break([people, easy, bot], TRIO) == [easy]

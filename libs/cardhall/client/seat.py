@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from cardhall.api.table.v1 import play_pb2 as pb
+from cardhall.api.table.v1.events_pb2 import Left
 from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.client.entropy import EntropyKeeper
 from cardhall.client.receipts import Receipts, note_command, note_update
@@ -49,6 +50,7 @@ class Seat:
         self.up_to_date = False
         self.unread: deque[pb.Update] = deque()
         self.items_used = 0
+        self.left: Left | None = None
         self.ended = False
         self.error: Exception | None = None
         self._world = world
@@ -71,6 +73,8 @@ class Seat:
             self.unread.popleft()
             self.unread[0].skipped = True
         self.items_used += sum(each.item_used.player_id == self.player_id for each in update.events)
+        mine = (each.left for each in update.events if each.left.player_id == self.player_id)
+        self.left = None if self._is_seated() else next(mine, self.left)
         self.up_to_date = not update.catching_up
         self._changed.set()
         if self.up_to_date:

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 from cardhall.api.matchmaking.v1.match_pb2 import TopUpRequest, UseItemRequest
 from cardhall.api.matchmaking.v1.match_rpc import MatchClient
 from cardhall.api.table.v1 import play_pb2 as pb
-from cardhall.api.table.v1.events_pb2 import Seating
+from cardhall.api.table.v1.events_pb2 import Left, Seating
 from cardhall.client.retries import ATTEMPT_TIMEOUT_S
 from cardhall.client.seat import Seat
 from cardhall.eventlog.packing import pack, unpack
@@ -70,6 +70,11 @@ class Table:
         """The player's chair and stack. None for a spectator, and after leaving."""
         mine = (each for each in self.view.seatings if each.player.id == self._seat.player_id)
         return next(mine, None)
+
+    @property
+    def left(self) -> Left | None:
+        """How the seating ended. On LEAVE_REASON_REGROUPED, sit down in the room again."""
+        return self._seat.left
 
     @property
     def turn(self) -> Turn | None:

@@ -147,6 +147,10 @@ def _act(draft: Draft, act: Act) -> None:
             draft.add(sealed=seal)
         case "sweep":
             chairs.sweep(draft)
+        case "regroup":
+            _require(table.lacks_players and not table.info.private, "nobody needs other company")
+            for seating in table.by_chair():
+                chairs.stand_up(draft, seating.player.id, pb.LEAVE_REASON_REGROUPED)
         case "resume":
             hands.resume(draft)
         case "void_hand" if hand:

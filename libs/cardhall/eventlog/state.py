@@ -115,6 +115,12 @@ class Table:
         hand = self.hand
         return hand if hand and hand.settled is None else None
 
+    @property
+    def lacks_players(self) -> bool:
+        """Between hands, with too few for the next."""
+        between_hands = self.hand is None or self.hand.phase == HAND_PHASE_SEALED
+        return between_hands and len(self.can_be_dealt_in()) < self.limits.players_min
+
     def by_chair(self) -> list[Seating]:
         return sorted(self.seatings.values(), key=lambda seating: seating.chair)
 

@@ -12,6 +12,7 @@ steps       every change of a ticket's or an offer's state
 commits     many changes in one commit, and waiting for a change
 peers       what is asked of the wallet, the tables and the leaderboard
 usher       the job that finds a chair for each ticket
+regrouping  the job that brings short tables together
 courier     the job that takes each offer to the wallet and the table
 box_office  makes and cancels tickets
 cashier     takes top-ups and item uses

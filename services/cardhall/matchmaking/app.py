@@ -14,6 +14,7 @@ from cardhall.matchmaking.lobby import Lobby
 from cardhall.matchmaking.match import Match
 from cardhall.matchmaking.metrics import Metrics
 from cardhall.matchmaking.peers import Peers
+from cardhall.matchmaking.regrouping import Regrouping
 from cardhall.matchmaking.rooms_file import DEFAULT_ROOMS, load_rooms
 from cardhall.matchmaking.schema import SCHEMA
 from cardhall.matchmaking.steps import Steps
@@ -59,5 +60,13 @@ async def build(env: Env, settings: Settings) -> App:
             Match(box_office, Cashier(env, commits, steps, peers)),
             Admin(env, follower, whereabouts),
         ),
-        jobs=[commits.run, usher.run, courier.run, outbox.relay, metrics.refresh, *follower.jobs],
+        jobs=[
+            commits.run,
+            usher.run,
+            courier.run,
+            Regrouping(env.db, rooms, peers).run,
+            outbox.relay,
+            metrics.refresh,
+            *follower.jobs,
+        ],
     )

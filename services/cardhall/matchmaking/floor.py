@@ -88,6 +88,12 @@ async def open_tables(reader: Reader, room: Room, limit: int) -> list[OpenTable]
     ]
 
 
+async def seat_ids(reader: Reader, table_id: str) -> list[str]:
+    """With the seats that are only promised."""
+    rows = await reader.fetch("SELECT id FROM seats WHERE table_id = $1 ORDER BY id", table_id)
+    return [seat_id for (seat_id,) in rows]
+
+
 async def add_table(
     tx: Transaction, info: TableInfo, seating: Seating, edition: str, invitation_code: str = ""
 ) -> None:

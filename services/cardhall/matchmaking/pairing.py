@@ -110,6 +110,22 @@ def pair(seekers: Sequence[Seeker], tables: Sequence[OpenTable], seating: Seatin
     return [Party(table.id, table.joined) for table in forming if table.joined]
 
 
+def tables_to_break(tables: Sequence[OpenTable], seating: Seating) -> list[OpenTable]:
+    """The short tables whose players would give a deal to another, which is at least as large."""
+    broken: list[OpenTable] = []
+    short = [table for table in tables if table.players < seating.players_min]
+    short.sort(key=lambda table: -table.players)
+    for company in (Company.PEOPLE_ONLY, Company.BOTS):
+        mixing = [table for table in short if company.mixes_with(table.company)]
+        while sum(table.players for table in mixing) >= seating.players_min:
+            group = [mixing.pop(0)]
+            while sum(table.players for table in group) < seating.players_min:
+                group.append(mixing.pop())
+            broken += group[1:]
+            short = [table for table in short if table not in group]
+    return broken
+
+
 def _best_table(seeker: Seeker, tables: Sequence[_Forming], seating: Seating) -> _Forming | None:
     gap_max = seeker.gap_max
     return min(

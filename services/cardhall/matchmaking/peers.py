@@ -1,12 +1,12 @@
 """What matchmaking asks of the wallet, the tables and the leaderboard."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from cardhall.api.leaderboard.v1.rating_pb2 import GetRatingsRequest
 from cardhall.api.leaderboard.v1.rating_rpc import RatingClient
-from cardhall.api.table.v1.table_pb2 import MakeOfferRequest, MakeOfferResponse
+from cardhall.api.table.v1.table_pb2 import MakeOfferRequest, MakeOfferResponse, RegroupTableRequest
 from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.api.wallet.v1.escrow_pb2 import HoldRequest, HoldResponse, RefundRequest
 from cardhall.api.wallet.v1.escrow_rpc import EscrowClient
@@ -57,6 +57,11 @@ class Peers:
                 return (await self._ratings.get_ratings(request)).ratings[0].mu
         except Refused:
             return None
+
+    async def regroup(self, table_id: str, seat_ids: Sequence[str]) -> None:
+        request = RegroupTableRequest(table_id=table_id, seating_ids=seat_ids)
+        async with _asking("the table"):
+            await self._tables.regroup_table(request)
 
     async def ask(self, offer: Offer) -> Refused | None:
         """Takes an offer's next step. Returns a final refusal, and raises if there is no answer."""

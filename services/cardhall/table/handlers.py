@@ -6,6 +6,7 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
 from cardhall.api.table.v1 import table_pb2 as pb
+from cardhall.api.table.v1.log_pb2 import Act, Regroup
 from cardhall.api.table.v1.table_rpc import TableClient, TableHandlers
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
@@ -15,6 +16,7 @@ from cardhall.table.forwarding import FORWARDED, Forwarding
 from cardhall.table.hall import Hall
 from cardhall.table.leases import fact_heads, owners
 from cardhall.table.links import Link, Links
+from cardhall.table.live import LiveTable
 from cardhall.table.offers import Offers
 from cardhall.table.relay import read_facts
 from cardhall.table.watches import Watches
@@ -36,13 +38,12 @@ class Tables(TableHandlers):
         link = Link()
         self.links.open[link] = None
         self.hall.agenda.bell.ring()
-        reading = asyncio.create_task(self._read(link, request))
+        link.reading = asyncio.create_task(self._read(link, request))
         try:
             async with aclosing(link.responses()) as responses:
                 async for response in responses:
                     yield response
         finally:
-            reading.cancel()
             self._close(link)
 
     async def make_offer(
@@ -52,6 +53,22 @@ class Tables(TableHandlers):
             return await TableClient(owner).make_offer(request, FORWARDED)
         refusal = await self.offers.answer(request.offer)
         return pb.MakeOfferResponse(refusal=refusal)
+
+    async def regroup_table(
+        self, request: pb.RegroupTableRequest, caller: rpc.Caller
+    ) -> pb.RegroupTableResponse:
+        if owner := await self.forwarding.to_owner(request.table_id, caller):
+            return await TableClient(owner).regroup_table(request, FORWARDED)
+
+        def regroup(live: LiveTable) -> None:
+            table, now_ms = self.commands.dealer.ready(live)
+            unchanged = {each.id for each in table.seatings.values()} == set(request.seating_ids)
+            # The rest after a hand is the players' time to read its result.
+            if unchanged and table.lacks_players and now_ms >= table.rest_until_ms:
+                self.commands.dealer.act(live, now_ms, Act(regroup=Regroup()))
+
+        await self.hall.call(request.table_id, regroup)
+        return pb.RegroupTableResponse()
 
     async def read_facts(
         self, request: pb.ReadFactsRequest, caller: rpc.Caller

@@ -39,6 +39,10 @@ class _LeaveReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LeaveReas
     """Not enough players came."""
     LEAVE_REASON_TABLE_CLOSED: _LeaveReason.ValueType  # 5
     """An operator closed the table."""
+    LEAVE_REASON_REGROUPED: _LeaveReason.ValueType  # 6
+    """Others wait at another table of the room, and together there are enough for a deal. Ask for a
+    seat in the same room at once.
+    """
 
 class LeaveReason(_LeaveReason, metaclass=_LeaveReasonEnumTypeWrapper):
     """Why a seating ended."""
@@ -55,6 +59,10 @@ LEAVE_REASON_IDLE: LeaveReason.ValueType  # 4
 """Not enough players came."""
 LEAVE_REASON_TABLE_CLOSED: LeaveReason.ValueType  # 5
 """An operator closed the table."""
+LEAVE_REASON_REGROUPED: LeaveReason.ValueType  # 6
+"""Others wait at another table of the room, and together there are enough for a deal. Ask for a
+seat in the same room at once.
+"""
 Global___LeaveReason: _TypeAlias = LeaveReason  # noqa: Y015
 
 @_typing.final

@@ -236,6 +236,7 @@ class Act(_message.Message):
     RESUME_FIELD_NUMBER: _builtins.int
     VOID_HAND_FIELD_NUMBER: _builtins.int
     CLOSE_FIELD_NUMBER: _builtins.int
+    REGROUP_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def open_hand(self) -> Global___OpenHand:
         """Starts a hand."""
@@ -268,6 +269,10 @@ class Act(_message.Message):
     def close(self) -> _events_pb2.Closed:
         """Calls off the live hand, pays everyone out and closes."""
 
+    @_builtins.property
+    def regroup(self) -> Global___Regroup:
+        """Stands everyone up, so that they can join others who wait."""
+
     def __init__(
         self,
         *,
@@ -279,12 +284,13 @@ class Act(_message.Message):
         resume: _events_pb2.Resumed | None = ...,
         void_hand: Global___VoidHand | None = ...,
         close: _events_pb2.Closed | None = ...,
+        regroup: Global___Regroup | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "open_hand", b"open_hand", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "open_hand", b"open_hand", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["open_hand", "close_entropy", "time_out", "seal_hand", "sweep", "resume", "void_hand", "close"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["open_hand", "close_entropy", "time_out", "seal_hand", "sweep", "resume", "void_hand", "close", "regroup"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -385,6 +391,23 @@ class Sweep(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Sweep: _TypeAlias = Sweep  # noqa: Y015
+
+@_typing.final
+class Regroup(_message.Message):
+    """Stands up everyone at a public table that cannot deal, because matchmaking asked."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Regroup: _TypeAlias = Regroup  # noqa: Y015
 
 @_typing.final
 class VoidHand(_message.Message):

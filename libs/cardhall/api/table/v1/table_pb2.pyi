@@ -193,6 +193,51 @@ class MakeOfferResponse(_message.Message):
 Global___MakeOfferResponse: _TypeAlias = MakeOfferResponse  # noqa: Y015
 
 @_typing.final
+class RegroupTableRequest(_message.Message):
+    """Asks a table to let its players go."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    SEATING_IDS_FIELD_NUMBER: _builtins.int
+    table_id: _builtins.str
+    """Which table."""
+    @_builtins.property
+    def seating_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """All who sit there. If anyone has come or gone since, nothing happens."""
+
+    def __init__(
+        self,
+        *,
+        table_id: _builtins.str = ...,
+        seating_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seating_ids", b"seating_ids", "table_id", b"table_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RegroupTableRequest: _TypeAlias = RegroupTableRequest  # noqa: Y015
+
+@_typing.final
+class RegroupTableResponse(_message.Message):
+    """Facts tell whether anyone stood up."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RegroupTableResponse: _TypeAlias = RegroupTableResponse  # noqa: Y015
+
+@_typing.final
 class ReadFactsRequest(_message.Message):
     """Says how far a consumer has come."""
 

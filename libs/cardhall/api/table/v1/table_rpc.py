@@ -16,6 +16,9 @@ class TableHandlers(rpc.Handlers):
     async def make_offer(self, request: pb.MakeOfferRequest, caller: rpc.Caller) -> pb.MakeOfferResponse: ...
 
     @abstractmethod
+    async def regroup_table(self, request: pb.RegroupTableRequest, caller: rpc.Caller) -> pb.RegroupTableResponse: ...
+
+    @abstractmethod
     async def read_facts(self, request: pb.ReadFactsRequest, caller: rpc.Caller) -> pb.ReadFactsResponse: ...
 
     @abstractmethod
@@ -30,6 +33,9 @@ class TableClient(rpc.Client):
 
     async def make_offer(self, request: pb.MakeOfferRequest, metadata: rpc.Metadata = ()) -> pb.MakeOfferResponse:
         return await self.channel.unary(rpc.method_of(self.descriptor, "MakeOffer"), request, metadata)
+
+    async def regroup_table(self, request: pb.RegroupTableRequest, metadata: rpc.Metadata = ()) -> pb.RegroupTableResponse:
+        return await self.channel.unary(rpc.method_of(self.descriptor, "RegroupTable"), request, metadata)
 
     async def read_facts(self, request: pb.ReadFactsRequest, metadata: rpc.Metadata = ()) -> pb.ReadFactsResponse:
         return await self.channel.unary(rpc.method_of(self.descriptor, "ReadFacts"), request, metadata)
