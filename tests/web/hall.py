@@ -21,7 +21,7 @@ game = "rummy"
 buy_in_min = 5_000
 buy_in_default = 50_000
 buy_in_max = 10_000_000_000
-settings = { ante = 50, players_max = 2, draw_ms = 90_000, discard_ms = 90_000 }
+settings = { players_max = 2, draw_ms = 60_000, discard_ms = 60_000, showdown_ms = 60_000 }
 pace = { next_hand_ms = 60_000 }
 
 [rooms.rummy-junior]

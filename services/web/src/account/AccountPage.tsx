@@ -1,8 +1,9 @@
-import { Role } from "@api/common/v1/common_pb";
+import { Reason, Role } from "@api/common/v1/common_pb";
 import { type Account, AccountService } from "@api/gateway/v1/account_pb";
 import { StatisticsService } from "@api/leaderboard/v1/statistics_pb";
 import { useState } from "preact/hooks";
 import { client } from "../api/gateway";
+import { inWords } from "../api/refusals";
 import { forget, isPlayer, keep, session } from "../api/session";
 import { findGame, gameTitle } from "../games";
 import { signed } from "../shell/language";
@@ -132,6 +133,16 @@ function Settings({ account, onChange }: { account: Account; onChange: () => voi
 export function AccountPage() {
   const load = useLoad(async () => (await accounts.getAccount({})).account);
   const [confirming, setConfirming] = useState(false);
+  if (load.refusal?.reason === Reason.BANNED) {
+    return (
+      <div class="empty" role="alert">
+        <p>{inWords(load.refusal)}</p>
+        <button type="button" class="button" onClick={forget}>
+          {t("signOut")}
+        </button>
+      </div>
+    );
+  }
   return (
     <Loaded load={load}>
       {(account) => {

@@ -8,6 +8,7 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import { client } from "../api/gateway";
 import { myId } from "../api/session";
 import { findGame, gameTitle, roomName } from "../games";
+import { ShareButton } from "../share/ShareButton";
 import { dateTime, signed } from "../shell/language";
 import { Card } from "../ui/Card";
 import { Icon } from "../ui/Icon";
@@ -40,6 +41,12 @@ function Outcome({ hand: { table, settled } }: { hand: HandSummary }) {
   );
 }
 
+function isMyRun({ settled }: HandSummary): boolean {
+  return (
+    settled?.seats.length === 1 && !settled.voided && settled.seats[0]?.player?.id === myId.value
+  );
+}
+
 export function Hands({ filter }: { filter: HandFilter }) {
   const fetch = async (pageToken: string) => {
     const { hands, nextPageToken } = await history.listHands({ ...filter, pageToken });
@@ -69,6 +76,7 @@ export function Hands({ filter }: { filter: HandFilter }) {
                   <span class="row-figure">
                     <Outcome hand={hand} />
                   </span>
+                  {isMyRun(hand) && <ShareButton handId={hand.id} round />}
                   <a
                     class="round"
                     href={`#/replay/${hand.id}`}

@@ -1,3 +1,4 @@
+import { Links } from "../share/Links";
 import { go, type PageProps, PLAYERS, type Route, STAFF } from "../shell/router";
 import { Choice } from "../ui/Form";
 import { Hands } from "./Hands";
@@ -6,7 +7,7 @@ import { Transfers } from "./Transfers";
 import { t } from "./texts";
 
 function HistoryPage({ id }: PageProps) {
-  const tab = id === "wallet" ? "wallet" : "hands";
+  const tab = id === "wallet" || id === "links" ? id : "hands";
   return (
     <>
       <div class="heading">
@@ -17,11 +18,14 @@ function HistoryPage({ id }: PageProps) {
           options={[
             ["hands", t("hands")],
             ["wallet", t("wallet")],
+            ["links", t("links")],
           ]}
           onChange={(to) => go(`/history/${to}`)}
         />
       </div>
-      {tab === "wallet" ? <Transfers /> : <Hands filter={{}} />}
+      {tab === "hands" && <Hands filter={{}} />}
+      {tab === "wallet" && <Transfers />}
+      {tab === "links" && <Links />}
     </>
   );
 }

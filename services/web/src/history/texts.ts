@@ -3,6 +3,7 @@ import { texts } from "../shell/language";
 export const t = texts({
   history: ["History", "紀錄"],
   hands: ["Hands", "牌局"],
+  links: ["Links", "分享連結"],
   wallet: ["Wallet", "錢包"],
   noHands: ["No finished hands.", "沒有已結束的牌局。"],
   replay: ["Replay", "重播"],

@@ -32,10 +32,10 @@ const LAGGING = new Set([Reason.ALREADY_SEATED, Reason.INSUFFICIENT_FUNDS]);
 const LAG_ATTEMPTS_MAX = 4;
 
 /** Straight after leaving a table, of which the lobby and the wallet hear a moment later. */
-export async function findAnotherSeat({ roomId }: TableInfo): Promise<void> {
+export async function findAnotherSeat({ roomId }: TableInfo, buyIn?: bigint): Promise<void> {
   for (let attempt = 0; ; attempt++) {
     try {
-      return redirect(await ticketPath({ case: "roomId", value: roomId }));
+      return redirect(await ticketPath({ case: "roomId", value: roomId }, buyIn));
     } catch (error) {
       if (!LAGGING.has(refusalOf(error).reason) || attempt === LAG_ATTEMPTS_MAX) throw error;
       await sleep(backOffMs(attempt));

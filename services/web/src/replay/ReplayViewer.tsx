@@ -32,6 +32,7 @@ interface Props {
   exit?: ComponentChildren;
   /** Shown at the foot of the hand's result. */
   afterwards?: ComponentChildren;
+  autoplay?: boolean;
 }
 
 /** `eyes` is a seat's number, "open", "spectator", or "" for the server's choice. */
@@ -68,7 +69,13 @@ function save({ fileName, text }: { fileName: string; text: string }): void {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-export function ReplayViewer({ fetchPart, fetchRecord, exit, afterwards }: Props) {
+export function ReplayViewer({
+  fetchPart,
+  fetchRecord,
+  exit,
+  afterwards,
+  autoplay = false,
+}: Props) {
   const [eyes, setEyes] = useState("");
   const load = useLoad(() => fetchWhole(fetchPart, eyes), eyes);
   // The last viewpoint stays on the table while the next one loads.
@@ -88,7 +95,7 @@ export function ReplayViewer({ fetchPart, fetchRecord, exit, afterwards }: Props
           0,
           steps.findLastIndex(({ timeMs }) => timeMs <= reachedMs),
         );
-  const [playing, setPlaying] = useState(false);
+  const [playing, setPlaying] = useState(autoplay);
   const goTo = (to: number) =>
     setPlace({
       steps,
@@ -101,7 +108,7 @@ export function ReplayViewer({ fetchPart, fetchRecord, exit, afterwards }: Props
   };
 
   useEffect(() => {
-    if (!playing) return;
+    if (!playing || !replay) return;
     if (step >= last) return setPlaying(false);
     const timer = setTimeout(() => goTo(step + 1), STEP_MS);
     return () => clearTimeout(timer);

@@ -46,7 +46,7 @@ export const t = texts({
   yourDraw: ["Your turn: draw a card", "輪到你了：請摸牌"],
   yourDiscard: ["Choose a card to discard", "請選一張牌打出"],
   youCanWin: ["You can win!", "你可以胡牌了！"],
-  yourShowdown: ["Showdown: arrange your cards and declare", "攤牌：理好手牌後亮牌"],
+  yourShowdown: ["Showdown: arrange and declare", "攤牌：理好手牌後亮牌"],
   showdown: ["Showdown", "攤牌"],
   theirTurn: ["{name}’s turn", "輪到 {name}"],
   over: ["The hand is over", "本局結束"],

@@ -24,7 +24,8 @@ export const PLAYERS = [Role.PLAYER];
 export const STAFF = [Role.AUDITOR, Role.OPERATOR];
 export const SIGNED_IN = [...PLAYERS, ...STAFF];
 
-const read = () => location.hash.slice(1) || "/";
+/** A shared link has its route in the path, where the server can see it. */
+const read = () => location.hash.slice(1) || location.pathname;
 
 export const path = signal(read());
 

@@ -6,6 +6,7 @@ import { inWords } from "../api/refusals";
 import { isPlayer, myId } from "../api/session";
 import { findGame, roomName } from "../games";
 import { findAnotherSeat, lobby } from "../lobby/seats";
+import { ShareButton } from "../share/ShareButton";
 import { number } from "../shell/language";
 import { type PageProps, redirect } from "../shell/router";
 import { Seconds } from "../ui/Clock";
@@ -31,6 +32,7 @@ const WHY_LEFT = {
   [LeaveReason.SHORT_STACK]: "shortStack",
   [LeaveReason.IDLE]: "idle",
   [LeaveReason.TABLE_CLOSED]: "closed",
+  [LeaveReason.REGROUPED]: "movingOn",
 } as const;
 
 function mySeating(table: TableView | undefined) {
@@ -152,6 +154,15 @@ function Table({ live }: { live: LiveTable }) {
     return () => clearTimeout(timer);
   }, [movingOn]);
 
+  const regrouped = live.left.value?.reason === LeaveReason.REGROUPED && !exiting && room;
+  useEffect(() => {
+    if (!regrouped || !info) return;
+    // The player did not choose this move, so they take the stack that they had.
+    const stack = live.left.value?.paidOut ?? 0n;
+    const { buyInMin: least, buyInMax: most } = regrouped;
+    attempt(() => findAnotherSeat(info, stack < least ? least : stack > most ? most : stack));
+  }, [Boolean(regrouped)]);
+
   const solitaire = game?.solitaire;
   const afterwards = (
     <>
@@ -186,6 +197,7 @@ function Table({ live }: { live: LiveTable }) {
             {t("replay")}
           </a>
         )}
+        {dealtIn && solitaire && !hand.settled?.voided && <ShareButton handId={hand.id} />}
         <button type="button" class="button" onClick={leave}>
           {t(solitaire ? "mainMenu" : seating ? "leave" : "lobby")}
         </button>

@@ -15,6 +15,8 @@ import { gameEvents } from "./scene";
 
 /** The gateway sends a frame at least every 15 s, so a longer silence is a dead connection. */
 const SILENCE_MAX_MS = 35_000;
+/** A phone that wakes up does not wait that long. */
+const SILENCE_ON_WAKING_MS = 17_000;
 const ECHO_WAIT_MS = 1_000;
 const STORY_MAX = 30;
 const CURSORS_MAX = 50;
@@ -130,6 +132,9 @@ export class LiveTable {
     this.stream = stream;
     const expectFrame = () => setTimeout(() => stream.abort(), SILENCE_MAX_MS);
     let silence = expectFrame();
+    let heardMs = Date.now();
+    const onWaking = () => Date.now() - heardMs > SILENCE_ON_WAKING_MS && stream.abort();
+    document.addEventListener("visibilitychange", onWaking);
     try {
       const watch = { tableId: this.id, cursor: this.cursors.at(-1) };
       for await (const { frame } of play.watch(
@@ -138,6 +143,7 @@ export class LiveTable {
       )) {
         clearTimeout(silence);
         silence = expectFrame();
+        heardMs = Date.now();
         if (!frame) continue;
         setServerTime(frame.serverTimeMs);
         if (frame.updates.length === 0) continue;
@@ -149,6 +155,7 @@ export class LiveTable {
       return refusalOf(error);
     } finally {
       clearTimeout(silence);
+      document.removeEventListener("visibilitychange", onWaking);
     }
   }
 
