@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, suppress
+from pathlib import Path
 
 from cardhall.api.leaderboard.v1.statistics_pb2 import GetStatisticsRequest
 from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
@@ -10,6 +11,8 @@ from cardhall.api.wallet.v1 import store_pb2 as store
 from cardhall.api.wallet.v1.ledger_pb2 import GetLedgerStatusRequest
 from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
+from cardhall.audit.ledger import reconcile
+from cardhall.audit.verifying import verify_all
 from cardhall.client import Client, Refused
 from cardhall.sim.guests import Guest
 from cardhall.sim.model.money import holdings
@@ -17,10 +20,12 @@ from cardhall.sim.network import Network
 from cardhall.sim.scheduler import Program
 from cardhall.sim.staff import Operator
 from cardhall.sim.story import Promise
+from cardhall.stack.archives import open_archive
 
 #: Enough for three players who never move to time out through a whole game.
 _HANDS_END_WITHIN_S = 600
 _BOOKS_AGREE_WITHIN_S = 40
+_IDLE_S = 10
 
 Complaints = list[tuple[Promise, str]]
 
@@ -35,6 +40,7 @@ class Closing:
 
     async def check(self, visits: Sequence[asyncio.Task[None]]) -> None:
         async def hall_is_empty() -> Complaints:
+            await self._close_private_tables()
             stuck = [f"{each} never empties" for each in self._witness.logs.unfinished()]
             here = [
                 g.name for g, visit in zip(self._guests, visits, strict=True) if not visit.done()
@@ -65,6 +71,23 @@ class Closing:
             await self._within(_BOOKS_AGREE_WITHIN_S, books_agree)
             for client in players:
                 self._witness.money.check_offers(client.player.id)
+
+    async def audit(self, data: Path) -> None:
+        """The product's own audit must find no fault with an honest log, ledger or receipt."""
+        receipts = [r for guest in self._guests for each in guest.devices for r in each.receipts]
+        async with open_archive(data) as archive:
+            report = await verify_all(archive, receipts=receipts)
+            books = await reconcile(archive)
+        self._story.work["hands_verified"] += report.verified
+        for finding in (*report.failures, *books.discrepancies, *books.in_flight):
+            self._story.broke("audit", str(finding))
+
+    async def _close_private_tables(self) -> None:
+        """One that lacks players waits for friends far longer than a run should last."""
+        for table in list(self._witness.logs.tables.values()):
+            idle = not table.unsealed_hand and self._story.now_s() > table.stored[-1].at_s + _IDLE_S
+            if table.private and table.stacks and idle:
+                await self._operator.close_table(table.id)
 
     async def _within(self, seconds: float, look: Callable[[], Awaitable[Complaints]]) -> bool:
         waited_s, wait_s = 0.0, 0.5

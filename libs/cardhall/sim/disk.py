@@ -23,13 +23,12 @@ class Disk:
         self.weather = weather
         self.witness = witness
         self.full_until_s = 0.0
+        #: One writer at a time, whichever program it is.
+        self.lock = asyncio.Lock()
 
     async def commit(self, program: Program, write: Callable[[], T]) -> T:
         weather, name = self.weather, program.name
-        took_s = weather.lag_s()
-        if weather.strikes("slow commit", name):
-            took_s = weather.spell_s()
-            self.witness.clocks.outage(name, took_s)
+        took_s = weather.spell_s() if weather.strikes("slow commit", name) else weather.lag_s()
         await asyncio.sleep(took_s)
         if program.alive and weather.strikes("crash before a commit", name):
             program.kill()
@@ -38,7 +37,7 @@ class Disk:
         if not program.alive or weather.strikes("failed commit", name):
             raise DatabaseUnavailable("disk I/O error")
         result = write()
-        self.witness.committed(name)
+        self.witness.committed(name, took_s)
         if weather.strikes("crash after a commit", name):
             program.kill()
         elif weather.strikes("commit that lands and fails", name):
@@ -51,9 +50,14 @@ class FaultyDatabase(SqliteDatabase, World):
 
     def __init__(self, disk: Disk, program: Program) -> None:
         super().__init__(disk.path, self, synced=False)
+        self._lock = disk.lock
         self._disk = disk
         self._program = program
         self._changes = 0
+
+    def share(self) -> None:
+        """From now on the service takes leases, as on PostgreSQL, but in SQLite's dialect."""
+        self.engine = "shared"  # type: ignore[assignment]
 
     async def offload(self, work: Callable[[], T]) -> T:
         before, self._changes = self._changes, self._writer.raw.total_changes

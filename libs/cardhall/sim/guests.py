@@ -25,7 +25,6 @@ from cardhall.sim.model.witness import Witness
 from cardhall.sim.network import Line, Network
 from cardhall.sim.scheduler import Program
 from cardhall.sim.virtual import VirtualWorld
-from cardhall.stack.in_process import InProcessStack
 
 _PAUSE_S = (0.1, 0.9)
 _WHIM_EVERY_S = 4
@@ -78,6 +77,8 @@ class Guest:
         self.session = Session()
         #: The table that they follow, if any.
         self.table: Table | None = None
+        #: All that they have used, each with its receipts.
+        self.devices: list[Client] = []
         self._room, self._game = room, room.partition("-")[0]
         self._network, self._weather = network, network.weather
         self._company = company
@@ -104,9 +105,10 @@ class Guest:
             self.program = Program(self.name)
 
     def device(self, program: Program) -> Client:
-        line = Line(self._network, program, InProcessStack.address_of("gateway"))
+        line = Line(self._network, program, "gateway")
         tap = Tap(line, self._network.witness, lambda: self.session.player.id)
-        return Client(tap, self._world, receipts=False)
+        self.devices.append(client := Client(tap, self._world))
+        return client
 
     async def _visit(self, program: Program) -> None:
         try:

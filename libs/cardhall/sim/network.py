@@ -34,7 +34,7 @@ class Network:
 
 
 class Line:
-    """One program's channel to one address."""
+    """One program's channel to an address, or to any of several with commas between them."""
 
     def __init__(self, network: Network, caller: Program, address: str) -> None:
         self.network = network
@@ -74,8 +74,9 @@ class Line:
             raise packet
 
     def callee(self) -> Program | None:
-        program = self.network.programs.get(self._address)
-        return program if program and program.server else None
+        programs = map(self.network.programs.get, self._address.split(","))
+        serving = [program for program in programs if program and program.server]
+        return self.weather.random.choice(serving) if serving else None
 
     def name_of(self, method: rpc.Method) -> str:
         return f"{method.path.rpartition('/')[2]} from {self.caller.name}"
@@ -178,6 +179,7 @@ class _Stream:
         self._up, self.down = _Pipe(line.weather), _Pipe(line.weather)
         self.window = asyncio.Semaphore(_WINDOW)
         self._serving: asyncio.Task[None] | None = None
+        self._callee_name = ""
         self._hung_up = False
 
     def open(self, metadata: rpc.Metadata) -> None:
@@ -185,6 +187,7 @@ class _Stream:
         if callee is None or self._hung_up or not self._line.caller.alive:
             self.down.send(_gone())
         else:
+            self._callee_name = callee.name
             self._serving = callee.spawn(self._serve(callee, (*metadata, *_PEER)))
             self._serving.add_done_callback(lambda _: self.down.send(_gone()))
 
@@ -240,8 +243,8 @@ class _Stream:
         spell_s = self._weather.spell_s()
         for pipe in pipes:
             pipe.held_until_s = max(pipe.held_until_s, self._weather.story.now_s() + spell_s)
-        if self.down in pipes and not self._hung_up:
-            self._line.network.witness.clocks.outage(self._line.caller.name, spell_s)
+        if self.down in pipes and not self._hung_up and self._line.caller.name == "gateway":
+            self._line.network.witness.clocks.outage(self._callee_name, spell_s)
 
 
 def _gone() -> Refused:

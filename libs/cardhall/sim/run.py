@@ -13,11 +13,10 @@ from typing import Any, NamedTuple, NoReturn
 import structlog
 
 from cardhall.runtime.migrations import sqlite_path
-from cardhall.runtime.settings import SERVICES
 from cardhall.sim.bus import FaultyBus
 from cardhall.sim.closing import Closing
 from cardhall.sim.guests import Guest
-from cardhall.sim.hosts import Host
+from cardhall.sim.hosts import make_hosts
 from cardhall.sim.model.witness import Witness
 from cardhall.sim.network import Network
 from cardhall.sim.refolding import check_sights
@@ -68,7 +67,7 @@ def simulate(seed: int) -> Outcome:
 async def _evening(data: Path, witness: Witness) -> None:
     weather = Weather(Random(witness.story.seed), witness.story)
     network, bus = Network(weather, witness), FaultyBus(weather, witness)
-    hosts = {service: Host(service, data, network, bus) for service in SERVICES}
+    hosts = make_hosts(data, network, bus)
     guests: list[Guest] = []
     for number, room in enumerate(_rooms(weather.random), 1):
         guests.append(Guest(f"Guest {number}", room, network, guests))
@@ -77,7 +76,9 @@ async def _evening(data: Path, witness: Witness) -> None:
         services = [group.create_task(host.run()) for host in hosts.values()]
         visits = [group.create_task(guest.run()) for guest in guests]
         await Storm(weather, witness, bus, hosts, guests, operator).blow(STORM_S)
-        await Closing(network, operator, guests).check(visits)
+        closing_time = Closing(network, operator, guests)
+        await closing_time.check(visits)
+        await closing_time.audit(data)
         for task in (*visits, *services):
             task.cancel()
 

@@ -23,7 +23,7 @@ class Operator:
         self.program = Program("the operator")
         tokens = Tokens(gateway.secrets, gateway.world)
         self.channel = Client(
-            Line(network, self.program, gateway.address),
+            Line(network, self.program, gateway.name),
             gateway.world,
             token=tokens.for_staff("operator", Role.ROLE_OPERATOR, _TOKEN_LIFE_MS),
             patience_s=_PATIENCE_S,

@@ -50,7 +50,7 @@ class Storm:
         weather.story.tell("the faults stop")
 
     def _hit(self, host: Host) -> None:
-        weather, name = self._weather, host.service
+        weather, name = self._weather, host.name
         if weather.strikes("clock forward", name):
             host.world.clock_offset_ms += weather.random.choice(_JUMPS_MS)
         elif weather.strikes("clock back", name):

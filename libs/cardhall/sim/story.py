@@ -5,7 +5,7 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-Promise = Literal["moves", "fold", "money", "secrets", "clocks", "health", "progress"]
+Promise = Literal["moves", "fold", "money", "secrets", "audit", "clocks", "health", "progress"]
 
 #: One fault of the code breaks a promise over and over. The first few times say all.
 _VIOLATIONS_OF_A_PROMISE_MAX = 3

@@ -36,6 +36,7 @@ class Stored(NamedTuple):
 class TableLog:
     id: str
     game: str = ""
+    private: bool = False
     stored: list[Stored] = field(default_factory=list)
     #: Chips by seating, for those who sit.
     stacks: dict[str, int] = field(default_factory=dict)
@@ -136,7 +137,7 @@ class Logs:
         stacks = table.stacks
         match event.WhichOneof("kind"):
             case "opened":
-                table.game = event.opened.game
+                table.game, table.private = event.opened.game, event.opened.private
             case "seated":
                 stacks[event.seated.id] = event.seated.stack
             case "topped_up" if (top_up := event.topped_up).seating_id in stacks:

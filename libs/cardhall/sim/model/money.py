@@ -37,7 +37,7 @@ class Money:
         self._granted: set[tuple[str, str]] = set()
 
     def asked(self, player_id: str, request: Any) -> None:
-        if isinstance(request, (*_ERRANDS, *_OFFERS)):
+        if type(request) in (*_ERRANDS, *_OFFERS):
             self._asked[player_id, request.request_id] = request
 
     def granted(self, player_id: str, request: Any, response: Any) -> None:

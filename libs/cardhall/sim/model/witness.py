@@ -52,11 +52,11 @@ class Witness:
         self._log_lines: list[str] = []
         self._metric_labels: set[str] = set()
 
-    def committed(self, service: str) -> None:
-        if service == "table":
+    def committed(self, program: str, took_s: float) -> None:
+        if program.startswith("table"):
             for table, stored in self.logs.read_new():
                 self.secrets.follow(table, stored)
-                self.clocks.follow(table, stored)
+                self.clocks.follow(table, stored, program, took_s)
 
     def asked(self, player_id: str, request: Any) -> Callable[[Any], None]:
         """Returns what to call with the response or the Refusal."""
@@ -85,7 +85,9 @@ class Witness:
     def refused(
         self, player_id: str, refusal: Refusal, command: Command | None, was_logged: bool = False
     ) -> None:
-        if refusal.reason in _NEVER_REFUSED_FOR:
+        # A sign-in's retry key lapses, which a clock jump can bring about at once.
+        lapsed = not player_id and refusal.reason == Reason.REASON_REQUEST_ID_REUSED
+        if refusal.reason in _NEVER_REFUSED_FOR and not lapsed:
             reason = Reason.Name(refusal.reason)
             self.story.broke("health", f"{player_id} got {reason}: {refusal.message}")
         is_move = command is not None and command.HasField("move")

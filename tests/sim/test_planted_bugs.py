@@ -1,0 +1,135 @@
+"""A simulator that finds nothing proves nothing. Each test breaks the real code in one way."""
+
+import json
+from itertools import count
+
+import pytest
+import structlog
+from typer.testing import CliRunner
+
+from cardhall.cli.sim import app
+from cardhall.eventlog.state import Table
+from cardhall.games.interface import ALL_OPEN
+from cardhall.games.registry import find_game
+from cardhall.runtime.facts import FactFollower
+from cardhall.sim.run import simulate
+from cardhall.table.batch import Batch
+from cardhall.table.dealer import Dealer
+from cardhall.table.journal import Journal
+from cardhall.wallet import records
+
+SEEDS_TO_CATCH_MAX = 40
+
+
+def around(patch, owner, name):
+    """Replaces a method by a function that is given the real one first."""
+
+    def plant(bug):
+        real = getattr(owner, name)
+        patch.setattr(owner, name, lambda *arguments: bug(real, *arguments))
+
+    return plant
+
+
+def acknowledge_before_the_commit(patch):
+    @around(patch, Journal, "_commit")
+    async def _(commit, journal, batch):
+        for link, response in batch.responses.items():
+            link.send(response)
+        batch.responses.clear()
+        await commit(journal, batch)
+
+
+def settle_without_a_key(patch):
+    """The wallet's position would also stop a second delivery, so that guard goes too."""
+    numbers, first = count(), {}
+    patch.setattr(records, "settlement_key", lambda hand_id: f"settlement:{next(numbers)}")
+
+    @around(patch, FactFollower, "_take")
+    async def _(take, follower, facts):
+        whole = await take(follower, facts)
+        for fact in facts if "wallet" in follower._env.db.path.name else ():
+            is_settlement = [event.WhichOneof("kind") for event in fact.events] == ["settled"]
+            if is_settlement and first.setdefault(fact.events[0].settled.hand_id, fact) is not fact:
+                async with follower._env.db.transaction() as tx:
+                    await follower._apply(tx, fact)
+        return whole
+
+
+def forget_the_answers_to_offers(patch):
+    patch.setattr(Batch, "add_offer", lambda *arguments: None)
+
+
+def trust_the_bus_to_deliver(patch):
+    @around(patch, FactFollower, "_take")
+    async def _(take, follower, facts):
+        async with follower._env.db.transaction() as tx:
+            for fact in facts[:1]:
+                await tx.execute(
+                    "INSERT INTO fact_positions VALUES ($1, $2)"
+                    " ON CONFLICT (shard) DO UPDATE SET number = max(number, $2)",
+                    fact.shard,
+                    fact.number - 1,
+                )
+        return await take(follower, facts)
+
+
+def show_the_card_drawn_from_the_stock(patch):
+    @around(patch, type(find_game("rummy")), "redact")
+    def _(redact, game, event, viewer):
+        return redact(game, event, ALL_OPEN if event.HasField("drew") else viewer)
+
+
+def log_each_act_with_its_seed(patch):
+    @around(patch, Dealer, "act")
+    def _(act, dealer, live, now_ms, what):
+        structlog.get_logger().debug("act", seed=what.open_hand.seed.hex())
+        act(dealer, live, now_ms, what)
+
+
+def go_on_after_an_outage_without_resuming(patch):
+    @around(patch, Dealer, "act")
+    def _(act, dealer, live, now_ms, what):
+        if not what.HasField("resume"):
+            act(dealer, live, now_ms, what)
+
+
+def miscount_the_steps_in_snapshots(patch):
+    @around(patch, Table, "snapshot")
+    def _(snapshot, table):
+        taken = snapshot(table)
+        taken.step += 1
+        return taken
+
+
+@pytest.mark.parametrize(
+    ("plant", "promise", "words"),
+    [
+        (acknowledge_before_the_commit, "moves", "was acknowledged and is not on disk"),
+        (settle_without_a_key, "money", "should have"),
+        (forget_the_answers_to_offers, "money", "offer for the second time"),
+        (trust_the_bus_to_deliver, "money", "the ledger has"),
+        (show_the_card_drawn_from_the_stock, "secrets", "hidden in"),
+        (log_each_act_with_its_seed, "secrets", "the logs hold the seed"),
+        (go_on_after_an_outage_without_resuming, "clocks", "charges"),
+        (miscount_the_steps_in_snapshots, "fold", "is not what the log on disk folds to"),
+    ],
+)
+def test_the_simulator_catches_a_planted_bug(monkeypatch, plant, promise, words):
+    plant(monkeypatch)
+
+    violations = (each for seed in range(SEEDS_TO_CATCH_MAX) for each in simulate(seed).violations)
+
+    caught = next((v for v in violations if v.promise == promise and words in v.detail), None)
+    assert caught
+    print(caught)
+
+
+def test_a_violation_is_reported_with_its_seed_and_exits_with_1(monkeypatch):
+    log_each_act_with_its_seed(monkeypatch)
+
+    result = CliRunner().invoke(app, ["--start", "5", "--json"])
+
+    assert result.exit_code == 1
+    first = json.loads(result.stdout)["violations"][0]
+    assert (first["seed"], first["promise"]) == (5, "secrets")

@@ -1,0 +1,86 @@
+import ast
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from cardhall.cli.sim import app
+from cardhall.sim import model
+from cardhall.sim.run import simulate
+from cardhall.sim.weather import CHANCES
+
+
+def cardhall_sim(*arguments, **variables):
+    command = [sys.executable, "-m", "cardhall.cli", "sim", *arguments]
+    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+
+
+def test_a_fixed_range_of_seeds_breaks_no_promise_and_is_no_idle_evening():
+    outcomes = [simulate(seed) for seed in range(8)]
+
+    assert [str(violation) for outcome in outcomes for violation in outcome.violations] == []
+    faults = sum((outcome.faults for outcome in outcomes), Counter())
+    assert len(faults) >= len(CHANCES) - 4
+    work = sum((outcome.work for outcome in outcomes), Counter())
+    hands = [work[f"{game}_hands"] for game in ("rummy", "thirty", "trail")]
+    assert min(hands) >= 4
+    assert work["hands_verified"] == sum(hands)
+    assert all(work[kind] for kind in ("top_up", "use_item", "purchases", "time_out", "resume"))
+    assert len({outcome.trace for outcome in outcomes}) == len(outcomes)
+
+
+def test_a_seed_repeats_in_another_process_whatever_its_variables(monkeypatch, tmp_path):
+    def forbidden(*arguments, **options):
+        raise AssertionError("the simulator has no threads and no sockets")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(threading.Thread, "start", forbidden)
+        patch.setattr(socket.socket, "__init__", forbidden)
+        here = CliRunner().invoke(app, ["--start", "11", "--story", "--json"])
+    there = cardhall_sim(
+        *("--start", "11", "--story", "--json"),
+        PYTHONHASHSEED="4711",
+        CARDHALL_STARTING_CHIPS="1",
+        CARDHALL_SECRETS=str(tmp_path),
+    )
+
+    assert (here.exit_code, there.returncode) == (0, 0)
+    assert (here.stdout, here.stderr) == (there.stdout, there.stderr)
+    assert "the faults stop" in here.stderr
+    report = json.loads(here.stdout)
+    assert (report["seeds"], report["violations"]) == (1, [])
+    assert report["faults"] == sum(report["faults_by_kind"].values()) > 0
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.processes
+def test_several_workers_report_what_one_does():
+    shared = cardhall_sim("--seeds", "2", "--workers", "2")
+
+    assert shared.returncode == 0, shared.stderr
+    assert shared.stdout == CliRunner().invoke(app, ["--seeds", "2"]).stdout
+    assert "Seeds: 2." in shared.stdout
+
+
+@pytest.mark.parametrize("arguments", [("--seeds", "0"), ("--start", "-1"), ("--seeds", "many")])
+def test_bad_usage_exits_with_2(arguments):
+    assert CliRunner().invoke(app, arguments).exit_code == 2
+
+
+def test_the_model_imports_none_of_the_code_that_it_judges():
+    imported = {
+        node.module
+        for path in Path(model.__file__).parent.glob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("cardhall.")
+    }
+    allowed = ("cardhall.api.", "cardhall.sim.model.", "cardhall.sim.story")
+    assert imported
+    assert [name for name in imported if not name.startswith(allowed)] == []
