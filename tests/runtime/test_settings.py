@@ -34,6 +34,7 @@ def test_a_variable_overrides_the_file(tmp_path, monkeypatch):
         ("[table]\ntable_max = 7", "Did you mean tables_max"),
         ("[table]\ntables_max = 0", "tables_max: Input should be greater than 0"),
         ('listen = "7350"', "not an address"),
+        ('secrets = "a\\u0000b"', "secrets holds a control character"),
         ("listen =", "not valid TOML"),
     ],
 )

@@ -1,0 +1,239 @@
+"""No request, however wrong, gets INTERNAL, and no refused one changes anything."""
+
+import asyncio
+import json
+from contextlib import aclosing
+from functools import partial
+from random import Random
+
+import httpx
+import pytest
+from google.protobuf.json_format import MessageToDict
+
+from cardhall.api.common.v1.common_pb2 import Access, Role
+from cardhall.api.gateway.v1.play_pb2 import PlayRequest, SendRequest
+from cardhall.api.gateway.v1.play_rpc import PlayClient
+from cardhall.api.matchmaking.v1.match_pb2 import UseItemRequest
+from cardhall.api.table.v1.play_pb2 import Command, Move, Watch
+from cardhall.api.wallet.v1.store_pb2 import BuyItemRequest, BuyTestCoinsRequest
+from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
+from cardhall.client.session import bearer
+from cardhall.eventlog.decisions import prompt_id
+from cardhall.games.registry import find_game, game_names
+from cardhall.gateway.forwarding import api_services, is_public
+from cardhall.gateway.tokens import Tokens
+from cardhall.runtime import rpc
+from tests.fuzz.messages import ODD_TOKENS, ROUNDS, SEED, Fuzzer
+from tests.fuzz.mutations import mutated
+from tests.fuzz.still_hall import PLAYERS_OF, still_hall
+
+#: These take away what the other calls need.
+LAST = ("CloseTable", "Ban", "Unban", "ErasePlayer", "SignOut", "PauseOffers")
+#: Each of these costs a password hash.
+SLOW = ("AddPassword", "SignInWithPassword")
+
+
+def name_of(method):
+    return method.path.rpartition("/")[2]
+
+
+def public_methods():
+    methods = [m for service in api_services() for m in rpc.methods_of(service) if is_public(m)]
+    return sorted(methods, key=lambda m: LAST.index(name_of(m)) if name_of(m) in LAST else -1)
+
+
+class Regulars:
+    """Players in a live hand of each game, one with no seat, a finished hand, and an operator."""
+
+    def __init__(self, hall, players):
+        self.hall, self._players = hall, players
+        self.fuzzer = Fuzzer(Random(SEED))
+        self.random = self.fuzzer.random
+
+    async def arrive(self, games=tuple(PLAYERS_OF)):
+        self.clients = [await self._players.person(f"Guest {n}", patience_s=5) for n in range(4)]
+        for client in self.clients:
+            await client.wallet.get_balance(GetBalanceRequest())
+        first = self.clients[0]
+        await first.store.buy_test_coins(BuyTestCoinsRequest(product_id="coins_280"))
+        for item in ("redraw", "hammer"):
+            await first.store.buy_item(BuyItemRequest(item=item, count=50))
+        run = await first.sit(room="trail")
+        await anext(run.turns())
+        finished_hand = run.view.hand.id
+        await run.leave()
+        await self.hall.settle()
+        tables = [await self.seat(game) for game in games]
+        await self.hall.settle()
+        tokens = Tokens(self.hall.running["gateway"].env.secrets, self.hall.world)
+        self._operator = tokens.for_staff("olga", Role.ROLE_OPERATOR, 3_600_000)
+        ids = [client.player.id for client in self.clients]
+        self.fuzzer.sense |= {
+            "Any": [find_game(game).command_type.DESCRIPTOR for game in games],
+            "player_id": ["", *ids],
+            "ids": ids,
+            "table_id": ["", run.id, *(table.id for table in tables)],
+            "unwatch": [table.id for table in tables],
+            "hand_id": [finished_hand, finished_hand, tables[0].view.hand.id],
+            "game": ["", *game_names()],
+            "room_id": ["", *PLAYERS_OF],
+            "private_room_id": list(PLAYERS_OF),
+            "quick_match_game": game_names(),
+            "prompt_id": ["1", "1.1", "1.2"],
+            "cursor": [""],
+            "day": ["", "2026-01-05"],
+            "item": ["redraw", "hammer"],
+            "asset": ["chips", "coins", "debt", "item:hammer"],
+            "product_id": ["coins_10"],
+            "buy_in": [0, 5_000],
+            "nickname": ["Asha", "Guest 1"],
+            "login_name": ["", "asha"],
+            "refresh_token": [first.session.refresh_token],
+        }
+        return self
+
+    async def seat(self, game):
+        for client in self.clients[: PLAYERS_OF[game]]:
+            table = await client.sit(room=game)
+        await self.hall.settle()
+        return table
+
+    def token_for(self, method):
+        staff = method.access in (Access.ACCESS_AUDITOR, Access.ACCESS_OPERATOR)
+        if staff or (method.access == Access.ACCESS_SIGNED_IN and self.random.random() < 0.3):
+            return self._operator
+        if self.random.random() < 0.05:
+            return self.random.choice(ODD_TOKENS)
+        return self.random.choice([*self.clients, self.clients[0]]).session.access_token
+
+
+async def first_frames(stream, count):
+    async with asyncio.timeout(30), aclosing(stream):
+        return [await anext(stream) for _ in range(count)]
+
+
+async def test_every_public_call_answers_or_refuses_cleanly(tmp_path, database_url):
+    async with still_hall(tmp_path, database_url) as (hall, players):
+        regulars, channel = await Regulars(hall, players).arrive(), hall.channel()
+        for method in (each for each in public_methods() if not each.client_streaming):
+            for _ in range(ROUNDS * (3 if name_of(method) in SLOW else 16)):
+                request = regulars.fuzzer.message(method.request_type.DESCRIPTOR)
+                call = (method, request, bearer(regulars.token_for(method)))
+                await hall.attempt(
+                    (lambda c=call: first_frames(channel.stream(*c), 2))
+                    if method.server_streaming
+                    else partial(channel.unary, *call),
+                    f"{method.path} {request}",
+                    read_only=method.read_only,
+                )
+            await hall.check_unchanged()
+
+        assert hall.endings["OK"] > hall.endings.total() / 4
+        assert hall.endings["REASON_INVALID_REQUEST"] > 50
+
+
+@pytest.mark.parametrize("name", game_names())
+async def test_a_game_takes_any_command_in_any_position(tmp_path, database_url, name):
+    async with still_hall(tmp_path, database_url) as (hall, players):
+        regulars, game = await Regulars(hall, players).arrive([name]), find_game(name)
+        random = regulars.random
+        clients = {client.player.id: client for client in regulars.clients}
+
+        async def send(table, player_id, command, as_item=False):
+            hand, client = table.hand, clients[player_id]
+            asked = game.prompt(hand.play, hand.seats[player_id])
+            move = Move(prompt_id=prompt_id(hand, asked and asked.number))
+            move.command.Pack(command)
+            if as_item:
+                call = partial(client.match.use_item, UseItemRequest(table_id=table.id, move=move))
+            else:
+                sent = Command(request_id=hall.world.new_id("r"), table_id=table.id, move=move)
+                call = partial(PlayClient(client.channel).send, SendRequest(command=sent))
+            return await hall.attempt(call, f"{name} {command}")
+
+        for _ in range(25 * ROUNDS):
+            await hall.settle()
+            table = next((each for each in hall.tables.values() if each.live_hand), None)
+            if table is None:
+                for each in list(hall.tables.values()):
+                    for player_id in list(each.seatings):
+                        await (await clients[player_id].watch(each.id)).leave()
+                await hall.settle()
+                await regulars.seat(name)
+                continue
+            hand = table.hand
+            seat = game.deadline(hand.play).seat
+            on_turn = hand.opened.seats[seat].player.id
+            for _ in range(8):
+                command = regulars.fuzzer.message(game.command_type.DESCRIPTOR)
+                sender = random.choice([on_turn, on_turn, on_turn, *hand.seats])
+                # Whoever may give up at any time would otherwise do so long before the end.
+                if command.WhichOneof("kind") in ("drop", "quit", "restart"):
+                    continue
+                as_item = random.random() < (0.8 if game.item_for(command) else 0.1)
+                if await send(table, sender, command, as_item):
+                    break
+            else:
+                assert await send(table, on_turn, random.choice(game.legal_moves(hand.play, seat)))
+
+        assert hall.endings["OK"] >= 15
+        assert len(hall.endings) >= 3
+
+
+async def test_a_play_stream_outlives_whatever_is_sent_down_it(tmp_path, database_url):
+    async with still_hall(tmp_path, database_url) as (hall, players):
+        regulars = await Regulars(hall, players).arrive()
+        requests = asyncio.Queue()
+
+        async def outgoing():
+            while True:
+                yield await requests.get()
+
+        token = regulars.clients[0].session.access_token
+        stream = PlayClient(hall.channel()).play(outgoing(), bearer(token))
+        reasons = set()
+        async with aclosing(stream), asyncio.timeout(120):
+            for number in range(200 * ROUNDS):
+                request = regulars.fuzzer.message(PlayRequest.DESCRIPTOR)
+                if request.HasField("access_token"):  # a false one rightly ends the stream
+                    request.watch.CopyFrom(regulars.fuzzer.message(Watch.DESCRIPTOR))
+                requests.put_nowait(request)
+                marker = Command(request_id=f"marker {number}", table_id="t_none")
+                requests.put_nowait(PlayRequest(command=marker))
+                async for response in stream:
+                    frame = response.frame
+                    reasons |= {each.refusal.reason for each in (*frame.answers, *frame.ended)}
+                    if any(answer.request_id == marker.request_id for answer in frame.answers):
+                        break
+        await hall.settle()
+
+        assert rpc.Reason.REASON_INTERNAL not in reasons
+        assert len(reasons) >= 4
+
+
+async def test_the_web_door_takes_any_json(tmp_path):
+    async with still_hall(tmp_path, "") as (hall, players):
+        regulars, gateway = await Regulars(hall, players).arrive(), hall.running["gateway"]
+        statuses = set()
+        async with (
+            gateway.app.other_doors(gateway.server) as port,
+            httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", trust_env=False) as browser,
+        ):
+            for method in public_methods():
+                if method.server_streaming or name_of(method) in (*LAST, *SLOW):
+                    continue
+                for _ in range(5 * ROUNDS):
+                    request = regulars.fuzzer.message(method.request_type.DESCRIPTOR)
+                    try:
+                        document = MessageToDict(request)
+                    except Exception:  # it holds an Any that has no JSON form
+                        document = {"move": {"command": {"@type": "no/such.Type"}}}
+                    body = json.dumps(mutated(document, regulars.random))
+                    headers = dict(bearer(regulars.token_for(method)))
+                    headers["content-type"] = "application/json"
+                    response = await browser.post(method.path, content=body, headers=headers)
+                    assert response.status_code < 500, (method.path, body, response.text)
+                    statuses.add(response.status_code)
+        await hall.settle()
+
+        assert {200, 400, 404} <= statuses
