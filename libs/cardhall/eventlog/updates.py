@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import cache, lru_cache
+from itertools import repeat
+from typing import Any
 
 from cardhall.api.table.v1 import play_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import TableEvent
@@ -17,11 +20,12 @@ _PUBLIC = frozenset(
         *("hand_opened", "commitments_shown", "dealt", "settled"),
     ]
 )
+_viewer_at = cache(Viewer)
 
 
 def viewer_for(table: Table, player_id: str) -> Viewer:
     seat = table.hand.seats.get(player_id) if table.hand else None
-    return SPECTATOR if seat is None else Viewer(seat)
+    return SPECTATOR if seat is None else _viewer_at(seat)
 
 
 def visible(table: Table, events: Sequence[Event], viewer: Viewer) -> list[Event]:
@@ -100,9 +104,18 @@ def show_prompt(update: pb.Update, table: Table, seat: int | None) -> None:
         prompt.id = prompt_id(hand, asked.number)
         prompt.kind = pb.PROMPT_KIND_MOVE
         prompt.deadline_ms = asked.deadline_ms
-    add_move = prompt.legal_moves.add
-    for move in table.game.legal_moves(hand.play, seat):
-        pack(move, add_move())
+    # Encoded messages merge when joined, and the same few moves are listed over and over.
+    kind = table.game.command_type
+    moves = map(kind.SerializeToString, table.game.legal_moves(hand.play, seat))
+    prompt.MergeFromString(b"".join(map(_listing, repeat(kind), moves)))
+
+
+@lru_cache(maxsize=4_096)
+def _listing(kind: Any, move: bytes) -> bytes:
+    """A Prompt that lists this one move."""
+    prompt = pb.Prompt()
+    pack(kind.FromString(move), prompt.legal_moves.add())
+    return prompt.SerializeToString()
 
 
 def show_view(update: pb.Update, table: Table, viewer: Viewer) -> None:

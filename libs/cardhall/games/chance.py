@@ -1,14 +1,14 @@
 """All chance in a hand, as a function of its key. docs/verifying.md specifies it to the byte."""
 
-from collections.abc import Iterable, Sequence
+import struct
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import shake_256
 from typing import TypeVar
 
 T = TypeVar("T")
 
-_WORD_BYTES = 4
-_WORDS = 1 << (8 * _WORD_BYTES)
-_FIRST_READ_BYTES = 136  # one block of SHAKE-256
+_WORDS = 2**32
+_FIRST_READ_WORDS = 34  # one block of SHAKE-256
 
 
 def framed(*fields: bytes) -> bytes:
@@ -16,13 +16,19 @@ def framed(*fields: bytes) -> bytes:
     return b"".join(len(field).to_bytes(4, "big") + field for field in fields)
 
 
+def _words(material: bytes) -> Iterator[int]:
+    """The output of SHAKE-256, as big-endian numbers of four bytes."""
+    stream, done, count = shake_256(material), 0, _FIRST_READ_WORDS
+    while True:
+        yield from struct.unpack(f">{count}I", stream.digest(4 * count))[done:]
+        done, count = count, 4 * count
+
+
 class Dice:
     """One endless stream of fair choices."""
 
     def __init__(self, material: bytes) -> None:
-        self._stream = shake_256(material)
-        self._read = b""
-        self._offset = 0
+        self._next_word = _words(material).__next__
 
     def below(self, count: int) -> int:
         """A number from 0 to count - 1, each equally likely."""
@@ -30,7 +36,7 @@ class Dice:
             raise ValueError(f"cannot choose among {count} outcomes")
         # Words past the last whole multiple of count would favour the low numbers.
         limit = _WORDS - _WORDS % count
-        while (word := self._word()) >= limit:
+        while (word := self._next_word()) >= limit:
             pass
         return word % count
 
@@ -44,12 +50,6 @@ class Dice:
             other = self.below(last + 1)
             order[last], order[other] = order[other], order[last]
         return order
-
-    def _word(self) -> int:
-        start, self._offset = self._offset, self._offset + _WORD_BYTES
-        if self._offset > len(self._read):
-            self._read = self._stream.digest(max(_FIRST_READ_BYTES, 4 * len(self._read)))
-        return int.from_bytes(self._read[start : self._offset], "big")
 
 
 class Chance:

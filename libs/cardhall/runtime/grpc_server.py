@@ -2,7 +2,7 @@
 
 import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
@@ -86,6 +86,9 @@ async def serve_grpc(
     listener = grpc.aio.server(
         options=(
             ("grpc.so_reuseport", 0),
+            # Small messages gain nothing from probing for bandwidth, and each probe costs a ping.
+            ("grpc.http2.bdp_probe", 0),
+            ("grpc.enable_channelz", 0),
             ("grpc.max_receive_message_length", request_bytes_max),
             ("grpc.keepalive_time_ms", 60_000),
             ("grpc.keepalive_timeout_ms", 20_000),
@@ -128,8 +131,10 @@ def _handler(server: rpc.Server, method: rpc.Method) -> Any:
             raise Refused(Reason.REASON_INVALID_REQUEST, message) from None
 
     async def parse_each(context: Any) -> AsyncIterator[Any]:
-        while (raw := await context.read()) is not grpc.aio.EOF:
-            yield parse(raw)
+        # A task that only reads may outlive the call by a moment.
+        with suppress(grpc.aio.BaseError):
+            while (raw := await context.read()) is not grpc.aio.EOF:
+                yield parse(raw)
 
     async def unary(raw: bytes, context: Any) -> Any:
         try:

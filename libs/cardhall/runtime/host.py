@@ -33,6 +33,8 @@ S = TypeVar("S", bound=ServiceSettings)
 METRICS_PORT_OFFSET = 1_000
 _INNER_REQUEST_BYTES_MAX = 32 << 20
 _DRAIN_S = 3
+#: At the default of 700, a batch of moves is searched for cycles many times before it is freed.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 
 
 def run_until_signal(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
@@ -110,6 +112,7 @@ async def serve(
         probes = serve_probes(metrics_listen, registry, ready, tls.server_context(settings))
         await held.enter_async_context(probes)
         gc.freeze()  # what start-up made lives for good, and need not be searched again
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         log.info("serving", grpc=listen, metrics=metrics_listen)
         await stop.wait()
         await drain(app)

@@ -12,41 +12,46 @@ from cardhall.gateway.limits import remember
 from cardhall.runtime.database import DatabaseUnavailable, Reader
 
 
-class _Step(NamedTuple):
-    """A field that is a Player, or has some further down."""
+class _Map(NamedTuple):
+    """Where the Players in one kind of message are. A Player's own map is None."""
 
-    field: str
-    repeated: bool
-    further: tuple["_Step", ...]
+    lists: dict[str, "_Map | None"]
+    singles: dict[str, "_Map | None"]
+    #: By oneof, since one question finds whichever of its fields is set.
+    choices: dict[str, dict[str, "_Map | None"]]
 
 
 @cache
-def _steps_to_players(kind: Any, within: tuple[Any, ...] = ()) -> tuple[_Step, ...]:
-    steps = []
+def _map_of(kind: Any, within: tuple[Any, ...] = ()) -> _Map:
+    found = _Map({}, {}, {})
     for field in kind.fields:
         inner = field.message_type
         if inner is None or inner in within:
             continue
-        further = _steps_to_players(inner, (*within, kind))
-        if further or inner is Player.DESCRIPTOR:
+        further = None if inner is Player.DESCRIPTOR else _map_of(inner, (*within, kind))
+        if further is None or any(further):
             assert not inner.GetOptions().map_entry, f"{field.full_name} should be a list"
-            steps.append(_Step(field.name, field.is_repeated, further))
-    return tuple(steps)
+            if oneof := field.containing_oneof:
+                found.choices.setdefault(oneof.name, {})[field.name] = further
+            else:
+                (found.lists if field.is_repeated else found.singles)[field.name] = further
+    return found
 
 
-def _gather(message: Any, steps: tuple[_Step, ...], players: list[Player]) -> None:
-    for field, repeated, further in steps:
-        if repeated:
-            found = getattr(message, field)[:]
-        elif message.HasField(field):
-            found = (getattr(message, field),)
-        else:
-            continue
-        if further:
-            for each in found:
-                _gather(each, further, players)
-        else:
-            players += found
+def _gather(message: Any, where: _Map | None, players: list[Player]) -> None:
+    if where is None:
+        players.append(message)
+        return
+    lists, singles, choices = where
+    for field in lists:
+        for each in getattr(message, field)[:]:
+            _gather(each, lists[field], players)
+    for field in singles:
+        if message.HasField(field):
+            _gather(getattr(message, field), singles[field], players)
+    for oneof in choices:
+        if (field := message.WhichOneof(oneof)) in choices[oneof]:
+            _gather(getattr(message, field), choices[oneof][field], players)
 
 
 class Nicknames:
@@ -57,7 +62,7 @@ class Nicknames:
 
     async def fill(self, response: Message) -> None:
         players: list[Player] = []
-        _gather(response, _steps_to_players(response.DESCRIPTOR), players)
+        _gather(response, _map_of(response.DESCRIPTOR), players)
         strangers = []
         for player in players:
             if (nickname := self._known.get(player.id)) is None:

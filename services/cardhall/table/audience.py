@@ -42,12 +42,11 @@ def seen_by(table: Table, entry: Entry, player_id: str) -> list[Event]:
     return []
 
 
-def show_state(update: Update, table: Table, watcher: Watcher, cursors: Cursors) -> None:
+def show_state(update: Update, table: Table, watcher: Watcher) -> None:
     viewer = updates.viewer_for(table, watcher.player_id)
     updates.show_prompt(update, table, viewer.seat)
     if not (watcher.events_only and update.events):
         updates.show_view(update, table, viewer)
-    update.cursor = cursors.of(table, watcher.player_id)
 
 
 def not_invited() -> Refused:

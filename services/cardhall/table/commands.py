@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from hashlib import blake2b
-from typing import Any
 
 import structlog
 from google.protobuf.message import Message
 
 from cardhall.api.table.v1.log_pb2 import Record
-from cardhall.api.table.v1.play_pb2 import Command
+from cardhall.api.table.v1.play_pb2 import Answer, Command
 from cardhall.eventlog.chain import parse
 from cardhall.eventlog.draft import Adviser
 from cardhall.eventlog.packing import tidy
@@ -108,7 +107,7 @@ class _Request:
 
     def refuse(self, refused: Refused) -> None:
         self._commands.dealer.metrics.commands.labels(reason_name(refused.reason)).inc()
-        self._answer(refusal=refused.to_proto())
+        self._answer().refusal.CopyFrom(refused.to_proto())
 
     def _go_on(
         self, live: LiveTable, work: Callable[[LiveTable], Awaitable[None]]
@@ -122,7 +121,8 @@ class _Request:
         dealer = self._commands.dealer
         _, now_ms = dealer.ready(live)
         record = Record(time_ms=now_ms, actor=self._player_id, command=self._command)
-        self._answer(cursor=dealer.write(live, record, self._key, adviser))
+        cursor = dealer.write(live, record, self._key, adviser)
+        self._answer().cursor = cursor
         dealer.metrics.accepted.inc()
 
     async def _decide_slowly(self, live: LiveTable) -> None:
@@ -149,13 +149,13 @@ class _Request:
         if parse(row["body"]).command != self._command:
             message = "This request id was used for another command. Choose a new one."
             raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
-        self._answer(cursor=row["cursor"])
+        self._answer().cursor = row["cursor"]
 
-    def _answer(self, **outcome: Any) -> None:
+    def _answer(self) -> Answer:
+        """For the caller to complete."""
         command = self._command
-        request_id, table_id = command.request_id, command.table_id
-        frame = self._commands.dealer.hall.journal.batch.frame(self._session)
-        frame.answers.add(request_id=request_id, table_id=table_id, **outcome)
+        answer = self._commands.dealer.hall.journal.batch.frame(self._session).answers.add()
+        answer.request_id, answer.table_id = command.request_id, command.table_id
         if self._commands.log_each:
-            refused = "refusal" in outcome
-            log.debug("command", request_id=request_id, table=table_id, refused=refused)
+            log.debug("command", request_id=command.request_id, table=command.table_id)
+        return answer

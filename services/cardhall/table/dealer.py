@@ -4,13 +4,14 @@ from google.protobuf.message import Message
 
 from cardhall.api.table.v1.events_pb2 import Resumed, Seal
 from cardhall.api.table.v1.log_pb2 import Act, Record, VoidHand
-from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED
+from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED, Update
 from cardhall.eventlog.chain import Entry, append
 from cardhall.eventlog.draft import Adviser
 from cardhall.eventlog.fairness import seal_statement
 from cardhall.eventlog.state import Table
 from cardhall.eventlog.updates import tell
 from cardhall.table.audience import Cursors, may_watch, not_invited, seen_by, show_state
+from cardhall.table.batch import Batch
 from cardhall.table.hall import Hall
 from cardhall.table.keyring import Keyring
 from cardhall.table.live import LiveTable
@@ -55,8 +56,7 @@ class Dealer:
     ) -> str:
         """Returns the actor's cursor, or raises Refused. Call `ready` first."""
         table = live.require()
-        self._append(live, table, record, request, adviser)
-        cursor = self.cursors.of(table, record.actor)
+        cursor = self._append(live, table, record, request, adviser)
         if table.hand and table.hand.phase == HAND_PHASE_SETTLED:
             self.seal(live, table)
         self.hall.schedule(live)
@@ -76,44 +76,50 @@ class Dealer:
 
     def _append(
         self, live: LiveTable, table: Table, record: Record, request: int | None, adviser: Adviser
-    ) -> None:
+    ) -> str:
         snapshot = None
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
             overdue = table.sequence - live.snapshot_sequence >= _SNAPSHOT_EVERY_RECORDS
             snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
         entry = append(table, record, adviser)
+        cursor = self.cursors.of(table, record.actor)
         if entry is None:
-            return
-        batch, cursor = self.hall.journal.batch, None
+            return cursor
+        batch = self.hall.journal.batch
+        batch.add_record(table, live.shard, entry, request, None if request is None else cursor)
         if request is not None:
             live.remember(request)
-            cursor = self.cursors.of(table, record.actor)
-        batch.add_record(table, live.shard, entry, request, cursor)
         if snapshot is not None:
             batch.add_snapshot(live.shard, snapshot)
             live.snapshot_sequence = snapshot.sequence
-        self._announce(live, table, entry)
+        self._announce(batch, live, table, entry)
+        return cursor
 
-    def _announce(self, live: LiveTable, table: Table, entry: Entry) -> None:
-        batch, private = self.hall.journal.batch, table.info.private
-        for_spectators = None
+    def _announce(self, batch: Batch, live: LiveTable, table: Table, entry: Entry) -> None:
+        """What several viewers get alike is encoded once."""
+        in_public = for_spectators = b""
+        if entry.public:
+            update = Update() if table.info.private else batch.play[table.game.name].updates.add()
+            update.cursor = self.cursors.of(table, "")
+            tell(update, table, entry.record, entry.public)
+            in_public = update.SerializeToString()
         for session, watcher in live.watchers.items():
             if not (seen := seen_by(table, entry, watcher.player_id)):
                 continue
-            updates = batch.frame(session).updates
-            shareable = seen is entry.public and not watcher.events_only
-            if shareable and for_spectators is not None:
-                updates.append(for_spectators)
+            update = batch.frame(session).updates.add()
+            is_spectator = seen is entry.public and not watcher.events_only
+            if is_spectator and for_spectators:
+                update.MergeFromString(for_spectators)
                 continue
-            update = updates.add()
-            tell(update, table, entry.record, seen)
-            show_state(update, table, watcher, self.cursors)
-            if shareable:
-                for_spectators = update
-        if private:
+            if seen == entry.public:
+                update.MergeFromString(in_public)
+            else:
+                update.cursor = self.cursors.of(table, watcher.player_id)
+                tell(update, table, entry.record, seen)
+            show_state(update, table, watcher)
+            if is_spectator:
+                for_spectators = update.SerializeToString()
+        if table.info.private:
             for session, watcher in list(live.watchers.items()):
                 if not may_watch(table, watcher.player_id):
                     self.hall.end_watch(live, session, not_invited())
-        elif entry.public:
-            update = batch.play[table.game.name].updates.add(cursor=self.cursors.of(table, ""))
-            tell(update, table, entry.record, entry.public)

@@ -89,9 +89,10 @@ class Watches:
             if position_of(table, player_id) > had and (seen := seen_by(table, entry, player_id)):
                 if len(missed) == CATCH_UP_UPDATES_MAX:
                     return None
-                missed.append(update := Update(catching_up=True))
+                cursor = self._dealer.cursors.of(table, player_id)
+                missed.append(update := Update(cursor=cursor, catching_up=True))
                 tell(update, table, entry.record, seen)
-                show_state(update, table, watcher, self._dealer.cursors)
+                show_state(update, table, watcher)
                 if len(missed) % _UPDATES_BETWEEN_PAUSES == 0:
                     await asyncio.sleep(0)  # other tables go on
         return missed
@@ -110,8 +111,9 @@ class Watches:
         update = self._hall.journal.batch.frame(session).updates.add(
             table_id=live.id, time_ms=now_ms, skipped=skipped
         )
+        update.cursor = self._dealer.cursors.of(table, watcher.player_id)
         update.hand_id = table.hand.id if table.hand else ""
-        show_state(update, table, watcher, self._dealer.cursors)
+        show_state(update, table, watcher)
 
     def _take_over(self, live: LiveTable, player_id: str) -> None:
         message = "You opened this table on another device. Watch again to take it back."
