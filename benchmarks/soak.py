@@ -1,7 +1,7 @@
 """Players come and go at a human pace, while each process's memory and open files are sampled.
 
 Every visit is a new account on a connection of its own. Some vanish in mid-hand, as people do.
-Usage: python benchmarks/soak.py [--minutes 20] [--players 30]     (Linux only)
+Usage: python benchmarks/soak.py [--minutes 20] [--players 100]     (Linux only)
 """
 
 import argparse
@@ -86,7 +86,7 @@ async def soak(data: Path, minutes: float, players: int) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
-    parser.add_argument("--players", type=int, default=30)
+    parser.add_argument("--players", type=int, default=100)
     options = parser.parse_args()
     with TemporaryDirectory(prefix="cardhall-soak-") as folder:
         sys.exit(not asyncio.run(soak(Path(folder), options.minutes, options.players)))

@@ -6,17 +6,12 @@ import re
 import signal
 import sys
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
 from pathlib import Path
 from random import Random
 from subprocess import PIPE
 
 import grpc
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from cardhall.bots.company import keep_company
 from cardhall.bots.runner import Bot
@@ -26,6 +21,7 @@ from cardhall.runtime.grpc_server import serve_grpc
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
 from tests.client.lines import INSTANT, lay, next_turn
+from tests.support.certificates import self_signed
 from tests.support.players import Players
 from tests.support.refusals import refused
 from tests.support.servers import free_port
@@ -59,24 +55,6 @@ async def python(*arguments, cwd=None):
         if process.returncode is None:
             process.kill()
             await process.communicate()
-
-
-def self_signed():
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=cardhall test")
-    hosts = x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))])
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())
-        .not_valid_before(now - timedelta(days=1))
-        .not_valid_after(now + timedelta(days=1))
-        .add_extension(hosts, critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    return private, certificate.public_bytes(pem)
 
 
 async def test_play_goes_on_through_the_next_gateway_address_when_one_closes(stack):

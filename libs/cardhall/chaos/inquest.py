@@ -28,6 +28,7 @@ class Findings:
     #: Acknowledged commands that no log holds.
     lost: int = 0
     hands: int = 0
+    hands_by_game: dict[str, int] = field(default_factory=dict)
     verified: int = 0
     voided: int = 0
     #: Moves that a table made because a player's time ran out.
@@ -44,7 +45,9 @@ class _Logs:
         self.commands: set[tuple[str, bytes]] = set()
         self.seated: Counter[str] = Counter()
         self.hands_played: Counter[str] = Counter()
+        self.hands_by_game: Counter[str] = Counter()
         self.time_outs = 0
+        self._games: dict[str, str] = {}
 
     def read(self, table_id: str, record: Record) -> None:
         if record.HasField("command"):
@@ -52,7 +55,10 @@ class _Logs:
         self.time_outs += record.act.HasField("time_out")
         for event in record.events:
             self.seated[table_id] += event.HasField("seated") - event.HasField("left")
-            if not event.settled.voided:
+            if event.HasField("opened"):
+                self._games[table_id] = event.opened.game
+            elif event.HasField("settled") and not event.settled.voided:
+                self.hands_by_game[self._games.get(table_id, "")] += 1
                 self.hands_played.update(seat.player.id for seat in event.settled.seats)
 
 
@@ -75,6 +81,7 @@ async def hold_inquest(
         found.acked += 1
         found.lost += _identity(player_id, command) not in logs.commands
     found.timed_out, found.stuck = logs.time_outs, len(+logs.seated)
+    found.hands_by_game = dict(sorted(logs.hands_by_game.items()))
 
     until_s = time.monotonic() + _CATCH_UP_S
     for client in clients:

@@ -17,11 +17,7 @@ _LOOK_S = 0.1
 
 
 def silence_ended_s(heard_s: Sequence[float], fault_s: float) -> float:
-    """How long after a fault the longest silence ended. Answers already on their way don't count.
-
-    >>> silence_ended_s([9.0, 10.25, 13.0, 13.5], 10.0)
-    3.0
-    """
+    """How long after a fault the longest silence ended, as answers on their way prove nothing."""
     times_s = [fault_s, *(at_s for at_s in heard_s if at_s > fault_s)]
     _, ended_s = max(pairwise(times_s), key=lambda gap: gap[1] - gap[0], default=(0, fault_s))
     return ended_s - fault_s

@@ -29,6 +29,7 @@ COMMANDS = {
     "backup": "Copy all data as of one moment, while play goes on",
     "restore": "Make a data folder or a database from a backup",
     "chaos": "Kill and freeze real processes under load, then look for losses",
+    "move": "Move a stopped stack's SQLite files into PostgreSQL",
     "protos": "Write the .proto files, for clients in other languages",
 }
 

@@ -45,7 +45,11 @@ class Patience:
         self._world = world
         self.seconds = patience_s
 
-    async def retry(self, attempt: Callable[[], Awaitable[T]]) -> T:
+    async def retry(
+        self,
+        attempt: Callable[[], Awaitable[T]],
+        pause: Callable[[float], Awaitable[None]] = asyncio.sleep,
+    ) -> T:
         """Repeats an attempt that is safe to repeat. No new one starts after the time is up."""
         clock = asyncio.get_running_loop().time
         give_up_at, backoff = clock() + self.seconds, Backoff(self._world)
@@ -65,4 +69,4 @@ class Patience:
             wait_s = backoff.next_wait_s(refused)
             if clock() + wait_s >= give_up_at:
                 raise doubt or refused
-            await asyncio.sleep(wait_s)
+            await pause(wait_s)

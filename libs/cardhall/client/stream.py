@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any, Protocol
 
 from cardhall.api.gateway.v1.play_pb2 import PlayRequest
@@ -46,6 +46,7 @@ class PlayStream:
         self._answers: dict[str, asyncio.Future[Answer | Refused]] = {}
         #: What the present connection has yet to send. None while there is no connection.
         self._outbox: asyncio.Queue[PlayRequest | None] | None = None
+        self._resumed = asyncio.Event()
         self._running = False
         self._tasks: dict[asyncio.Task[None], None] = {}
         self._server_ahead_ms = 0
@@ -68,7 +69,7 @@ class PlayStream:
 
     async def send(self, command: Command) -> Answer:
         """The table's final answer, which may be a refusal."""
-        return await self._patience.retry(lambda: self._send_once(command))
+        return await self._patience.retry(lambda: self._send_once(command), self._pause)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -82,6 +83,12 @@ class PlayStream:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         self._running = False
+
+    async def _pause(self, seconds: float) -> None:
+        """A table that has resumed is back, so there is nothing more to wait for."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._resumed.wait()
 
     async def _send_once(self, command: Command) -> Answer:
         if not self._running:
@@ -171,6 +178,9 @@ class PlayStream:
             if follower := self._followers.get(update.table_id):
                 self._watch_backoff.reset()
                 follower.take(update)
+                if update.events and update.events[0].HasField("resumed"):
+                    self._resumed.set()
+                    self._resumed.clear()
         for answer in frame.answers:
             self._settle(answer.request_id, answer)
         for ended in frame.ended:

@@ -40,7 +40,8 @@ class Env:
     dial: Callable[[str], rpc.Channel]
 
     def peer(self, service: str) -> rpc.Channel:
-        return self.peer_at(self.settings.address_of(service))
+        channel = self.dial(self.settings.address_of(service))
+        return Credentialed(channel, self.secrets.stack_credential, f"the {service} service")
 
     def peer_at(self, address: str) -> rpc.Channel:
         return Credentialed(self.dial(address), self.secrets.stack_credential)

@@ -13,6 +13,8 @@ from cardhall.runtime import rpc
 
 CREDENTIAL_KEY = "cardhall-stack"
 _ID_KEY, _ROLE_KEY, _BOT_KEY = "cardhall-caller", "cardhall-role", "cardhall-bot"
+#: What a channel says, which does not know whom it leads to.
+_NO_ANSWER = rpc.unavailable("the server").message
 
 
 def on_behalf_of(caller: rpc.Caller) -> rpc.Metadata:
@@ -40,12 +42,18 @@ def inner_server(handlers: Sequence[rpc.Handlers], credential: str) -> rpc.Serve
 class Credentialed:
     """Adds the credential and the current request id to every call."""
 
-    def __init__(self, channel: rpc.Channel, credential: str) -> None:
+    def __init__(self, channel: rpc.Channel, credential: str, peer: str = "the server") -> None:
         self._channel = channel
+        self._peer = peer
         self._credential = credential
 
     async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
-        return await self._channel.unary(method, request, self._signed(metadata))
+        try:
+            return await self._channel.unary(method, request, self._signed(metadata))
+        except Refused as refused:
+            if refused.message == _NO_ANSWER:
+                raise rpc.unavailable(self._peer) from None
+            raise
 
     def stream(
         self, method: rpc.Method, request: Any, metadata: rpc.Metadata

@@ -1,7 +1,8 @@
 """Calls over gRPC."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from traceback import clear_frames
 from typing import Any
 
 import grpc
@@ -61,21 +62,34 @@ class GrpcChannel:
         self, method: rpc.Method, request: Any, metadata: rpc.Metadata
     ) -> AsyncGenerator[Any, None]:
         index = self._current
-        channel = self._channels[index]
-        kind: Any = channel.stream_stream if method.client_streaming else channel.unary_stream
-        call = kind(method.path, *_codecs(method))(request, metadata=tuple(metadata))
+        channel, sending = self._channels[index], None
+        call: Any
+        if method.client_streaming:
+            call = channel.stream_stream(method.path, *_codecs(method))(metadata=tuple(metadata))
+            sending = asyncio.create_task(_send_all(request, call))
+        else:
+            opening = channel.unary_stream(method.path, *_codecs(method))
+            call = opening(request, metadata=tuple(metadata))
+        responses = aiter(call)
         try:
-            async for response in call:
+            async for response in responses:
                 yield response
         except grpc.aio.AioRpcError as error:
             raise self._refusal(error, index) from None
-        except asyncio.CancelledError:
+        except asyncio.CancelledError as cancelled:
+            clear_frames(cancelled.__traceback__)
             # grpc.aio raises this in the reader also when the call, not the task, was cancelled.
             if (task := asyncio.current_task()) and task.cancelling():
                 raise
             raise rpc.unavailable(self._addresses) from None
         finally:
             call.cancel()
+            if sending:
+                sending.cancel()
+            await responses.aclose()
+            # A call keeps its connection open, even past `close`, for as long as anything refers
+            # to it. Tracebacks would, until the next full garbage collection.
+            del call
 
     async def close(self) -> None:
         for channel in self._channels:
@@ -97,6 +111,18 @@ class GrpcChannel:
             return Refused(Reason.REASON_NOT_FOUND, message)
         self._move_on(index)
         return rpc.unavailable("the server")
+
+
+async def _send_all(requests: AsyncIterator[Any], call: Any) -> None:
+    """gRPC's own sender would wait for the next request for ever once the call has failed."""
+    try:
+        async for request in requests:
+            await call.write(request)
+        await call.done_writing()
+    except (grpc.aio.AioRpcError, asyncio.CancelledError):
+        pass  # the reader hears of it, or is gone
+    except Exception:
+        call.cancel()
 
 
 def _codecs(method: rpc.Method) -> Sequence[Any]:

@@ -8,6 +8,10 @@ from pathlib import Path
 from cardhall.runtime.settings import SettingsError
 
 
+class InUse(SettingsError):
+    """Another process holds the lock."""
+
+
 @contextmanager
 def hold_lock(data: Path, name: str) -> Iterator[None]:
     try:
@@ -21,5 +25,5 @@ def hold_lock(data: Path, name: str) -> Iterator[None]:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             message = f"the data folder {data} is in use by a running {name}."
-            raise SettingsError(f"{message} Stop that, or choose another folder.") from None
+            raise InUse(f"{message} Stop that, or choose another folder.") from None
         yield

@@ -2,8 +2,8 @@
 
 import asyncio
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Iterable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 import asyncpg
@@ -16,6 +16,15 @@ _CONNECTIONS_MAX = 6
 _TIMEOUT_S = 10
 #: A frozen process loses its locks after this long, so that the others can go on.
 _FROZEN_AFTER_MS = 2_000
+#: The server's own time-out for that misses a process that froze halfway through a statement.
+_EVICT_THE_FROZEN = f"""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = $1 AND wait_event_type = 'Client'
+    AND state_change < now() - interval '{_FROZEN_AFTER_MS} ms'
+    AND pid IN (
+        SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event_type = 'Lock'
+    )"""
+_EVICT_EVERY_S = 0.5
 
 _OUTAGES = (
     OSError,
@@ -76,6 +85,7 @@ class PostgresDatabase(Database):
         self.schema = schema
         self._pool = pool
         self._lock = asyncio.Lock()
+        self._evicting: asyncio.Task[None] | None = None
         self._begin_exclusive = (
             f"BEGIN; SELECT pg_advisory_xact_lock({zlib.crc32(schema.encode())})"
         )
@@ -85,6 +95,7 @@ class PostgresDatabase(Database):
         settings = {"search_path": schema, "application_name": schema}
         if read_only:
             settings["default_transaction_read_only"] = "on"
+            settings["application_name"] += "_reader"
         else:
             settings["idle_in_transaction_session_timeout"] = str(_FROZEN_AFTER_MS)
         pool = asyncpg.create_pool(
@@ -130,13 +141,31 @@ class PostgresDatabase(Database):
 
     @asynccontextmanager
     async def transaction(self, *, exclusive: bool = True) -> AsyncIterator[Transaction]:
-        if exclusive:
-            # Waiting here rather than in the server leaves the pool free for reads.
-            async with self._lock, self._begun(self._begin_exclusive) as tx:
-                yield tx
-        else:
-            async with self._begun("BEGIN") as tx:
-                yield tx
+        # Waiting here rather than in the server leaves the pool free for reads.
+        async with self._lock if exclusive else nullcontext():
+            with self._evicting_if_slow():
+                async with self._begun(self._begin_exclusive if exclusive else "BEGIN") as tx:
+                    yield tx
+
+    @contextmanager
+    def _evicting_if_slow(self) -> Iterator[None]:
+        later = asyncio.get_running_loop().call_later
+
+        def look() -> None:
+            nonlocal timer
+            timer = later(_EVICT_EVERY_S, look)
+            if not self._evicting or self._evicting.done():
+                self._evicting = asyncio.create_task(self._evict())
+
+        timer = later(_EVICT_EVERY_S, look)
+        try:
+            yield
+        finally:
+            timer.cancel()
+
+    async def _evict(self) -> None:
+        with suppress(DatabaseUnavailable, asyncpg.InsufficientPrivilegeError):
+            await self.fetch(_EVICT_THE_FROZEN, self.schema)
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:
@@ -148,6 +177,8 @@ class PostgresDatabase(Database):
             yield reader
 
     async def close(self) -> None:
+        if self._evicting:
+            self._evicting.cancel()
         try:
             await asyncio.wait_for(self._pool.close(), 1)
         except _OUTAGES:

@@ -37,7 +37,7 @@ def _attempt(step: Callable[[], T]) -> T:
         raise DatabaseUnavailable(error) from error
 
 
-class _Connection(Transaction):
+class SqliteConnection(Transaction):
     def __init__(self, path: Path, mode: str) -> None:
         uri = f"{path.resolve().as_uri()}?mode={mode}"
         self.raw = _attempt(
@@ -71,14 +71,14 @@ class SqliteDatabase(Database):
         self.path = path
         self._world = world
         self._lock = asyncio.Lock()
-        self._writer = _Connection(path, "ro" if read_only else "rwc")
+        self._writer = SqliteConnection(path, "ro" if read_only else "rwc")
         try:
             if not read_only:
                 self._writer.run("PRAGMA journal_mode = WAL")
                 self._writer.run(f"PRAGMA synchronous = {'FULL' if synced else 'OFF'}")
                 self._writer.run("PRAGMA fullfsync = ON")  # macOS does not flush without it
                 self._writer.run(f"PRAGMA cache_size = -{_CACHE_KIB}")
-            self._reader = _Connection(path, "ro")
+            self._reader = SqliteConnection(path, "ro")
         except BaseException:
             self._writer.close()
             raise
@@ -111,7 +111,7 @@ class SqliteDatabase(Database):
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:
-        with closing(_Connection(self.path, "ro")) as connection:
+        with closing(SqliteConnection(self.path, "ro")) as connection:
             connection.run("BEGIN")
             connection.run("SELECT count(*) FROM sqlite_master").fetchall()  # fixes the moment
             yield connection

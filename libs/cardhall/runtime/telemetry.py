@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import sys
+from contextlib import suppress
+from typing import TextIO, cast
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Histogram
@@ -12,6 +14,18 @@ from cardhall.runtime.world import World
 
 LATENCY_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 _LAG_PROBE_S = 0.25
+
+
+class _Log:
+    """A log on a full disk or a closed pipe must not stop the code that deals with the trouble."""
+
+    def write(self, line: str) -> None:
+        with suppress(OSError):
+            sys.stderr.write(line)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            sys.stderr.flush()
 
 
 def configure_logging(level: str, as_json: bool = False) -> None:
@@ -30,9 +44,10 @@ def configure_logging(level: str, as_json: bool = False) -> None:
             *(json if as_json else [text]),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, _Log())),
     )
-    logging.getLogger("nats").setLevel(logging.CRITICAL)  # the bus reports its own outages
+    for library in ("nats", "asyncpg.pool"):  # their outages are reported, without tracebacks
+        logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
 def observed(server: rpc.Server, registry: CollectorRegistry, world: World) -> rpc.Server:

@@ -41,6 +41,9 @@ async def local_stack(
     with hold_lock(data, LOCK):
         ports = Ports()
         places = find_places(ports, port, http_port, copies)
+        for name, place in places.items():
+            if authority := settings.get(place.service, {}).get("tls_authority"):
+                places[name] = place._replace(authority=str(authority))
         plan = Plan(data, places, ports, settings, settings_file, show_logs)
         if embedded or not (nats_server or nats_url):
             starting = embedded_stack(plan)

@@ -19,6 +19,8 @@ class Place(NamedTuple):
     metrics: str
     #: Only gateways have one.
     http: str = ""
+    #: If it listens with TLS, the file of certificates to check it by.
+    authority: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,8 @@ class LocalStack:
 
     @property
     def http(self) -> str:
-        return f"http://{self.places['gateway'].http}"
+        door = self.places["gateway"]
+        return f"{'https' if door.authority else 'http'}://{door.http}"
 
 
 def find_places(

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import ssl
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext, suppress
@@ -53,13 +54,14 @@ async def process_stack(plan: Plan, nats_server: str, nats_url: str) -> AsyncIte
 
 
 async def is_ready(place: Place) -> bool:
-    return b" 200 " in await _first_line(place.metrics, b"GET /readyz HTTP/1.1\r\n\r\n")
+    tls = ssl.create_default_context(cafile=place.authority) if place.authority else None
+    return b" 200 " in await _first_line(place.metrics, b"GET /readyz HTTP/1.1\r\n\r\n", tls)
 
 
-async def _first_line(address: str, request: bytes) -> bytes:
+async def _first_line(address: str, request: bytes, tls: ssl.SSLContext | None = None) -> bytes:
     with suppress(OSError):
         async with asyncio.timeout(2):
-            reader, writer = await asyncio.open_connection(*split_address(address))
+            reader, writer = await asyncio.open_connection(*split_address(address), ssl=tls)
             try:
                 writer.write(request)
                 return await reader.readline()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cardhall.runtime.locks import hold_lock
+from cardhall.runtime.locks import InUse, hold_lock
 from cardhall.runtime.settings import SettingsError
 
 LOCK = "stack"
@@ -32,5 +32,7 @@ def running_stack(data: Path) -> dict[str, Any] | None:
     try:
         with hold_lock(data, LOCK):
             return None  # a killed stack left the file behind
-    except SettingsError as error:
-        return None if error.__cause__ else description
+    except InUse:
+        return description
+    except SettingsError:
+        return None

@@ -1,0 +1,46 @@
+"""`cardhall backup`"""
+
+import asyncio
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cardhall.backup.stores import find_stores
+from cardhall.backup.taking import take_backup
+from cardhall.cli.output import ConfigOption, JsonOption, console, new_app, print_json
+
+app = new_app()
+
+StoredDataOption = Annotated[
+    Path | None, typer.Option("--data", metavar="DIR", help="Overrides the setting `data`.")
+]
+DatabaseUrlOption = Annotated[
+    str | None,
+    typer.Option("--database-url", metavar="URL", help="Overrides the setting `database_url`."),
+]
+
+
+@app.command()
+def backup(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the backup.")],
+    keys: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also copy the keys, to this other folder.")
+    ] = None,
+    data: StoredDataOption = None,
+    database_url: DatabaseUrlOption = None,
+    config: ConfigOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Copy all services' data as of one moment. Play goes on meanwhile."""
+    stores = find_stores(config, data=data, database_url=database_url)
+    manifest = asyncio.run(take_backup(stores, out, keys))
+    size_bytes = sum(database.size_bytes for database in manifest.databases.values())
+    say = console(stderr=as_json).print
+    say(f"Backed up {size_bytes / 1e6:,.1f} MB to {out}.")
+    say(
+        f"The keys are in {keys}." if keys else "It holds no keys. Back them up apart, with --keys."
+    )
+    if as_json:
+        facts = {"taken_ms": manifest.taken_ms, "log_id": manifest.log_id}
+        print_json({"out": str(out), "size_bytes": size_bytes, **facts})

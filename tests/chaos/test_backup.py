@@ -1,0 +1,215 @@
+"""Backups of a stack under load, and all that `backup` and `restore` refuse."""
+
+import asyncio
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from cardhall.audit.ledger import reconcile
+from cardhall.audit.verifying import verify_all
+from cardhall.backup import stillness
+from cardhall.backup.restoring import restore_backup
+from cardhall.backup.stores import find_stores
+from cardhall.backup.taking import take_backup
+from cardhall.chaos.inquest import hold_inquest
+from cardhall.chaos.run import crowd_at, settings_for
+from cardhall.client import connect
+from cardhall.runtime.settings import SettingsError
+from cardhall.runtime.world import World
+from cardhall.stack.archives import open_archive
+from cardhall.stack.in_process import InProcessStack
+from cardhall.stack.local import local_stack
+from tests.chaos.checks import FEW, nothing_was_lost
+from tests.support.players import Players
+from tests.support.waiting import until
+
+
+async def cardhall(*arguments):
+    command = [sys.executable, "-m", "cardhall.cli", *map(str, arguments), "--json"]
+    process = await asyncio.create_subprocess_exec(
+        *command, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
+    output, errors = await process.communicate()
+    assert process.returncode == 0, errors.decode()
+    return json.loads(output)
+
+
+@pytest.mark.processes
+@pytest.mark.timeout(400)
+@pytest.mark.parametrize("from_postgres", [False, True], ids=["to PostgreSQL", "to SQLite"])
+async def test_a_backup_under_load_restores_plays_on_verifies_and_balances(
+    tmp_path, postgres, from_postgres
+):
+    old, new, backup, keys = (tmp_path / name for name in ("old", "new", "backup", "keys"))
+    old_url, new_url = [postgres.new_database(), ""][:: 1 if from_postgres else -1]
+    async with (
+        local_stack(old, settings=settings_for(database_url=old_url)) as stack,
+        crowd_at(stack, FEW) as crowd,
+        connect(stack.gateway) as asha,
+    ):
+        await asha.sign_in("Asha")
+        run = await asha.sit(room="trail-arcade")
+        await until(lambda: run.turn)
+        await crowd.plays_on(100)
+        before = list(crowd.acknowledged)
+        taken = await cardhall(
+            "backup", "--data", old, "--database-url", old_url, "--out", backup, "--keys", keys
+        )
+        await run.leave()
+        await nothing_was_lost(stack, crowd, old_url)
+        refresh_tokens = [client.session.refresh_token for client in [asha, *crowd.clients]]
+
+    restored = await cardhall(
+        "restore", backup, "--data", new, "--database-url", new_url, "--keys", keys
+    )
+    assert restored["log_id"] != taken["log_id"]
+    async with (
+        local_stack(new, embedded=True, settings=settings_for(database_url=new_url)) as stack,
+        open_archive(new, new_url) as archive,
+    ):
+        for refresh_token in refresh_tokens:
+            async with connect(stack.gateway) as client:
+                await client.resume(refresh_token)
+                for table in await client.rejoin():
+                    await table.leave()
+        async with crowd_at(stack, FEW) as crowd:
+            await crowd.plays_on()
+            await crowd.go_home()
+            found = await hold_inquest(archive, before + crowd.acknowledged, crowd.clients)
+    assert (found.lost, found.stuck, found.balanced) == (0, 0, True), found.failures
+    assert found.verified == found.hands > found.voided >= restored["live_hands"] > 0
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    """A stopped stack's data, a backup of it, and its keys."""
+    folder = tmp_path_factory.mktemp("played")
+
+    async def play():
+        data = folder / "data"
+        async with InProcessStack(data, World(), settings=settings_for()) as stack:  # noqa: SIM117
+            async with Players(stack) as players:
+                await players.play("rummy-novice", bots=2)
+        await take_backup(find_stores(data=data), folder / "backup", folder / "keys")
+
+    asyncio.run(play())
+    return folder
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+async def test_a_backup_holds_no_key_and_can_be_audited_but_not_played_on(played):
+    before = contents(played / "backup")
+    for key in contents(played / "keys").values():
+        assert not any(key in content for content in before.values())
+    assert not any(path.stat().st_mode & 0o077 for path in [*before, *contents(played / "keys")])
+    async with open_archive(played / "backup") as archive:
+        assert (await verify_all(archive)).verified
+        assert (await reconcile(archive)).balanced
+    with pytest.raises(SettingsError, match="is a backup"):
+        await InProcessStack(played / "backup", World()).start("table")
+    assert contents(played / "backup") == before
+
+
+async def test_a_restore_overwrites_nothing_and_a_stopped_stack_can_be_backed_up(
+    played, tmp_path, database_url
+):
+    stores = find_stores(data=tmp_path / "data", database_url=database_url)
+    await restore_backup(played / "backup", stores, played / "keys")
+    with pytest.raises(SettingsError, match="data already"):
+        await restore_backup(played / "backup", stores)
+    await take_backup(stores, tmp_path / "again")
+    async with open_archive(tmp_path / "again") as archive:
+        assert (await verify_all(archive)).verified
+
+
+def cut(path):
+    path.write_bytes(path.read_bytes()[:100])
+
+
+def flip(path):
+    content = bytearray(path.read_bytes())
+    content[-1] ^= 1
+    path.write_bytes(content)
+
+
+def rewrite(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "saying"),
+    [
+        (lambda backup: cut(backup / "wallet.sqlite3"), "wallet.sqlite3 has 100 of its"),
+        (lambda backup: flip(backup / "table.sqlite3"), "does not match its checksum"),
+        (lambda backup: (backup / "gateway.sqlite3").unlink(), "lacks gateway.sqlite3"),
+        (lambda backup: (backup / "backup.json").unlink(), "a backup that was cut off"),
+        (lambda backup: cut(backup / "backup.json"), "backup.json is cut off"),
+        (lambda backup: rewrite(backup / "backup.json", format="x"), "not of a Cardhall backup"),
+        (lambda backup: rewrite(backup / "backup.json", version=2), "a newer Cardhall"),
+        (lambda backup: rewrite(backup / "backup.json", keys_id="0"), "not those of the stack"),
+        (shutil.rmtree, "is not a folder"),
+    ],
+)
+async def test_a_spoilt_or_foreign_backup_is_named_and_changes_nothing(
+    played, tmp_path, spoil, saying
+):
+    spoil(backup := shutil.copytree(played / "backup", tmp_path / "backup"))
+    with pytest.raises(SettingsError, match=saying):
+        await restore_backup(backup, find_stores(data=tmp_path / "data"), played / "keys")
+    assert not (tmp_path / "data").exists()
+
+
+async def test_a_restore_without_keys_must_be_meant(played, tmp_path):
+    stores = find_stores(data=tmp_path)
+    with pytest.raises(SettingsError, match="holds no keys"):
+        await restore_backup(played / "backup", stores)
+    await restore_backup(played / "backup", stores, new_keys=True)
+    async with InProcessStack(tmp_path, World(), settings=settings_for()) as stack:  # noqa: SIM117
+        async with Players(stack) as players:
+            await players.play("trail-arcade", bots=1)
+    async with open_archive(tmp_path) as archive:
+        report = await verify_all(archive)
+    assert (len(report.keys), report.failures) == (2, [])
+
+
+async def test_a_backup_needs_data_a_new_folder_and_its_keys_elsewhere(played, tmp_path):
+    stores, out = find_stores(data=played / "data"), tmp_path / "out"
+    with pytest.raises(SettingsError, match="exists already"):
+        await take_backup(stores, played / "backup")
+    with pytest.raises(SettingsError, match="kept apart"):
+        await take_backup(stores, out, out / "keys")
+    with pytest.raises(SettingsError, match="not a Cardhall data folder"):
+        await take_backup(find_stores(data=tmp_path / "nowhere"), out)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.processes
+async def test_a_backup_gives_up_while_an_offer_cannot_be_seen_through(tmp_path, monkeypatch):
+    monkeypatch.setattr(stillness, "_IN_FLIGHT_S", 0.3)
+    async with local_stack(tmp_path / "data") as stack, connect(stack.gateway) as asha:
+        # As for services that were started one by one, matchmaking is asked directly.
+        (stack.data / "stack.json").unlink()
+        stores = find_stores(
+            data=stack.data, matchmaking_address=stack.places["matchmaking"].address
+        )
+        await asha.sign_in("Asha")
+        await stack.supervisor.stop(["table"])
+        sitting = asyncio.create_task(asha.sit(room="rummy-novice"))
+
+        async def in_escrow():
+            async with open_archive(stack.data) as archive:
+                return (await reconcile(archive)).in_flight
+
+        await until(in_escrow, every_s=0.2)
+        with pytest.raises(SettingsError, match="still in flight"):
+            await take_backup(stores, tmp_path / "backup")
+        assert not (tmp_path / "backup").exists()
+        stack.supervisor.start("table")
+        assert (await sitting).seating
+        await take_backup(stores, tmp_path / "backup")
