@@ -25,6 +25,8 @@ log = structlog.get_logger()
 
 FACTS_SUBJECT = "cardhall.facts"
 CATCH_UP_EVERY_S = 2.0
+#: The least time between two commits, and the same for facts that nobody is waiting for.
+_GATHER_S, _GATHER_ROUTINE_S = 0.1, 1.0
 
 FOLLOWER_SCHEMA = Schema(
     "follower",
@@ -41,6 +43,11 @@ FOLLOWER_SCHEMA = Schema(
 Apply = Callable[[Transaction, Fact], Awaitable[None]]
 
 
+def is_routine(fact: Fact) -> bool:
+    """A settlement alone moves chips only within the table, so nobody is waiting to use them."""
+    return all(event.HasField("settled") and not event.settled.voided for event in fact.events)
+
+
 async def positions_of(reader: Reader) -> list[int]:
     """The number of the last fact taken, by shard."""
     rows = await reader.fetch("SELECT shard, number FROM fact_positions")
@@ -54,17 +61,17 @@ class FactFollower:
         env: Env,
         apply: Apply,
         committed: Callable[[], None] = lambda: None,
-        gather_s: float = 0.1,
+        wanted: Callable[[Fact], bool] = lambda fact: True,
     ) -> None:
-        """Facts that come within `gather_s` of a commit wait for the next, and share its cost."""
-        self._gather_s = gather_s
+        """Facts that are not `wanted` only move the position on."""
+        self._wanted = wanted
         self._env = env
         self._apply = apply
         self._committed = committed
         self._tables = TableClient(env.peer("table"))
         self._log_id = ""
         self._heard: list[Fact] = []
-        self._bell = Bell()
+        self._bell, self._urgent = Bell(), Bell()
         registry = env.metrics
         self._applied = Counter("cardhall_facts_applied", "Facts applied.", registry=registry)
         self._lag = Gauge(
@@ -121,23 +128,29 @@ class FactFollower:
             async for envelope in envelopes:
                 if len(self._heard) < SUBSCRIBER_BACKLOG_MAX:
                     with suppress(DecodeError):
-                        self._heard.append(Fact.FromString(envelope.body))
+                        self._heard.append(fact := Fact.FromString(envelope.body))
+                        if self._wanted(fact) and not is_routine(fact):
+                            self._urgent.ring()
                 self._bell.ring()
 
     async def _follow(self) -> None:
         clock = asyncio.get_running_loop().time
+        busy = False
         while True:
             await self._count_parked()
             await self.catch_up()
             until = clock() + CATCH_UP_EVERY_S
             whole = True
             while whole and clock() < until:
-                await self._bell.wait(until - clock())
+                if busy:  # facts that come soon after a commit share the cost of the next
+                    await asyncio.sleep(_GATHER_S)
+                    await self._urgent.wait(min(_GATHER_ROUTINE_S - _GATHER_S, until - clock()))
+                else:
+                    await self._bell.wait(until - clock())
                 heard, self._heard = self._heard, []
                 ours = [fact for fact in heard if fact.log_id == self._log_id]
-                if ours:
+                if busy := bool(ours):
                     whole = await self._take(ours)
-                    await asyncio.sleep(self._gather_s)
 
     async def _take(self, facts: Sequence[Fact]) -> bool:
         """Applies those that come next in their shards. False if there was a gap."""
@@ -150,7 +163,8 @@ class FactFollower:
             for fact in facts:
                 shard = fact.shard % SHARDS
                 if fact.number == at[shard] + 1:
-                    await self._apply_or_park(tx, fact, blocked)
+                    if self._wanted(fact):
+                        await self._apply_or_park(tx, fact, blocked)
                     at[shard] = fact.number
                 whole = whole and fact.number <= at[shard]
             await tx.execute_many(

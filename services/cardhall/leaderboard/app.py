@@ -10,7 +10,7 @@ from cardhall.leaderboard.admin import Admin
 from cardhall.leaderboard.boards import Board, Catalogue
 from cardhall.leaderboard.handlers import Boards, Ratings, Statistics
 from cardhall.leaderboard.periods import Calendar
-from cardhall.leaderboard.projector import Projector
+from cardhall.leaderboard.projector import Projector, ends_a_hand
 from cardhall.leaderboard.rebuilding import CountingRules, remember_rules
 from cardhall.leaderboard.schema import SCHEMA
 from cardhall.refusals import Refused, quoted
@@ -60,7 +60,7 @@ def writers(env: Env, rules: CountingRules) -> Writers:
     """All that changes the database. A rebuild of a stopped stack drives these by itself."""
     outbox = Outbox(env)
     projector = Projector(env, rules, outbox)
-    follower = FactFollower(env, projector.take_fact, projector.bell.ring, gather_s=0.25)
+    follower = FactFollower(env, projector.take_fact, projector.bell.ring, ends_a_hand)
     return Writers(outbox, follower, projector, Admin(env, follower, projector))
 
 

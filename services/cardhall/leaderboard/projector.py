@@ -48,6 +48,10 @@ class _Metrics:
         )
 
 
+def ends_a_hand(fact: Fact) -> bool:
+    return any(event.HasField("settled") for event in fact.events)
+
+
 async def hands_waiting(reader: Reader) -> int:
     sql = "SELECT (SELECT count(*) FROM inbox) + (SELECT count(*) FROM hands_to_rate)"
     return int(await reader.fetch_value(sql))

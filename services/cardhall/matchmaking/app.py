@@ -17,7 +17,7 @@ from cardhall.matchmaking.peers import Peers
 from cardhall.matchmaking.regrouping import Regrouping
 from cardhall.matchmaking.rooms_file import DEFAULT_ROOMS, load_rooms
 from cardhall.matchmaking.schema import SCHEMA
-from cardhall.matchmaking.steps import Steps
+from cardhall.matchmaking.steps import Steps, concerns_seats
 from cardhall.matchmaking.usher import Usher
 from cardhall.matchmaking.whereabouts import Whereabouts
 from cardhall.runtime.app import App, Env
@@ -46,7 +46,7 @@ async def build(env: Env, settings: Settings) -> App:
 
     commits, outbox, peers, metrics = Commits(env.db), Outbox(env), Peers(env), Metrics(env, rooms)
     steps = Steps(env.world, commits, outbox, metrics)
-    follower = FactFollower(env, steps.apply_fact, commits.committed)
+    follower = FactFollower(env, steps.apply_fact, commits.committed, concerns_seats)
     whereabouts = Whereabouts(env.db, follower)
     # However long the wait for near ratings is set, it ends well before the ticket does.
     patience_ms = min(settings.quick_match_wait_ms, settings.ticket_lifetime_ms // 2)

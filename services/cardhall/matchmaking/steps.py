@@ -28,6 +28,10 @@ _GONE = (Reason.REASON_TABLE_CLOSED, Reason.REASON_TABLE_DAMAGED)
 _ONLY_OF_THIS_TABLE = (*_GONE, Reason.REASON_TABLE_FULL, Reason.REASON_ALREADY_SEATED)
 
 
+def concerns_seats(fact: log_pb2.Fact) -> bool:
+    return not all(event.HasField("settled") for event in fact.events)
+
+
 class Steps:
     def __init__(self, world: World, commits: Commits, outbox: Outbox, metrics: Metrics) -> None:
         self._world = world

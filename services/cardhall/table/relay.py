@@ -8,7 +8,7 @@ from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch
 from cardhall.runtime.app import Bell, Env
 from cardhall.runtime.bus import Envelope
 from cardhall.runtime.database import Reader
-from cardhall.runtime.facts import FACTS_SUBJECT
+from cardhall.runtime.facts import FACTS_SUBJECT, is_routine
 from cardhall.table.batch import Batch
 from cardhall.table.hall import Hall
 from cardhall.table.leases import fact_heads
@@ -16,7 +16,10 @@ from cardhall.table.metrics import Metrics
 
 PLAY_SUBJECT = "cardhall.play"
 FACTS_AT_ONCE = 1_000
+_FACTS_OF_A_BACKLOG = FACTS_AT_ONCE // 4
 _GATHER_S = 0.02
+#: Each round wakes NATS and every consumer, so while hands only settle, rounds are further apart.
+_GATHER_ROUTINE_S = 0.25
 _GATHER_PLAY_S = 0.1
 _RECHECK_S = 2
 _SAVE_EVERY_S = 5
@@ -86,7 +89,8 @@ class Relay:
                         sorted(unsaved.items()),
                     )
                 unsaved, saved_s = {}, steady()
-            await asyncio.sleep(_GATHER_S)
+            routine = 0 < len(facts) < _FACTS_OF_A_BACKLOG and all(map(is_routine, facts))
+            await asyncio.sleep(_GATHER_ROUTINE_S if routine else _GATHER_S)
 
     async def publish_play(self) -> None:
         """A job."""
