@@ -41,6 +41,14 @@ buy_in_default = 1_000_000
 buy_in_max = 10_000_000_000
 settings = { ante = 1_000 }
 
+[rooms.rummy-corner]
+name = "Corner"
+game = "rummy"
+buy_in_min = 5_000
+buy_in_default = 10_000
+buy_in_max = 100_000
+pace = { start_wait_ms = 60_000 }
+
 [rooms.thirty-spades]
 name = "Spades"
 game = "thirty"

@@ -25,7 +25,7 @@ async def lay(visitor):
     await expect(visitor.page.locator(".stage")).to_have_attribute("aria-busy", "false")
 
 
-async def test_coins_buy_items_and_the_run_that_used_them_is_marked(visit):
+async def test_coins_buy_items_and_the_run_that_used_them_is_marked_and_shared(visit):
     gus = await visit(MARKUP)
     page = gus.page
     await gus.touch(gus.link("Store"))
@@ -67,6 +67,22 @@ async def test_coins_buy_items_and_the_run_that_used_them_is_marked(visit):
     score = await page.locator(".final-score").inner_text()
     await gus.look("trail-result")
 
+    await gus.press("Share")
+    link = await gus.dialog.get_by_label("Link").input_value()
+    await gus.look("share-dialog")
+    await gus.press("Close")
+    stranger = await visit(phone=True)
+    await stranger.page.goto(link)
+    await expect(stranger.page).to_have_title(f"{MARKUP} scored {score} in Suit Trail")
+    await expect(stranger.page.locator(".shared-score")).to_have_text(score)
+    await stranger.sees("used items")
+    await stranger.look("shared")
+    await stranger.press("Watch the replay")
+    await expect(stranger.page.get_by_role("slider")).not_to_have_value("0")
+    await stranger.page.keyboard.press("End")
+    await expect(stranger.page.locator(".final-score")).to_have_text(score)
+    await stranger.look("shared-replay")
+
     await gus.replay("trail")
     await expect(page.get_by_role("status", name="Score")).to_have_text("0")
     await page.keyboard.press("End")
@@ -81,6 +97,23 @@ async def test_coins_buy_items_and_the_run_that_used_them_is_marked(visit):
     mine = page.locator(".ranks [aria-current=true]")
     await expect(mine).to_contain_text([f"{MARKUP}used items{score}"])
     await gus.look("leaderboard")
+
+    await gus.touch(gus.link("History"))
+    await expect(gus.button("Share")).to_be_visible()
+    await gus.look("share-history")
+    await gus.press("Links")
+    await expect(page.get_by_role("link", name="Replay")).to_have_count(0)
+    await gus.sees(f"{score} points")
+    await gus.look("share-links")
+    await gus.press("Share")
+    await expect(gus.dialog.get_by_label("Link")).to_have_value(link)
+    await gus.press("Revoke")
+    await gus.sees("You have shared no runs")
+    await stranger.page.reload()
+    await expect(stranger.page.get_by_role("heading", name="has been revoked")).to_be_visible()
+    await stranger.look("shared-revoked")
+    # Chromium itself reports each answer that says so.
+    stranger.errors[:] = [error for error in stranger.errors if "status of 404" not in error]
 
 
 async def test_a_timed_run_pauses_restarts_and_quits_to_the_menu(visit):

@@ -73,7 +73,8 @@ class Seat:
             self.unread.popleft()
             self.unread[0].skipped = True
         self.items_used += sum(each.item_used.player_id == self.player_id for each in update.events)
-        mine = (each.left for each in update.events if each.left.player_id == self.player_id)
+        gone = (each.left for each in update.events if each.HasField("left"))
+        mine = (left for left in gone if left.player_id == self.player_id)
         self.left = None if self._is_seated() else next(mine, self.left)
         self.up_to_date = not update.catching_up
         self._changed.set()

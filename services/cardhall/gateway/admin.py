@@ -35,6 +35,7 @@ class AdminHandlers(AccountAdminHandlers):
         async with self._gate.revising() as tx:
             await accounts.get(tx, request.player_id)
             await accounts.end_sessions(tx, request.player_id)
+            await tx.execute("DELETE FROM shares WHERE player_id = $1", request.player_id)
             row = await accounts.revise(
                 tx,
                 request.player_id,

@@ -32,6 +32,16 @@ SCHEMA = Schema(
             )""",
             "CREATE INDEX sessions_by_player ON sessions (player_id)",
             "CREATE INDEX sessions_by_use ON sessions (used_at_ms)",
+            # `hand` is the run's HandSummary, without a nickname.
+            """CREATE TABLE shares (
+                id TEXT PRIMARY KEY,
+                player_id TEXT NOT NULL,
+                hand_id TEXT NOT NULL,
+                hand BYTEA NOT NULL,
+                room_name TEXT NOT NULL,
+                created_at_ms BIGINT NOT NULL,
+                UNIQUE (player_id, hand_id)
+            )""",
             """CREATE TABLE actions (
                 number BIGINT PRIMARY KEY,
                 time_ms BIGINT NOT NULL,

@@ -2,18 +2,22 @@ import { accountRoutes } from "./account/routes";
 import { historyRoutes } from "./history/routes";
 import { leaderboardRoutes } from "./leaderboard/routes";
 import { lobbyRoutes } from "./lobby/routes";
+import { operatorRoutes } from "./operator/routes";
 import { replayRoutes } from "./replay/routes";
+import { shareRoutes } from "./share/routes";
 import type { Route } from "./shell/router";
 import { storeRoutes } from "./store/routes";
 import { tableRoutes } from "./table/routes";
 
-/** Every page, in the menu's order. The first is where a visitor lands. */
+/** Every page, in the menu's order. A visitor lands on the first that they may see. */
 export const ROUTES: readonly Route[] = [
+  ...operatorRoutes,
   ...lobbyRoutes,
   ...tableRoutes,
   ...leaderboardRoutes,
   ...historyRoutes,
   ...replayRoutes,
+  ...shareRoutes,
   ...storeRoutes,
   ...accountRoutes,
 ];

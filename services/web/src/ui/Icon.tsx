@@ -19,10 +19,12 @@ const PATHS = {
   warning: "M12 4l9 16H3zM12 10v4M12 17v.1",
   download: "M12 4v11M7 11l5 5 5-5M5 20h14",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  share: "M12 15V4M8 8l4-4 4 4M5 13v7h14v-7",
   plus: "M12 5v14M5 12h14",
   redraw: "M20 12a8 8 0 1 1-3-6.2M18 2v5h-5",
   hammer: "M13 3l8 8-3 3-8-8zM13.5 9.5L4 19l1 1 9.5-9.5",
   hourglass: "M6 3h12M6 21h12M7 3c0 9 10 9 10 18M17 3c0 9-10 9-10 18",
+  pulse: "M2 12h5l3-8 4 16 3-8h5",
   star: "M12 3l2.7 6 6.3.6-4.8 4.3 1.5 6.4L12 17l-5.7 3.3 1.5-6.4L3 9.6 9.3 9z",
 };
 
