@@ -73,9 +73,14 @@ class Archive:
                 yield part.table_id, record_or_blank(body)
 
     async def facts(self, shard: int, after: int = 0) -> list[Fact]:
-        """The next page."""
+        """The next page, as stored: without the nicknames that a gateway fills in."""
         request = pb.ListFactsRequest(shard=shard, after=after)
-        return list((await self.history.list_facts(request)).facts)
+        facts = list((await self.history.list_facts(request)).facts)
+        for event in (event for fact in facts for event in fact.events):
+            for player in (event.seated.player, *(seat.player for seat in event.settled.seats)):
+                if player.nickname:
+                    player.ClearField("nickname")
+        return facts
 
     async def nicknames(self, player_ids: Iterable[str]) -> dict[str, str]:
         """Without erased players, and without any if the archive has no accounts."""

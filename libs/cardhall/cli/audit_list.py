@@ -47,8 +47,8 @@ def list_hands(
     else:
         print(f"{'Hand':<20}{'Ended':<22}{'Game':<8}{'Table':<20}Result")
         for hand in hands:
-            where = f"{hand.id:<20}{iso_time(hand.ended_ms):<22}{hand.table.game:<8}"
-            print(printable(f"{where}{hand.table.id:<20}{_result(hand, names)}"))
+            start = f"{hand.id:<20}{iso_time(hand.ended_ms):<22}{hand.table.game:<8}"
+            print(printable(f"{start}{hand.table.id:<20}{_result(hand, names)}"))
         if more:
             print("There are more. Raise --limit, or narrow the search.")
 
