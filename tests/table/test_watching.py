@@ -49,6 +49,25 @@ async def test_catching_up_from_any_cursor_gives_what_was_sent_live(tmp_path):
                 assert (present.cursor, present.skipped) == (live[-1].cursor, False)
 
 
+@simulated
+async def test_catching_up_just_after_a_restart_gives_what_the_log_gives_later(tmp_path):
+    async with rig_in(tmp_path) as rig:
+        first, second = await rig.deal("asha", "wei")
+        await rig.watch("spectator")
+        before_sorting = rig.updates[second][-1].cursor
+        await rig.play(second, SORT)
+        watches = [(each, rig.updates[each][-1].cursor) for each in (first, second, "spectator")]
+        watches.append((second, before_sorting))
+        await rig.restart()
+
+        at_once = [(await rig.watch(viewer, cursor))[:-1] for viewer, cursor in watches]
+        await rig.play(first, DRAW)
+
+        assert [len(missed) for missed in at_once] == [1, 1, 1, 2]
+        for (viewer, cursor), missed in zip(watches, at_once, strict=True):
+            assert (await rig.watch(viewer, cursor))[:-2] == missed
+
+
 @pytest.mark.parametrize("cursor", ["nonsense", "{}9.0", "{}" + "9" * 30 + ".0"])
 @simulated
 async def test_an_unknown_cursor_skips_to_the_present(tmp_path, cursor):

@@ -14,7 +14,7 @@ from cardhall.table.audience import Cursors, may_watch, not_invited, seen_by, sh
 from cardhall.table.batch import Batch
 from cardhall.table.hall import Hall
 from cardhall.table.keyring import Keyring
-from cardhall.table.live import LiveTable
+from cardhall.table.live import LiveTable, Resumption
 from cardhall.table.metrics import Metrics
 
 #: A snapshot comes before each hand, and this often where players come and go without one.
@@ -81,10 +81,12 @@ class Dealer:
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
             overdue = table.sequence - live.snapshot_sequence >= _SNAPSHOT_EVERY_RECORDS
             snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
+        before = (table.step, dict(table.private_steps)) if record.act.HasField("resume") else None
         entry = append(table, record, adviser)
         cursor = self.cursors.of(table, record.actor)
         if entry is None:
             return cursor
+        live.resumption = Resumption(entry, *before) if before else None
         batch = self.hall.journal.batch
         batch.add_record(table, live.shard, entry, request, None if request is None else cursor)
         if request is not None:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cardhall.eventlog.chain import Entry
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.table.batch import Session
@@ -26,6 +27,14 @@ class Errand(NamedTuple):
     fail: Callable[[Refused], None]
 
 
+class Resumption(NamedTuple):
+    """The record that ended an outage, and where the cursors stood before it."""
+
+    entry: Entry
+    step: int
+    private_steps: dict[str, int]
+
+
 @dataclass(slots=True, eq=False)
 class LiveTable:
     id: str
@@ -42,6 +51,8 @@ class LiveTable:
     must_void: bool = False
     #: The clock's count of outages when the table last resumed.
     outages: int = NOT_RESUMED
+    #: Kept while it is the newest record, since it is all that most returning watchers missed.
+    resumption: Resumption | None = None
     snapshot_sequence: int = 0
     watchers: dict[Session, Watcher] = field(default_factory=dict)
     errands: deque[Errand] = field(default_factory=deque)

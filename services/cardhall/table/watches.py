@@ -5,7 +5,8 @@ from collections.abc import Awaitable
 from contextlib import suppress
 
 from cardhall.api.table.v1.play_pb2 import Update, Watch
-from cardhall.eventlog.chain import BrokenLog
+from cardhall.eventlog.chain import BrokenLog, Entry
+from cardhall.eventlog.state import Table
 from cardhall.eventlog.updates import position_of, tell
 from cardhall.refusals import Reason, Refused
 from cardhall.table.audience import may_watch, not_invited, seen_by, show_state
@@ -63,6 +64,12 @@ class Watches:
             message = f"A table has at most {SPECTATORS_MAX:,} spectators. Try again later."
             raise Refused(Reason.REASON_LIMIT_REACHED, message)
         had, now = self._dealer.cursors.position(cursor), position_of(table, watcher.player_id)
+        last = live.resumption
+        if last and had == (last.step, last.private_steps.get(watcher.player_id, 0)):
+            # After a restart, replaying the log for each of them would triple the work.
+            if update := self._late_update(table, last.entry, watcher):
+                self._hall.journal.batch.frame(session).updates.append(update)
+            had = now
         if had and had < now and now[0] - had[0] <= CATCH_UP_UPDATES_MAX:
             return self._catch_up(live, session, watcher, had)
         self._join(live, session, watcher, skipped=bool(cursor) and had != now)
@@ -86,16 +93,24 @@ class Watches:
         db, player_id = self._hall.db, watcher.player_id
         missed: list[Update] = []
         async for table, entry in replay(db, live.id, await snapshot_before(db, live.id, had[0])):
-            if position_of(table, player_id) > had and (seen := seen_by(table, entry, player_id)):
+            if position_of(table, player_id) <= had:
+                continue
+            if update := self._late_update(table, entry, watcher):
                 if len(missed) == CATCH_UP_UPDATES_MAX:
                     return None
-                cursor = self._dealer.cursors.of(table, player_id)
-                missed.append(update := Update(cursor=cursor, catching_up=True))
-                tell(update, table, entry.record, seen)
-                show_state(update, table, watcher)
+                missed.append(update)
                 if len(missed) % _UPDATES_BETWEEN_PAUSES == 0:
                     await asyncio.sleep(0)  # other tables go on
         return missed
+
+    def _late_update(self, table: Table, entry: Entry, watcher: Watcher) -> Update | None:
+        """From the table as it stood just after the entry."""
+        if not (seen := seen_by(table, entry, watcher.player_id)):
+            return None
+        update = Update(cursor=self._dealer.cursors.of(table, watcher.player_id), catching_up=True)
+        tell(update, table, entry.record, seen)
+        show_state(update, table, watcher)
+        return update
 
     def _join(self, live: LiveTable, session: Session, watcher: Watcher, *, skipped: bool) -> None:
         table, now_ms = live.require(), self._hall.clock.now_ms()
