@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 PACED = "--tables 500 --pace 1000 --seconds 20"
-HISTORY_HANDS = 2_000
+HISTORY_HANDS = 1_000
 
 
 class Figure(NamedTuple):

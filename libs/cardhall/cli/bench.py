@@ -54,7 +54,7 @@ def bench(
         typer.Option(min=0, max=1_000, help="More tables, which ask for hints without a pause."),
     ] = 0,
     history: Annotated[
-        int, typer.Option(min=0, max=100_000, metavar="HANDS", help="Play this many hands first.")
+        int, typer.Option(min=0, max=50_000, metavar="HANDS", help="Play this many hands first.")
     ] = 0,
     restart: Annotated[
         Literal["table", "all"] | None,

@@ -1,0 +1,71 @@
+"""How soon a consumer takes facts, and in how many commits."""
+
+import asyncio
+from copy import copy
+
+from prometheus_client import CollectorRegistry
+
+from cardhall.api.table.v1.play_pb2 import Leave
+from cardhall.runtime.facts import FOLLOWER_SCHEMA, FactFollower, is_routine, positions_of
+from cardhall.runtime.migrations import migrate
+from tests.support.waiting import simulated, until
+from tests.table.rig import rig_in, table_info
+
+
+async def follow(rig, **options):
+    """Each fact that is applied with its delay in ms, and the times of the commits."""
+    env, applied, commits = copy(rig.stack.running["table"].env), [], []
+    object.__setattr__(env, "metrics", CollectorRegistry())
+    await migrate(env.db, FOLLOWER_SCHEMA)
+
+    async def apply(tx, fact):
+        applied.append((fact, env.world.now_ms() - fact.time_ms))
+
+    follower = FactFollower(env, apply, lambda: commits.append(env.world.now_ms()), **options)
+    for job in follower.jobs:
+        rig.callback(asyncio.create_task(job()).cancel)
+    return applied, commits
+
+
+async def keep_settling(rig):
+    """Ten tables, whose hands the clock ends every few hundred milliseconds."""
+    for number in range(10):
+        info = table_info(
+            table_id=f"t_{number}", ante=1, turns_max=1, draw_ms=37, discard_ms=1, showdown_ms=1
+        )
+        info.pace.next_hand_ms, info.pace.entropy_wait_ms = 0, 100
+        for player in ("asha", "wei"):
+            await rig.sit(f"{player}{number}", info)
+        await asyncio.sleep(0.013)
+    await asyncio.sleep(2)
+
+
+@simulated
+async def test_settlements_share_commits_and_a_payout_does_not_wait_with_them(tmp_path):
+    async with rig_in(tmp_path) as rig:
+        applied, commits = await follow(rig)
+        await rig.sit("meera")
+        await keep_settling(rig)
+        applied.clear()
+        commits.clear()
+        await asyncio.sleep(6)
+        assert len(applied) > 100
+        assert len(commits) <= 10
+        assert max(delay_ms for _, delay_ms in applied) <= 1_300
+
+        await until(lambda: commits[-1] == rig.stack.world.now_ms(), every_s=0.001)
+        await rig.send("meera", leave=Leave())
+        [delay_ms] = await until(lambda: [ms for fact, ms in applied if not is_routine(fact)])
+        assert delay_ms <= 400
+
+
+@simulated
+async def test_facts_that_are_not_wanted_only_move_the_position(tmp_path):
+    async with rig_in(tmp_path) as rig:
+        applied, _ = await follow(rig, wanted=lambda fact: fact.table.id == "t_two")
+        await rig.sit("asha")
+        await rig.sit("wei", table_info(table_id="t_two"))
+        await until(lambda: applied)
+
+        assert [fact.table.id for fact, _ in applied] == ["t_two"]
+        assert sum(await positions_of(rig.stack.running["table"].env.db)) == 2
