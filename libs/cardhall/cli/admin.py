@@ -19,8 +19,9 @@ from cardhall.api.wallet.v1.admin_rpc import WalletAdminClient
 from cardhall.cli import admin_display as display
 from cardhall.cli import admin_errands as errands
 from cardhall.cli.admin_display import Report
+from cardhall.cli.option_groups import with_groups
 from cardhall.cli.output import EXIT_CHECK_FAILED, CommandError, JsonOption, new_app, print_json
-from cardhall.cli.staff import Door, through_door
+from cardhall.cli.staff import Door
 from cardhall.refusals import Refused, quoted
 from cardhall.runtime.rpc import Channel
 from cardhall.runtime.world import World
@@ -64,7 +65,7 @@ def _show(report: Report, as_json: bool) -> None:
 
 
 @app.command()
-@through_door
+@with_groups
 def players(
     door: Door,
     text: Annotated[str, typer.Argument(help="An id, a login, or how a nickname begins.")] = "",
@@ -77,7 +78,7 @@ def players(
 
 
 @app.command()
-@through_door
+@with_groups
 def player(door: Door, player_id: PlayerId, as_json: JsonOption = False) -> None:
     """Show a player's account, seats, wallet and latest transfers."""
     found = _ask(door, lambda channel: errands.look_up_player(channel, player_id))
@@ -85,7 +86,7 @@ def player(door: Door, player_id: PlayerId, as_json: JsonOption = False) -> None
 
 
 @app.command()
-@through_door
+@with_groups
 def ban(door: Door, player_id: PlayerId, reason: Why, as_json: JsonOption = False) -> None:
     """Refuse a player's calls and sign-ins. Their seats time out."""
 
@@ -97,7 +98,7 @@ def ban(door: Door, player_id: PlayerId, reason: Why, as_json: JsonOption = Fals
 
 
 @app.command()
-@through_door
+@with_groups
 def unban(door: Door, player_id: PlayerId, as_json: JsonOption = False) -> None:
     """Lift a ban."""
 
@@ -111,7 +112,7 @@ def unban(door: Door, player_id: PlayerId, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-@through_door
+@with_groups
 def erase(
     door: Door,
     player_id: PlayerId,
@@ -136,7 +137,7 @@ def erase(
 
 # A negative amount looks like an option.
 @app.command(context_settings={"ignore_unknown_options": True})
-@through_door
+@with_groups
 def adjust(
     door: Door,
     player_id: PlayerId,
@@ -169,7 +170,7 @@ def adjust(
 
 
 @app.command()
-@through_door
+@with_groups
 def tables(
     door: Door,
     damaged: Annotated[bool, typer.Option("--damaged", help="Only those to be closed.")] = False,
@@ -182,7 +183,7 @@ def tables(
 
 
 @app.command()
-@through_door
+@with_groups
 def table(door: Door, table_id: TableId, as_json: JsonOption = False) -> None:
     """Show a table and who sits there."""
 
@@ -198,7 +199,7 @@ def table(door: Door, table_id: TableId, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-@through_door
+@with_groups
 def close(door: Door, table_id: TableId, reason: Why, as_json: JsonOption = False) -> None:
     """Close a table, also a damaged one. Its hand is void, and every stake goes back."""
 
@@ -211,7 +212,7 @@ def close(door: Door, table_id: TableId, reason: Why, as_json: JsonOption = Fals
 
 
 @app.command()
-@through_door
+@with_groups
 def retry_parked(
     door: Door,
     service: Annotated[
@@ -228,14 +229,14 @@ def retry_parked(
 
 
 @app.command()
-@through_door
+@with_groups
 def shards(door: Door, as_json: JsonOption = False) -> None:
     """Show which table process holds which shards."""
     _show(_ask(door, _shards), as_json)
 
 
 @app.command()
-@through_door
+@with_groups
 def drain(
     door: Door,
     address: Annotated[str, typer.Argument(help="As `shards` shows it.")],
@@ -256,7 +257,7 @@ async def _shards(channel: Channel) -> Report:
 
 
 @app.command()
-@through_door
+@with_groups
 def alerts(door: Door, as_json: JsonOption = False) -> None:
     """List Prometheus's alerts. Exits with 1 if one is firing."""
     found = _ask(door, lambda channel: MonitorClient(channel).list_alerts(ListAlertsRequest()))
@@ -266,7 +267,7 @@ def alerts(door: Door, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-@through_door
+@with_groups
 def actions(door: Door, limit: Limit = 50, as_json: JsonOption = False) -> None:
     """List what operators did, newest first."""
     _show(display.actions(_ask(door, lambda channel: errands.actions(channel, limit))), as_json)

@@ -1,19 +1,17 @@
 """How a command reaches a gateway as an auditor or an operator."""
 
 import getpass
-import inspect
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.gateway.v1.account_pb2 import GetAccountRequest
-from cardhall.cli.output import DEFAULT_DATA, CommandError, DataOption
+from cardhall.cli.output import DEFAULT_DATA, CommandError
 from cardhall.cli.token import SecretsOption, staff_token
 from cardhall.client import Client, Reason, Refused, dial
 from cardhall.runtime import rpc
@@ -37,6 +35,9 @@ TokenOption = Annotated[
     str,
     typer.Option("--token", envvar="CARDHALL_TOKEN", help="From `cardhall token`."),
 ]
+_DataOption = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A local stack's folder, if not cardhall-data.")
+]
 _NameOption = Annotated[
     str, typer.Option(help="Who acts, if there is no token. By default, your login.")
 ]
@@ -46,7 +47,7 @@ _NameOption = Annotated[
 class Door:
     """The options that say where the gateway is, and who asks."""
 
-    data: DataOption = DEFAULT_DATA
+    data: _DataOption = None
     gateway: GatewayOption = ""
     token: TokenOption = ""
     tls: TlsOption = False
@@ -63,15 +64,19 @@ class Door:
             async with Client(channel, token=token, patience_s=_PATIENCE_S) as client:
                 yield client.channel
 
+    @property
+    def _folder(self) -> Path:
+        return self.data or DEFAULT_DATA
+
     def _address(self) -> str:
         # Otherwise a forgotten variable would send a ban meant for a local stack to production.
-        if self.gateway and self.data != DEFAULT_DATA:
+        if self.gateway and self.data:
             raise CommandError("give --data or --gateway (CARDHALL_GATEWAY), not both")
         if self.gateway:
             return self.gateway
-        if not (stack := running_stack(self.data)):
+        if not (stack := running_stack(self._folder)):
             raise CommandError(
-                f"no stack runs in {self.data}. Start one with `cardhall up`, or give --data, "
+                f"no stack runs in {self._folder}. Start one with `cardhall up`, or give --data, "
                 "or --gateway and --token."
             )
         return str(stack["gateway"])
@@ -85,23 +90,8 @@ class Door:
             return token
         if self.gateway and not self.secrets:
             raise CommandError("--gateway needs --token (see `cardhall token`), or --secrets")
-        folder = self.secrets or self.data / "secrets"
+        folder = self.secrets or self._folder / "secrets"
         return staff_token(folder, self.name or _login(), Role.ROLE_OPERATOR, _TOKEN_HOURS)
-
-
-def through_door(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options of a Door in place of its first parameter."""
-    _, *own = inspect.signature(command).parameters.values()
-    shared = inspect.signature(Door).parameters
-
-    @wraps(command)
-    def run(**options: Any) -> None:
-        command(Door(**{name: options.pop(name) for name in shared}), **options)
-
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
 
 
 async def check_reachable(channel: rpc.Channel, gateway: str) -> None:
