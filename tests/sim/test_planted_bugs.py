@@ -122,14 +122,14 @@ def test_the_simulator_catches_a_planted_bug(monkeypatch, plant, promise, words)
 
     caught = next((v for v in violations if v.promise == promise and words in v.detail), None)
     assert caught
-    print(caught)
 
 
 def test_a_violation_is_reported_with_its_seed_and_exits_with_1(monkeypatch):
     log_each_act_with_its_seed(monkeypatch)
 
-    result = CliRunner().invoke(app, ["--start", "5", "--json"])
+    result = CliRunner().invoke(app, ["--start", "5", "--story", "--json"])
 
     assert result.exit_code == 1
+    assert "hand_opened" in result.stderr
     first = json.loads(result.stdout)["violations"][0]
     assert (first["seed"], first["promise"]) == (5, "secrets")

@@ -33,19 +33,21 @@ def test_a_fixed_range_of_seeds_breaks_no_promise_and_is_no_idle_evening():
     assert min(hands) >= 4
     assert work["hands_verified"] == sum(hands)
     assert all(work[kind] for kind in ("top_up", "use_item", "purchases", "time_out", "resume"))
+    assert work["runs_with_twins"]
     assert len({outcome.trace for outcome in outcomes}) == len(outcomes)
 
 
-def test_a_seed_repeats_in_another_process_whatever_its_variables(monkeypatch, tmp_path):
+@pytest.mark.processes
+def test_seeds_repeat_in_other_processes_whatever_their_variables(monkeypatch, tmp_path):
     def forbidden(*arguments, **options):
         raise AssertionError("the simulator has no threads and no sockets")
 
     with monkeypatch.context() as patch:
         patch.setattr(threading.Thread, "start", forbidden)
         patch.setattr(socket.socket, "__init__", forbidden)
-        here = CliRunner().invoke(app, ["--start", "11", "--story", "--json"])
+        here = CliRunner().invoke(app, ["--start", "11", "--seeds", "2", "--json"])
     there = cardhall_sim(
-        *("--start", "11", "--story", "--json"),
+        *("--start", "11", "--seeds", "2", "--json", "--workers", "2"),
         PYTHONHASHSEED="4711",
         CARDHALL_STARTING_CHIPS="1",
         CARDHALL_SECRETS=str(tmp_path),
@@ -53,20 +55,10 @@ def test_a_seed_repeats_in_another_process_whatever_its_variables(monkeypatch, t
 
     assert (here.exit_code, there.returncode) == (0, 0)
     assert (here.stdout, here.stderr) == (there.stdout, there.stderr)
-    assert "the faults stop" in here.stderr
     report = json.loads(here.stdout)
-    assert (report["seeds"], report["violations"]) == (1, [])
+    assert (report["seeds"], report["violations"]) == (2, [])
     assert report["faults"] == sum(report["faults_by_kind"].values()) > 0
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.processes
-def test_several_workers_report_what_one_does():
-    shared = cardhall_sim("--seeds", "2", "--workers", "2")
-
-    assert shared.returncode == 0, shared.stderr
-    assert shared.stdout == CliRunner().invoke(app, ["--seeds", "2"]).stdout
-    assert "Seeds: 2." in shared.stdout
 
 
 @pytest.mark.parametrize("arguments", [("--seeds", "0"), ("--start", "-1"), ("--seeds", "many")])
