@@ -1,0 +1,66 @@
+"""The operator's page, without Prometheus and with a real one."""
+
+import re
+
+import pytest
+from playwright.async_api import expect
+
+from cardhall.stack.local import local_stack
+from tests.ops.rig import ROOMS, bot_load, monitor, report, seat_pair
+from tests.support.servers import free_port
+from tests.web.visitor import MARKUP
+
+pytestmark = [pytest.mark.processes, pytest.mark.browser]
+
+PROMETHEUS_PATIENCE_MS = 60_000
+
+
+async def sign_in(visitor, role, data):
+    made = await report("token", role, "--name", "Mei", "--data", data)
+    await visitor.press("Staff sign-in")
+    await visitor.page.locator("input[name=token]").fill(made["token"])
+    await visitor.press("Sign in")
+    await expect(visitor.page.get_by_role("navigation", name="Main menu")).to_be_visible()
+
+
+async def test_only_an_operator_has_the_page_and_it_says_that_prometheus_is_not_set(visit, hall):
+    auditor, operator = await visit(), await visit()
+    await sign_in(auditor, "auditor", hall.data)
+    await auditor.page.goto(f"{hall.web}/#/operations")
+    await expect(auditor.page.get_by_text("Operations")).to_have_count(0)
+
+    await sign_in(operator, "operator", hall.data)
+    await operator.sees("Prometheus is not configured")
+    await operator.sees("64 of 64")
+    await operator.look("operator-without-prometheus")
+
+
+async def test_the_page_shows_charts_tables_and_alerts(visit, tmp_path):
+    port = free_port()
+    settings = {
+        "gateway": {"prometheus_url": f"http://127.0.0.1:{port}"},
+        "matchmaking": {"rooms": ROOMS},
+    }
+    operator = await visit()
+    page = operator.page
+    async with local_stack(tmp_path, settings=settings) as stack:
+        await page.goto(stack.http)
+        await sign_in(operator, "operator", tmp_path)
+        await operator.sees("make monitor")
+
+        async with monitor(tmp_path, port), bot_load(stack.gateway):
+            table_id, _ = await seat_pair(stack.gateway, MARKUP, "Wei")
+            row = page.get_by_role("listitem").filter(has_text=table_id)
+            await expect(row).to_contain_text(MARKUP)
+            await stack.supervisor.stop(["leaderboard"])
+
+            traffic = page.get_by_role("figure").filter(has_text="Moves and calls")
+            moving = re.compile(r"moves [\d.]*[1-9]")
+            await expect(traffic).to_contain_text(moving, timeout=PROMETHEUS_PATIENCE_MS)
+            await expect(page.get_by_role("region", name="Alerts")).to_contain_text(
+                "No leaderboard process answers.", timeout=PROMETHEUS_PATIENCE_MS
+            )
+            await operator.look("operator")
+
+        await operator.sees("This is out of date")
+        await page.close()
