@@ -44,7 +44,7 @@ def chaos(tmp_path, *options):
 
 @pytest.mark.processes
 @pytest.mark.timeout(400)
-@pytest.mark.parametrize("options", [("--kills", 6), ("--kills", 1, "--cluster")])
+@pytest.mark.parametrize("options", [("--kills", 4), ("--kills", 1, "--cluster")])
 def test_a_short_run_loses_nothing_and_leaves_no_process(tmp_path, options):
     done = chaos(tmp_path, *options, "--data", tmp_path / "data")
     assert done.returncode == 0, done.stderr

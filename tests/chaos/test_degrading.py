@@ -3,8 +3,9 @@
 import asyncio
 import resource
 import signal
+import sqlite3
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 import pytest_asyncio
@@ -38,6 +39,9 @@ class Disk:
     @contextmanager
     def full(self, stack):
         if self.mounted:
+            # The write-ahead log would go on for a while in the room that it has.
+            with closing(sqlite3.connect(stack.data / "table.sqlite3")) as tables:
+                tables.execute("PRAGMA wal_checkpoint(TRUNCATE)")
             with suppress(OSError), (self.folder / "ballast").open("wb", buffering=0) as ballast:
                 while True:
                     ballast.write(bytes(1 << 20))
@@ -108,8 +112,9 @@ async def test_a_full_disk_acknowledges_nothing_unwritten_and_play_resumes(stack
         async def has_failed():
             return await failed_commits() > before
 
+        await crowd.until(lambda: len(crowd.in_play()) > 1, "no hands began")
         with disk.full(stack):
-            await until(has_failed, timeout_s=120, every_s=0.3)
+            await until(has_failed, every_s=0.3)
             await asyncio.sleep(2)  # so that every service meets the full disk, and logs it there
             assert pids == list(map(stack.supervisor.pid, SERVICES))
             if crash:

@@ -1,6 +1,9 @@
 """Copies a service's data from one engine to the other, at the schema version that it has."""
 
+import sqlite3
 from collections.abc import AsyncIterator
+
+import asyncpg
 
 from cardhall.gateway.schema import SCHEMA as GATEWAY
 from cardhall.leaderboard.schema import SCHEMA as LEADERBOARD
@@ -55,7 +58,11 @@ async def copy_rows(service: str, source: Reader, target: Transaction) -> None:
         if await target.fetch(f"SELECT 1 FROM {table} LIMIT 1"):  # a migration's first rows
             await target.execute(f"DELETE FROM {table}")
         async for rows in _pages(source, table, f"SELECT {names} FROM {table}"):
-            await target.execute_many(f"INSERT INTO {table} ({names}) VALUES ({places})", rows)
+            try:
+                await target.execute_many(f"INSERT INTO {table} ({names}) VALUES ({places})", rows)
+            except (asyncpg.PostgresError, sqlite3.Error) as error:
+                cause = str(error).partition("\n")[0]
+                raise SettingsError(f"cannot copy the {service} table {table}: {cause}") from error
 
 
 async def _pages(source: Reader, cursor_name: str, query: str) -> AsyncIterator[list[Row]]:

@@ -55,7 +55,10 @@ async def offers_at_rest(stores: Stores) -> AsyncIterator[None]:
 
 
 async def _has_sessions(settings: ServiceSettings) -> bool:
-    sql = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1"
+    sql = (
+        "SELECT 1 FROM pg_stat_activity"
+        " WHERE datname = current_database() AND application_name = $1"
+    )
     async with opened("matchmaking", settings.data, settings.database_url, read_only=True) as db:
         return bool(await db.fetch(sql, postgres_schema("matchmaking")))
 

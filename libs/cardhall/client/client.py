@@ -23,7 +23,7 @@ from cardhall.api.wallet.v1.store_rpc import StoreClient
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
 from cardhall.client.dialling import dial
 from cardhall.client.receipts import Receipts
-from cardhall.client.retries import Patience
+from cardhall.client.retries import ATTEMPT_TIMEOUT_S, Patience
 from cardhall.client.seat import Acknowledgement, Seat
 from cardhall.client.session import SignedChannel, Tokens
 from cardhall.client.stream import PlayStream
@@ -194,7 +194,7 @@ class Client:
         self._tickets.remember(seat)
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._patience.seconds):
+                async with asyncio.timeout(max(self._patience.seconds, ATTEMPT_TIMEOUT_S)):
                     await seat.until(lambda: seat.latest.HasField("view"))
                     return Table(seat, self.match, invitation_code)
             raise rpc.unavailable("the table")
