@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.web.visitor import MARKUP
+
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
 
 
@@ -96,3 +98,15 @@ async def test_the_page_runs_no_inline_script(visit):
     )
     assert await visitor.page.title() == "Cardhall"
     assert "Content Security Policy" in visitor.errors.pop()
+
+
+async def test_a_player_who_has_run_low_claims_the_daily_chips(visit, hall):
+    pia = await visit("Pia")
+    player_id = await pia.page.evaluate("JSON.parse(localStorage['cardhall.session']).id")
+    options = ["--data", hall.data, "--reason", MARKUP]
+    await hall.run("admin", "adjust", *options, "--", player_id, -199_000)
+    await pia.press("Claim 50,000")
+    await expect(pia.page.locator(".purse")).to_have_text("51,000")
+    await pia.touch(pia.link("51,000"))
+    await pia.sees(MARKUP)
+    await pia.look("wallet-claim")

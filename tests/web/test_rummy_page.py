@@ -51,11 +51,12 @@ async def discard_the_hint(player):
     await player.press("Discard")
 
 
+@pytest.mark.timeout(420)  # the deal decides how many turns it takes
 async def test_two_people_play_to_a_showdown_and_replay_the_hand(visit, hall):
     asha = await visit("Asha")
     other = await visit(MARKUP, phone=True, host=PLAIN_HOST)
     assert await other.page.evaluate("crypto.subtle === undefined")
-    winner, loser = await sit_together(asha, other)
+    winner, loser = await sit_together(other, asha)
 
     await draw(winner)
     before = await groups(winner)
@@ -90,7 +91,7 @@ async def test_two_people_play_to_a_showdown_and_replay_the_hand(visit, hall):
     await expect(asha.result).to_contain_text(re.compile(r"Pot [\d,]+ · Rake \d+"))
     await asha.look("rummy-settlement")
 
-    await other.replay("rummy-phone")
+    await other.replay("rummy-phone", witness=True)
     await asha.replay("rummy")
     theirs = asha.page.locator(".rummy-other")
     await expect(theirs.locator(".card-back")).to_have_count(13)

@@ -60,7 +60,7 @@ async def test_a_game_is_played_to_its_result_and_replayed(visit, bots):
     await expect(fay.result.get_by_role("heading")).to_have_text(re.compile("win"))
     await fay.look("thirty-result")
 
-    await fay.replay("thirty")
+    await fay.replay("thirty", witness=True)
     await expect(page.locator(".standing-me .unknown")).to_have_count(3)
     await page.get_by_label("Viewpoint").select_option(label="All cards open")
     await expect(page.locator(".card-back")).to_have_count(0)

@@ -93,11 +93,14 @@ class Visitor:
                 await self.page.screenshot(path=path, animations="disabled")
             await self.page.set_viewport_size(size)
 
-    async def replay(self, name):
-        """Opens the replay of the hand just ended, which both server and browser have checked."""
+    async def replay(self, name, *, witness=False):
+        """Opens the replay of the hand just ended, which the server has checked.
+
+        A witness was watching before the deal, so their entropy cannot have come too late.
+        """
         await self.page.goto(await self.link("Replay").evaluate("link => link.href"))
         await self.press("Verified by the server")
-        await self.sees("the record lists your own secret")
+        await self.sees("the record lists your own secret" if witness else "This browser")
         await self.look(f"{name}-verdict")
         await self.press("Close")
         await expect(self.page.locator(".room-title")).to_contain_text("Replay")

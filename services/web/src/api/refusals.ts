@@ -24,7 +24,7 @@ const WORDS: Partial<Record<Reason, Phrase>> = {
   [Reason.UNAUTHENTICATED]: [SERVER, "登入無效，請重新登入。"],
   [Reason.TOKEN_EXPIRED]: ["Your sign-in has expired.", "登入已過期，請重新登入。"],
   [Reason.FORBIDDEN]: [SERVER, "你沒有這項權限。"],
-  [Reason.BANNED]: [SERVER, "這個帳號已被停權。"],
+  [Reason.BANNED]: [SERVER, "這個帳號已被停權：{message}"],
   [Reason.INVALID_NICKNAME]: [SERVER, "無法使用這個暱稱，請輸入 1 至 24 個可見字元。"],
   [Reason.LOGIN_TAKEN]: [SERVER, "這個登入名稱已有人使用。"],
   [Reason.WRONG_CREDENTIALS]: [SERVER, "登入名稱或密碼不正確。"],

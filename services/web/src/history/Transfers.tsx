@@ -8,10 +8,10 @@ import { Paged } from "../ui/loading";
 import { Chips } from "../ui/Player";
 import { t } from "./texts";
 
+/** Other kinds go by the wallet's own words, which for an adjustment hold the operator's reason. */
 const KINDS: Partial<Record<TransferKind, Phrase>> = {
   [TransferKind.STARTING_CHIPS]: ["Starting chips", "起始籌碼"],
   [TransferKind.DAILY_CLAIM]: ["Daily chips", "每日籌碼"],
-  [TransferKind.ADJUSTMENT]: ["Adjusted by an operator", "營運者調整"],
   [TransferKind.HOLD]: ["Sent to a table", "送往牌桌"],
   [TransferKind.REFUND]: ["Returned unused", "未使用退回"],
   [TransferKind.BUY_IN]: ["Bought in", "帶入籌碼"],

@@ -1,6 +1,6 @@
 import { Reason } from "@api/common/v1/common_pb";
 import { TicketState } from "@api/matchmaking/v1/match_pb";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { once } from "../api/gateway";
 import { inWords } from "../api/refusals";
 import { findGame, roomName } from "../games";
@@ -9,7 +9,7 @@ import { Room } from "../table/Room";
 import { Waiting } from "../table/Waiting";
 import { useLoad } from "../ui/loading";
 import { attempt } from "../ui/Toasts";
-import { match } from "./seats";
+import { latestTicket, match } from "./seats";
 import { t } from "./texts";
 
 const LONG_POLL_MS = 4_000n;
@@ -18,12 +18,13 @@ const BETWEEN_POLLS_MS = 100;
 export function MatchingPage({ id: ticketId }: PageProps) {
   const waiting = useRef(false);
   const ended = useRef(false);
-  const { value: ticket, refusal } = useLoad(
+  const { value: polled, refusal } = useLoad(
     async () =>
       (await match.getTicket({ ticketId, waitMs: waiting.current ? LONG_POLL_MS : 0n })).ticket,
     ticketId,
     ended.current ? 0 : BETWEEN_POLLS_MS,
   );
+  const ticket = polled ?? (latestTicket?.id === ticketId ? latestTicket : undefined);
   const state = ticket?.state;
   const unknown =
     refusal?.reason === Reason.NOT_FOUND || refusal?.reason === Reason.INVALID_REQUEST;
@@ -32,7 +33,7 @@ export function MatchingPage({ id: ticketId }: PageProps) {
   ended.current = failed;
 
   const toLobby = () => redirect(`/lobby/${ticket?.game ?? ""}`);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (state === TicketState.SEATED) redirect(`/table/${ticket?.tableId}`);
     if (state === TicketState.CANCELLED) toLobby();
   }, [state]);

@@ -1,6 +1,6 @@
 import { Reason } from "@api/common/v1/common_pb";
 import { LobbyService } from "@api/matchmaking/v1/lobby_pb";
-import { type CreateTicketRequest, MatchService } from "@api/matchmaking/v1/match_pb";
+import { type CreateTicketRequest, MatchService, type Ticket } from "@api/matchmaking/v1/match_pb";
 import type { TableInfo } from "@api/table/v1/events_pb";
 import { sleep } from "../api/clock";
 import { backOffMs, client, once } from "../api/gateway";
@@ -13,6 +13,9 @@ export const match = client(MatchService);
 
 export const botsAllowed = stored<boolean>("bots");
 
+/** Saves the matching screen a call: a table may deal at once, and waits only briefly for entropy. */
+export let latestTicket: Ticket | undefined;
+
 type Target = CreateTicketRequest["target"];
 
 async function ticketPath(target: Target, buyIn = 0n): Promise<string> {
@@ -20,7 +23,8 @@ async function ticketPath(target: Target, buyIn = 0n): Promise<string> {
   const { ticket } = await once((requestId) =>
     match.createTicket({ requestId, target, buyIn, allowBots }),
   );
-  return `/match/${ticket?.id}`;
+  latestTicket = ticket;
+  return ticket?.tableId ? `/table/${ticket.tableId}` : `/match/${ticket?.id}`;
 }
 
 /** Asks for a seat and goes to the matching screen. A buy-in of 0 is the player's default. */

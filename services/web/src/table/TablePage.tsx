@@ -1,7 +1,7 @@
 import { Reason } from "@api/common/v1/common_pb";
 import { LeaveReason } from "@api/table/v1/events_pb";
 import type { TableView } from "@api/table/v1/play_pb";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { inWords } from "../api/refusals";
 import { isPlayer, myId } from "../api/session";
 import { findGame, roomName } from "../games";
@@ -290,7 +290,7 @@ function Table({ live }: { live: LiveTable }) {
 
 export function TablePage({ id }: PageProps) {
   const live = useMemo(() => new LiveTable(id), [id]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     live.watch();
     return () => live.close();
   }, [live]);
