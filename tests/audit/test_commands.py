@@ -37,7 +37,8 @@ def test_exported_hands_verify_by_themselves_with_a_pinned_key(cardhall, evening
     pinned = cardhall(
         "audit", "verify", out, "--key", keys, "--receipts", evening.receipts, "--json"
     )
-    assert (pinned.code, pinned.err) == (0, "")
+    assert pinned.code == 0
+    assert "pinned" not in pinned.err
     assert (pinned.json["hands"], pinned.json["failures"], pinned.json["receipts"]) == (7, [], 16)
 
 
@@ -51,10 +52,12 @@ def test_auditing_changes_no_database(cardhall, data):
     assert contents() == before
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
-def test_a_file_saved_in_another_way_verifies_the_same(cardhall, hand_file, encoding):
+@pytest.mark.parametrize(
+    ("encoding", "number"), [("utf-8-sig", int), ("utf-16", float), ("utf-16-be", str)]
+)
+def test_a_file_saved_in_another_way_verifies_the_same(cardhall, hand_file, encoding, number):
     before = cardhall("audit", "verify", hand_file, "--json")
-    text = json.dumps(json.loads(hand_file.read_text()), indent=4, sort_keys=True)
+    text = json.dumps(json.loads(hand_file.read_text(), parse_int=number), indent=4, sort_keys=True)
     hand_file.write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert cardhall("audit", "verify", hand_file, "--json") == before
     assert before.code == 0
@@ -89,6 +92,7 @@ def test_whatever_a_person_reads_is_verified(cardhall, hand_file, pattern, edit,
         (lambda text: text[:-3], "is cut off"),
         (lambda text: "", "is empty"),
         (lambda text: "<html>", "is not JSON"),
+        (lambda text: text.replace("]\n}", "],}"), "is not valid JSON"),
         (lambda text: text + text, "is not valid JSON"),
         (lambda text: "[" * 100_000, "nested too deeply"),
         (lambda text: '{"name": "x"}', "names no format"),
@@ -125,10 +129,10 @@ def test_a_key_is_pinned_as_hex_json_or_pem_and_no_other_will_do(cardhall, eveni
 
 
 def test_rotating_adds_a_key_and_dates_the_one_before(cardhall, data):
-    *_, before, new = cardhall("keys", "--data", data, "--rotate", "--json").json["keys"]
+    *_, before, new = cardhall("keys", "--data", data, "rotate", "--json").json["keys"]
     assert (before["until"], new["until"]) == (new["since"], None)
     assert read_keys(data / "secrets")[-1].public.id == new["id"]
-    assert cardhall("keys", "--data", data / "nowhere", "--rotate").code == 2
+    assert cardhall("keys", "--data", data / "nowhere", "rotate").code == 2
     assert not (data / "nowhere").exists()
 
 

@@ -1,6 +1,7 @@
 """Reads the files that an auditor is given, however an editor has saved them."""
 
 import json
+import re
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
@@ -61,7 +62,10 @@ def read_document(path: Path, format_name: str, version: int) -> dict[str, Any]:
             f"its format is {quoted(found)}" if isinstance(found, str) else "it names no format"
         )
         raise Unreadable(f"{path} is not a {format_name} file: {instead}")
-    if isinstance(document.get("version"), bool) or document.get("version") != version:
+    if isinstance(document.get("version"), bool) or document.get("version") not in (
+        version,
+        str(version),
+    ):
         raise Unreadable(
             f"{path} is of version {quoted(json.dumps(document.get('version')))} of the format, "
             f"and this Cardhall reads version {version}"
@@ -82,7 +86,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _why_not_json(text: str, error: json.JSONDecodeError) -> str:
     if not text.startswith(("{", "[")):
         return f"is not JSON: it begins with {quoted(text)}"
-    ends_early = error.pos >= len(text) - len("false") and error.msg != "Extra data"
+    ends_early = re.fullmatch(r"[\w.+-]*", text[error.pos :]) and error.msg != "Extra data"
     if ends_early or error.msg.startswith("Unterminated string"):
         return f"is cut off: it ends in the middle of line {error.lineno}. Get the whole file."
     return f"is not valid JSON: {error.msg} at line {error.lineno}, column {error.colno}"

@@ -23,7 +23,7 @@ _NUMBERS = (
     FieldDescriptor.CPPTYPE_UINT32,
     FieldDescriptor.CPPTYPE_UINT64,
 )
-_ABSENT = object()
+_ABSENT, _PAST_THE_END = object(), object()
 
 
 def readable(message: Message) -> dict[str, Any]:
@@ -98,13 +98,19 @@ def difference(expected: Any, found: Any, path: str = "") -> Difference | None:
             (_item(expected, at), _item(found, at), f"{path}[{at}]")
             for at in range(max(len(expected), len(found)))
         ]
-    elif (expected == found and isinstance(expected, bool) == isinstance(found, bool)) or (
-        found is _ABSENT and expected == 0 and not path.endswith("]")
-    ):
+    elif _alike(expected, found):
         return None
     else:
         return Difference(path, _shown(expected), _shown(found))
     return next(filter(None, (difference(*pair) for pair in pairs)), None)
+
+
+def _alike(expected: Any, found: Any) -> bool:
+    if type(expected) is not int:
+        return type(expected) is type(found) and bool(expected == found)
+    if found is _ABSENT:
+        return expected == 0
+    return not isinstance(found, bool) and found in (expected, str(expected))
 
 
 def message_difference(expected: Message, found: Message) -> Difference | None:
@@ -130,9 +136,9 @@ def iso_time(time_ms: int) -> str:
 
 
 def _item(items: list[Any], at: int) -> Any:
-    return items[at] if at < len(items) else _ABSENT
+    return items[at] if at < len(items) else _PAST_THE_END
 
 
 def _shown(value: Any) -> str:
-    text = "nothing" if value is _ABSENT else json.dumps(value, ensure_ascii=False)
+    text = "nothing" if value in (_ABSENT, _PAST_THE_END) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= _SHOWN_CHARACTERS_MAX else text[:_SHOWN_CHARACTERS_MAX] + "…"

@@ -20,8 +20,8 @@ from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.audit.failures import Failure, Fault, Unreadable
 from cardhall.audit.files import read_document
 from cardhall.audit.readable import Difference, brief, message_difference
+from cardhall.audit.referee import Ruling
 from cardhall.eventlog import updates
-from cardhall.eventlog.chain import Entry
 from cardhall.eventlog.decisions import decide
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Refused
@@ -80,12 +80,13 @@ class Witness:
         self._at = 0
         self._tables: list[Table] = []
 
-    def see(self, table: Table, entry: Entry) -> None:
+    def see(self, ruling: Ruling) -> None:
+        table, record, events = ruling
         viewer, update = updates.viewer_for(table, self._receipt.player_id), Update()
-        updates.tell(update, table, entry.record, updates.visible(table, entry.events, viewer))
+        updates.tell(update, table, record, updates.visible(table, events, viewer))
         updates.show_prompt(update, table, viewer.seat)
         updates.show_view(update, table, viewer)
-        self._records.append(entry.record)
+        self._records.append(record)
         self._shown.append(update)
         self._tables.append(_copy_of(table))
 

@@ -6,6 +6,7 @@ still cannot store an event that the seed, the entropy and the rules would not h
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from cardhall.api.table.v1.events_pb2 import HandOpened, Seal, TableEvent
 from cardhall.api.table.v1.log_pb2 import Act, Record
@@ -14,12 +15,21 @@ from cardhall.audit.failures import Failure, Fault
 from cardhall.audit.keys import Keys
 from cardhall.audit.readable import brief, message_difference
 from cardhall.eventlog import chain
-from cardhall.eventlog.chain import BrokenLog, Entry
+from cardhall.eventlog.chain import BrokenLog
 from cardhall.eventlog.decisions import decide
 from cardhall.eventlog.fairness import commitment_statement, seal_statement
-from cardhall.eventlog.packing import pack, unpack
+from cardhall.eventlog.packing import pack, type_url_of, unpack
 from cardhall.eventlog.state import Event, Table
 from cardhall.refusals import Refused, quoted
+
+
+class Ruling(NamedTuple):
+    """A record that has passed."""
+
+    #: As it stands after the record. It changes with the next one.
+    table: Table
+    record: Record
+    events: list[Event]
 
 
 class Referee:
@@ -48,21 +58,21 @@ class Referee:
         hand_id = "" if self._past_seal else self.hand_id
         return Failure.of(fault, hand_id, self.table_id, self._sequence)
 
-    def hand(self, bodies: Sequence[bytes]) -> Iterator[tuple[Table, Entry]]:
+    def hand(self, bodies: Sequence[bytes]) -> Iterator[Ruling]:
         """Takes exactly one whole hand. Raises Fault."""
         for at, body in enumerate(bodies):
             if at and not self.in_hand:
                 self._sequence += 1
                 raise Fault("a record follows the hand's seal")
-            table, entry = self.take(body)
-            if table.hand is None:
+            ruling = self.take(body)
+            if ruling.table.hand is None:
                 raise Fault("the first record does not open a hand")
-            yield table, entry
+            yield ruling
         if self.table is None:
             raise Fault("the hand has no records")
         self.require_seal()
 
-    def take(self, body: bytes) -> tuple[Table, Entry]:
+    def take(self, body: bytes) -> Ruling:
         """Raises Fault, after which the table is in no state to go on."""
         self._sequence += self.table is not None
         self._past_seal = self.table is not None and not self.in_hand
@@ -72,13 +82,15 @@ class Referee:
         except BrokenLog as broken:
             raise Fault(str(broken)) from None
         check_link(table, record)
-        self._check_form(table, record)
+        cause = record.WhichOneof("cause")
+        self._check_form(table, record, cause)
         events = _decide(table, record)
         _compare(events, record)
-        if record.HasField("act"):
+        if cause == "act":
             self._check_signatures(record)
         self.events += len(events)
-        return table, chain.advance(table, record, body, events)
+        chain.move_head(table, body)
+        return Ruling(table, record, events)
 
     def require_seal(self) -> None:
         if self.in_hand:
@@ -101,17 +113,18 @@ class Referee:
         self.table = table
         return table
 
-    def _check_form(self, table: Table, record: Record) -> None:
+    def _check_form(self, table: Table, record: Record, cause: str | None) -> None:
         """What the rules do not look at."""
-        cause = record.WhichOneof("cause")
         if table.hand and table.hand.phase == HAND_PHASE_SETTLED:
             _check_bare_seal(table, record)
-        if bool(record.actor) != (cause == "command"):
+        actor = record.actor
+        if bool(actor) != (cause == "command"):
             raise Fault("a command must name its player, and nothing else may")
         if record.HasField("advice") and not (table.game.advice_type and _is_move(record)):
             raise Fault("the record holds advice, which has no place in it")
         if cause == "command":
-            self._check_request(record.command.table_id, record.actor, record.command.request_id)
+            command = record.command
+            self._check_request(command.table_id, actor, command.request_id)
         elif cause == "offer":
             self._check_request(record.offer.table_id, "", record.offer.id)
 
@@ -193,7 +206,9 @@ def _decide(table: Table, record: Record) -> list[Event]:
 
 
 def _compare(decided: Sequence[Event], record: Record) -> None:
-    for number, (event, stored) in enumerate(zip_longest(decided, record.events), 1):
+    for number, (event, stored) in enumerate(zip_longest(decided, record.events[:]), 1):
+        if event is not None and stored is not None and _same(event, stored):
+            continue
         if event is None:
             raise Fault("the rules give no such event", "nothing", brief(stored), number)
         expected = event
@@ -201,15 +216,17 @@ def _compare(decided: Sequence[Event], record: Record) -> None:
             pack(event, (expected := TableEvent()).game)
         if stored is None:
             raise Fault("an event is missing", brief(expected), "nothing", number)
-        if expected != stored and not _same_game_event(event, stored):
-            path, ours, theirs = message_difference(expected, stored) or ("unknown fields", "", "")
-            problem = f"the seed and the rules give another {path or 'event'}"
-            raise Fault(problem, ours, theirs, number)
+        path, ours, theirs = message_difference(expected, stored) or ("encoding", "", "")
+        raise Fault(f"the seed and the rules give another {path or 'event'}", ours, theirs, number)
 
 
-def _same_game_event(event: Event, stored: TableEvent) -> bool:
-    """Another version of protobuf may encode the same event in other bytes."""
-    try:
-        return stored.HasField("game") and unpack(stored.game, type(event)) == event
+def _same(event: Event, stored: TableEvent) -> bool:
+    if isinstance(event, TableEvent):
+        return event == stored
+    packed = stored.game
+    if packed.type_url != type_url_of(event):
+        return False
+    try:  # another version of protobuf may encode the same event in other bytes
+        return packed.value == event.SerializeToString() or unpack(packed, type(event)) == event
     except Refused:
         return False

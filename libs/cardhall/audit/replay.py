@@ -37,16 +37,16 @@ class Replayer:
         """They stop before a record that fails."""
         referee, verification = Referee(self._keys, self._hand.hand_id), self.verification
         try:
-            for table, entry in referee.hand(self._hand.records):
+            for table, record, events in referee.hand(self._hand.records):
                 self._require_seat(table)
-                if seen := updates.visible(table, entry.events, self.viewer):
-                    yield Step(table, entry.record, seen)
+                if seen := updates.visible(table, events, self.viewer):
+                    yield Step(table, record, seen)
         except Fault as fault:
             verification.failure = str(referee.failure(fault))
         else:
             assert table.hand is not None
             verification.verified = True
-            verification.key_id = entry.record.act.seal_hand.key_id
+            verification.key_id = record.act.seal_hand.key_id
             verification.seats_without_entropy.extend(seats_without_entropy(table.hand))
         verification.events = referee.events
 

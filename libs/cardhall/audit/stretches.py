@@ -34,12 +34,12 @@ class Stretch:
         try:
             for body in self.records:
                 was_in_hand = referee.in_hand
-                table, entry = referee.take(body)
+                ruling = referee.take(body)
                 if was_in_hand or referee.in_hand:
                     for witness in witnesses:
-                        witness.see(table, entry)
+                        witness.see(ruling)
                     if not referee.in_hand:
-                        _conclude(table, witnesses, report)
+                        _conclude(ruling.table, witnesses, report)
             referee.require_seal()
         except Fault as fault:
             report.fail(referee.failure(fault))
@@ -84,10 +84,10 @@ class LoneHand:
         referee, report = Referee(self.keys, self.hand_id), Report(hands=1)
         witnesses = _witnesses(self.receipts, report)
         try:
-            for table, entry in referee.hand(self.records):
+            for ruling in referee.hand(self.records):
                 for witness in witnesses:
-                    witness.see(table, entry)
-            _conclude(table, witnesses, report)
+                    witness.see(ruling)
+            _conclude(ruling.table, witnesses, report)
         except Fault as fault:
             report.fail(referee.failure(fault))
         report.events, report.keys = referee.events, referee.signers

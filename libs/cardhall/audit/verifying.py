@@ -107,7 +107,10 @@ def _check_file(path: Path, keys: Keys | None, receipts: Sequence[Held]) -> Repo
     report = LoneHand(
         keys or Keys.as_claimed(hand.keys), hand.hand_id, hand.records, receipts
     ).check()
-    report.failures = [replace(each, file=each.file or str(path)) for each in report.failures]
+    report.failures = [
+        each if each.file or each.problem in report.unreadable else replace(each, file=str(path))
+        for each in report.failures
+    ]
     if not report.failures and (failure := file.misreading()):
         report.verified = 0
         report.fail(failure)

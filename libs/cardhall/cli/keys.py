@@ -2,7 +2,7 @@
 
 from itertools import zip_longest
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -22,9 +22,10 @@ app = new_app()
 
 @app.command()
 def keys(
-    rotate: Annotated[
-        bool, typer.Option("--rotate", help="Make a new key. Older seals still verify.")
-    ] = False,
+    action: Annotated[
+        Literal["list", "rotate"],
+        typer.Argument(help="`rotate` first makes a new key. Older seals still verify."),
+    ] = "list",
     secrets: Annotated[
         Path | None,
         typer.Option(
@@ -43,7 +44,7 @@ def keys(
     """Print the public keys with their dates. Save the output for `audit verify --key`."""
     folder, remote = secrets or (data or DEFAULT_DATA) / "secrets", bool(gateway or database_url)
     own = [] if remote else [key.public for key in read_keys(folder)]
-    if rotate:
+    if action == "rotate":
         if not own:
             raise CommandError(
                 "keys are rotated where they are kept: give --data or --secrets of a stack that "

@@ -63,11 +63,15 @@ def fold(table: Table, body: bytes) -> Entry:
 
 
 def advance(table: Table, record: Record, body: bytes, events: list[Event]) -> Entry:
-    """Moves the table's head to a record whose events it has taken."""
+    move_head(table, body)
+    return Entry(record, body, events, count_step(table, events))
+
+
+def move_head(table: Table, body: bytes) -> None:
+    """Moves the table's head to a record whose events it has taken. Cursors stay behind."""
     table.sequence += 1
     table.head_hash = sha256(body).digest()
     end_record(table)
-    return Entry(record, body, events, count_step(table, events))
 
 
 def parse(body: bytes) -> Record:

@@ -13,8 +13,12 @@ M = TypeVar("M", bound=Message)
 _PREFIX = "type.googleapis.com/"
 
 
+def type_url_of(message: Message) -> str:
+    return _PREFIX + message.DESCRIPTOR.full_name
+
+
 def pack(message: Message, into: Packed) -> None:
-    into.type_url = _PREFIX + message.DESCRIPTOR.full_name
+    into.type_url = type_url_of(message)
     into.value = message.SerializeToString()
 
 

@@ -5,6 +5,7 @@ a thread would. The commit, which waits for the disk, runs in a thread.
 """
 
 import asyncio
+import os
 import re
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
@@ -40,6 +41,9 @@ def _attempt(step: Callable[[], T]) -> T:
 class SqliteConnection(Transaction):
     def __init__(self, path: Path, mode: str) -> None:
         uri = f"{path.resolve().as_uri()}?mode={mode}"
+        at_rest = mode == "ro" and not Path(f"{path}-wal").exists()
+        if at_rest and not os.access(path.parent, os.W_OK):
+            uri += "&immutable=1"  # even a reader would otherwise have to make files beside it
         self.raw = _attempt(
             lambda: sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
         )
