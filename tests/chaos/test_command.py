@@ -100,10 +100,11 @@ async def test_the_inquest_names_a_lost_move_a_seated_player_and_a_time_out(tmp_
         )
         for bot in bots:
             await bot.client.sit(room="rummy-novice")
-        await asyncio.sleep(40)
+        await asyncio.sleep(5)
         found = await hold_inquest(archive, [*acknowledged, move._replace(command=unwritten)])
-        assert (found.lost, found.stuck, len(found.failures)) == (1, 1, 4)
-        assert found.timed_out
+        assert (found.lost, found.stuck, len(found.failures)) == (1, 1, 3)
+        await asyncio.sleep(600)
+        assert "time ran out" in (await hold_inquest(archive, acknowledged)).failures[0]
 
 
 def test_an_answer_already_on_its_way_does_not_count_as_the_takeover():

@@ -4,8 +4,9 @@ import asyncio
 import gc
 import os
 import sys
+import time
 import zlib
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 import asyncpg
@@ -13,11 +14,14 @@ import pytest
 import structlog
 
 from cardhall.api.gateway.v1.play_rpc import PlayClient
+from cardhall.api.table.v1.table_pb2 import MakeOfferRequest
 from cardhall.client import connect, dial
+from cardhall.runtime.database import DatabaseUnavailable
 from cardhall.runtime.migrations import open_database
 from cardhall.runtime.telemetry import configure_logging
 from cardhall.runtime.world import World
 from cardhall.stack.local import local_stack
+from cardhall.table.forwarding import pass_offer_on
 from tests.support.refusals import refused
 from tests.support.servers import free_port
 from tests.support.waiting import until
@@ -76,6 +80,40 @@ async def test_a_process_that_froze_halfway_through_a_statement_loses_its_locks(
     finally:
         frozen.terminate()
         await db.close()
+
+
+async def test_sessions_that_the_server_ended_during_a_stall_do_not_use_up_the_pool(
+    tmp_path, postgres
+):
+    async def stall():
+        async with db.transaction() as tx:
+            await tx.execute("SET LOCAL idle_in_transaction_session_timeout = 1")
+            time.sleep(0.05)  # noqa: ASYNC251 - the loop itself must stand still
+            await asyncio.sleep(0)
+            await until(lambda: tx.fetch_value("SELECT false"))
+
+    db = await open_database("wallet", tmp_path, postgres.new_database(), World())
+    try:
+        for _ in range(10):
+            with refused("UNAVAILABLE"):
+                await stall()
+        await until(lambda: answers(db))
+    finally:
+        await db.close()
+
+
+async def answers(db):
+    with suppress(DatabaseUnavailable):
+        return await db.fetch_value("SELECT 1")
+
+
+async def test_an_offer_is_not_left_waiting_for_a_frozen_owner():
+    class Frozen:
+        async def unary(self, method, request, metadata):
+            await asyncio.Future()
+
+    with refused("UNAVAILABLE", "the table"):
+        await pass_offer_on(Frozen(), MakeOfferRequest())
 
 
 def test_a_log_that_cannot_be_written_raises_nothing(monkeypatch):

@@ -19,6 +19,8 @@ from cardhall.runtime.credentials import on_behalf_of
 from cardhall.runtime.rpc import Caller, unavailable
 
 _OFFER_TIMEOUT_S, _BALANCE_TIMEOUT_S, _RATING_TIMEOUT_S = 5.0, 2.0, 0.3
+#: A frozen table process is given up in less time than another needs to take over.
+_ONE_OF_SEVERAL_TIMEOUT_S = 1.5
 #: A crowd queues here. In the wallet's own queue its calls would time out and be made again.
 _WALLET_CALLS_MAX = 16
 _TURN_TIMEOUT_S = 2.0
@@ -30,6 +32,8 @@ class Peers:
         self._wallet = WalletClient(env.peer("wallet"))
         self._escrow = EscrowClient(env.peer("wallet"))
         self._tables = TableClient(env.peer("table"))
+        several = "," in env.settings.table_address
+        self._table_timeout_s = _ONE_OF_SEVERAL_TIMEOUT_S if several else _OFFER_TIMEOUT_S
         self._ratings = RatingClient(env.peer("leaderboard"))
         self._balance_turns = asyncio.Semaphore(_WALLET_CALLS_MAX)
         self._escrow_turns = asyncio.Semaphore(_WALLET_CALLS_MAX)
@@ -67,7 +71,7 @@ class Peers:
         """Takes an offer's next step. Returns a final refusal, and raises if there is no answer."""
         answer: HoldResponse | MakeOfferResponse
         if offer.step == "offering":
-            async with _asking("the table"):
+            async with _asking("the table", self._table_timeout_s):
                 answer = await self._tables.make_offer(MakeOfferRequest(offer=offer.terms))
         elif offer.step == "holding":
             async with self._escrow_turns, _asking("the wallet"):
