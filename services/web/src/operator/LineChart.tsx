@@ -57,7 +57,7 @@ export function LineChart({ chart, span }: { chart: Chart; span: GetChartsRespon
     <figure class="panel chart">
       <figcaption>
         <b>{title}</b>
-        {chart.lines.length > 0 && <small class="muted">{measure(top, chart.unit)}</small>}
+        {chart.lines.length > 0 && <small class="muted">0 – {measure(top, chart.unit)}</small>}
       </figcaption>
       <svg
         viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
