@@ -28,7 +28,7 @@ _BUY_INS = ("buy_in_min", "buy_in_default", "buy_in_max")
 #: Each wait's default, lowest and highest value.
 _PACE = {
     "start_wait_ms": (3_000, 0, _HOUR_MS),
-    "next_hand_ms": (6_000, 0, _HOUR_MS),
+    "next_hand_ms": (10_000, 0, _HOUR_MS),
     "entropy_wait_ms": (2_000, 100, 2_000),
     "top_up_wait_ms": (30_000, 0, _HOUR_MS),
     "idle_wait_ms": (300_000, 1_000, 24 * _HOUR_MS),
