@@ -12,7 +12,7 @@ from cardhall.refusals import Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.commands import Commands
-from cardhall.table.forwarding import FORWARDED, Forwarding
+from cardhall.table.forwarding import FORWARDED, Forwarding, pass_offer_on
 from cardhall.table.hall import Hall
 from cardhall.table.leases import fact_heads, owners
 from cardhall.table.links import Link, Links
@@ -50,7 +50,7 @@ class Tables(TableHandlers):
         self, request: pb.MakeOfferRequest, caller: rpc.Caller
     ) -> pb.MakeOfferResponse:
         if owner := await self.forwarding.to_owner(request.offer.table_id, caller):
-            return await TableClient(owner).make_offer(request, FORWARDED)
+            return await pass_offer_on(owner, request)
         refusal = await self.offers.answer(request.offer)
         return pb.MakeOfferResponse(refusal=refusal)
 
@@ -84,7 +84,7 @@ class Tables(TableHandlers):
         return pb.ListShardsResponse(addresses=await owners(self.hall.db))
 
     async def _read(self, link: Link, requests: AsyncIterator[pb.LinkRequest]) -> None:
-        steady, journal = asyncio.get_running_loop().time, self.hall.journal
+        journal = self.hall.journal
         try:
             with suppress(Refused):
                 async for request in requests:
@@ -92,7 +92,7 @@ class Tables(TableHandlers):
                         await journal.flushed()
                     if link.ended:
                         return
-                    link.heard_s = steady()
+                    link.hear()
                     for instruction in request.instructions:
                         self._follow(link, instruction)
         finally:

@@ -11,12 +11,16 @@ from cardhall.runtime.app import Bell
 _KEEP_ALIVE_S = 1
 _SILENT_S = 2
 _LOST_S = 3
+#: A longer gap between two looks is this process's own stall.
+_BETWEEN_LOOKS_MAX_S = 0.6
 _RESPONSES_MAX = 5_000
 
 
 class Link:
     def __init__(self) -> None:
         self.heard_s = asyncio.get_running_loop().time()
+        #: How long this process has listened since then.
+        self.silent_s = 0.0
         self.ended = False
         #: The task that takes the gateway's instructions, and tidies up when it stops.
         self.reading: asyncio.Task[None] | None = None
@@ -24,6 +28,9 @@ class Link:
         self.watching: dict[tuple[int, str], None] = {}
         self._waiting: deque[LinkResponse] = deque()
         self._bell = Bell()
+
+    def hear(self) -> None:
+        self.heard_s, self.silent_s = asyncio.get_running_loop().time(), 0
 
     def send(self, response: LinkResponse) -> None:
         if len(self._waiting) >= _RESPONSES_MAX:
@@ -56,20 +63,23 @@ class Link:
 class Links:
     def __init__(self) -> None:
         self.open: dict[Link, None] = {}
+        self._looked_s = 0.0
 
     def end_all(self) -> None:
         for link in self.open:
             link.end()
 
     def end_lost(self) -> None:
-        for link in self._silent_for(_LOST_S):
-            link.end()
+        """Our own stalls do not count, or the flood of watches on a new link could end it again."""
+        now_s = asyncio.get_running_loop().time()
+        for link in self.open:
+            link.silent_s += min(now_s - max(self._looked_s, link.heard_s), _BETWEEN_LOOKS_MAX_S)
+            if link.silent_s > _LOST_S and not link.ended:
+                link.end()
+        self._looked_s = now_s
 
     def all_heard(self) -> bool:
         """Whether players can reach their tables, as far as this process can tell."""
-        ending = any(link.ended for link in self.open)
-        return bool(self.open) and not ending and not self._silent_for(_SILENT_S)
-
-    def _silent_for(self, seconds: float) -> list[Link]:
-        since_s = asyncio.get_running_loop().time() - seconds
-        return [link for link in self.open if link.heard_s < since_s and not link.ended]
+        since_s = asyncio.get_running_loop().time() - _SILENT_S
+        heard = (link.heard_s >= since_s and not link.ended for link in self.open)
+        return bool(self.open) and all(heard)

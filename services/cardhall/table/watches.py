@@ -20,12 +20,14 @@ from cardhall.table.loading import replay, snapshot_before
 CATCH_UP_UPDATES_MAX = 500
 SPECTATORS_MAX = 1_000
 _UPDATES_BETWEEN_PAUSES = 20
+_REPLAYS_AT_ONCE = 4
 
 
 class Watches:
     def __init__(self, dealer: Dealer) -> None:
         self._dealer = dealer
         self._hall = dealer.hall
+        self._replays = asyncio.Semaphore(_REPLAYS_AT_ONCE)
 
     def begin(self, session: Session, player_id: str, watch: Watch) -> None:
         table_id, watcher = watch.table_id, Watcher(player_id, watch.events_only)
@@ -79,10 +81,14 @@ class Watches:
         self, live: LiveTable, session: Session, watcher: Watcher, had: tuple[int, int]
     ) -> None:
         await self._hall.journal.flushed()
+        link, _ = session
         missed = None
-        # A damaged record before the present hand need not keep a player from their seat.
-        with suppress(BrokenLog):
-            missed = await self._missed(live, watcher, had)
+        async with self._replays:
+            await asyncio.sleep(0)  # a thousand replays in one turn of the loop would be a stall
+            # A damaged record before the present hand need not keep a player from their seat.
+            with suppress(BrokenLog):
+                if not link.ended:
+                    missed = await self._missed(live, watcher, had)
         live.require()
         self._hall.journal.batch.frame(session).updates.extend(missed or ())
         self._join(live, session, watcher, skipped=missed is None)

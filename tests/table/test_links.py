@@ -1,0 +1,22 @@
+import asyncio
+
+from cardhall.table.links import Link, Links
+from tests.support.waiting import simulated
+
+
+@simulated
+async def test_a_link_is_lost_by_the_gateways_silence_and_not_by_the_tables_own_stall():
+    links, link = Links(), Link()
+    links.open[link] = None
+
+    await asyncio.sleep(10)  # the table service does not look meanwhile
+    links.end_lost()
+    assert (link.ended, links.all_heard()) == (False, False)
+
+    link.hear()
+    ended = []
+    for _ in range(8):
+        await asyncio.sleep(0.4)
+        links.end_lost()
+        ended.append(link.ended)
+    assert ended == [False] * 7 + [True]
