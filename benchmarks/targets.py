@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-PACED = "--tables 500 --pace 1000 --seconds 20"
+P99_TARGET_MS = 25
 HISTORY_HANDS = 1_000
 
 
@@ -33,9 +33,9 @@ def bench(options: str) -> dict[str, Any]:
 
 
 def latency() -> Iterator[Figure]:
-    run = bench(PACED)
+    run = bench("--tables 500 --pace 1000 --seconds 20")
     yield Figure("500 tables at a move a second: p50, ms", run["p50_ms"])
-    yield Figure("p99, ms", run["p99_ms"], 25)
+    yield Figure("p99, ms", run["p99_ms"], P99_TARGET_MS)
     yield Figure("Errors", run["errors"], 1)
 
 
@@ -71,7 +71,7 @@ def hints() -> Iterator[Figure]:
     options = "--tables 100 --pace 1000 --seconds 20"
     calm, flooded = bench(options), bench(f"{options} --hint-tables 50")
     yield Figure("100 tables at a move a second: p99, ms", calm["p99_ms"])
-    yield Figure("Beside 50 tables that ask for hints flat out", flooded["p99_ms"], 100)
+    yield Figure("Beside 50 tables that ask for hints flat out", flooded["p99_ms"], P99_TARGET_MS)
     yield Figure("Hints a second", flooded["hints"]["per_s"])
     yield Figure("Errors", calm["errors"] + flooded["errors"], 1)
 

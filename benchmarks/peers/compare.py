@@ -8,6 +8,7 @@ Exits with 1 if a run had errors, or Cardhall is not 1.5 times as fast as boardg
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -126,8 +127,11 @@ def main() -> bool:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the peers are stopped
     try:
         sys.exit(not main())
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (SettingsError, OSError) as error:
         print(f"compare.py: {error}", file=sys.stderr)
         sys.exit(2)

@@ -19,7 +19,7 @@ from cardhall.runtime import rpc
 
 ROOM = "bench"
 ROOMS_FILE = Path(__file__).with_name("rooms.toml")
-_SEATING_AT_ONCE = 64
+_SEATING_AT_ONCE = 128
 _PATIENCE_S = 10
 _LOOK_S = 0.05
 _STALL_S = 60

@@ -25,6 +25,7 @@ from cardhall.refusals import Reason
 from cardhall.runtime.settings import split_address
 
 _COMMAND_TYPE = f"type.googleapis.com/{rummy.Command.DESCRIPTOR.full_name}"
+_PASSING = (Reason.REASON_UNAVAILABLE, Reason.REASON_RATE_LIMITED, Reason.REASON_OVERLOADED)
 _PAUSE_FIRST_S, _PAUSE_MAX_S = 0.1, 1.0
 
 
@@ -177,7 +178,7 @@ class Player:
         if answer.HasField("refusal"):
             kind = PlayRequest.FromString(self._unanswered).command.WhichOneof("kind")
             cause = f"{kind} refused: {Reason.Name(answer.refusal.reason)}"
-            if answer.refusal.reason in (Reason.REASON_UNAVAILABLE, Reason.REASON_RATE_LIMITED):
+            if answer.refusal.reason in _PASSING:
                 self._note_outage(cause)
                 if not self._resending:
                     loop = asyncio.get_running_loop()
