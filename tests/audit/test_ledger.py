@@ -121,7 +121,7 @@ async def test_play_that_goes_on_during_the_audit_is_never_a_discrepancy(tmp_pat
         Players(stack) as players,
     ):
         play = players.background(players.play("rummy-novice", bots=4, hands=2))
-        direct, audits, in_flight = auditor(stack, players).history.channel, 0, 0
+        direct, transfers_seen = auditor(stack, players).history.channel, []
 
         class Slow:
             async def unary(self, method, request, metadata):
@@ -131,9 +131,9 @@ async def test_play_that_goes_on_during_the_audit_is_never_a_discrepancy(tmp_pat
         while not play.done():
             books = await reconcile(Archive.over(Slow()))
             assert books.discrepancies == []
-            audits, in_flight = audits + 1, in_flight + books.in_flight_count
-            assert audits < 100
-        assert in_flight
+            transfers_seen.append(books.transfers)
+            assert len(transfers_seen) < 100
+        assert len(set(transfers_seen)) > 1
 
 
 @simulated
