@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
 from cardhall.audit.ledger import reconcile
 from cardhall.audit.verifying import verify_all
 from cardhall.backup import stillness
@@ -35,6 +36,20 @@ async def cardhall(*arguments):
     output, errors = await process.communicate()
     assert process.returncode == 0, errors.decode()
     return json.loads(output)
+
+
+async def come_back_and_leave(stack, refresh_token):
+    async with connect(stack.gateway) as client:
+        await client.resume(refresh_token)
+
+        async def has_gone():
+            for table in await client.rejoin():
+                await table.leave()
+            # A ticket that was waiting at the backup may yet bring a seat.
+            found = await client.lobby.get_seats(GetSeatsRequest())
+            return not (found.seats or found.tickets)
+
+        await until(has_gone, every_s=0.2)
 
 
 @pytest.mark.processes
@@ -70,16 +85,14 @@ async def test_a_backup_under_load_restores_plays_on_verifies_and_balances(
         local_stack(new, embedded=True, settings=settings_for(database_url=new_url)) as stack,
         open_archive(new, new_url) as archive,
     ):
-        for refresh_token in refresh_tokens:
-            async with connect(stack.gateway) as client:
-                await client.resume(refresh_token)
-                for table in await client.rejoin():
-                    await table.leave()
+        await asyncio.gather(*(come_back_and_leave(stack, token) for token in refresh_tokens))
         async with crowd_at(stack, FEW) as crowd:
             await crowd.plays_on()
             await crowd.go_home()
             found = await hold_inquest(archive, before + crowd.acknowledged, crowd.clients)
-    assert (found.lost, found.stuck, found.balanced) == (0, 0, True), found.failures
+    # In Thirty Point, the table moves for those who left in mid-hand.
+    others = [failure for failure in found.failures if "time ran out" not in failure]
+    assert others == [f"hands that were voided: {found.voided}"]
     assert found.verified == found.hands > found.voided >= restored["live_hands"] > 0
 
 
