@@ -72,7 +72,8 @@ async def _or_refusal(call: Awaitable[T]) -> T | Refused:
 
 async def find_players(channel: Channel, text: str, limit: int) -> Listing:
     exact = [FindPlayersRequest(player_id=text), FindPlayersRequest(login_name=text)]
-    found, more = {}, False
+    found: dict[str, Any] = {}
+    more = False
     for request in [*(exact if text else []), FindPlayersRequest(nickname=text)]:
         call = PlayerClient(channel).find_players
         accounts, more = await _listed(call, request, lambda page: page.accounts, limit)

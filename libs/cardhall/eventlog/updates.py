@@ -105,7 +105,7 @@ def show_prompt(update: pb.Update, table: Table, seat: int | None) -> None:
         prompt.kind = pb.PROMPT_KIND_MOVE
         prompt.deadline_ms = asked.deadline_ms
     # Encoded messages merge when joined, and the same few moves are listed over and over.
-    kind = table.game.command_type
+    kind: Any = table.game.command_type
     moves = map(kind.SerializeToString, table.game.legal_moves(hand.play, seat))
     prompt.MergeFromString(b"".join(map(_listing, repeat(kind), moves)))
 

@@ -150,6 +150,7 @@ class PostgresDatabase(Database):
     @contextmanager
     def _evicting_if_slow(self) -> Iterator[None]:
         later = asyncio.get_running_loop().call_later
+        timer: asyncio.TimerHandle
 
         def look() -> None:
             nonlocal timer

@@ -92,7 +92,7 @@ class Postgres:
                 start_new_session=True,
             )
         until_s = time.monotonic() + _START_S
-        asking = [self._programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
+        asking = [f"{self._programs}/pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
         while subprocess.run(asking).returncode:
             if self._process.poll() is not None or time.monotonic() > until_s:
                 raise SettingsError(f"PostgreSQL could not start: {_last_line(log.read_bytes())}")
