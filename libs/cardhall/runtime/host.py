@@ -2,7 +2,9 @@
 
 import asyncio
 import gc
+import os
 import signal
+import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
@@ -49,6 +51,14 @@ def run_until_signal(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]])
         await main(stop)
 
     uvloop.run(run())
+
+
+def avoid_preemption() -> None:
+    """gRPC's threads wake each other for every message. Linux would switch at each wake-up, and
+    in its batch class lets the running thread finish first. Call it before any thread starts."""
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def request_bytes_max(settings: ServiceSettings) -> int:
