@@ -7,7 +7,7 @@ from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
 from cardhall.api.trail.v1 import trail_pb2 as trail
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.bots.shopping import stock_up
-from tests.client.lines import all_updates, events_in, hall, lay, next_turn
+from tests.client.lines import Line, all_updates, events_in, hall, lay, next_turn
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
 
@@ -124,3 +124,42 @@ async def test_a_password_opens_the_same_account_and_a_client_keeps_to_one(tmp_p
         assert await laptop.sign_in_with_password("Asha", "x" * 9) == asha.player
         with refused("INVALID_REQUEST", "another account"):
             await laptop.sign_in("Wei")
+
+
+@simulated
+async def test_a_closed_client_does_not_pretend_to_have_left(tmp_path):
+    async with hall(tmp_path) as (_, players):
+        asha = await players.person()
+        table = await asha.sit(room="rummy-novice")
+        await asha.close()
+        with refused("INVALID_REQUEST", "rejoin"):
+            await table.leave()
+        (again,) = await asha.rejoin()
+        await again.leave()
+
+
+@simulated
+async def test_a_move_that_may_have_landed_stays_uncertain_when_the_client_closes(tmp_path):
+    async with hall(tmp_path) as (stack, players):
+        line = Line(stack.channel())
+        asha = await players.person(channel=line)
+        table = await asha.sit(room="trail-arcade")
+        turn = await next_turn(table)
+        line.silent = True
+        playing = asyncio.create_task(turn.play(turn.legal_moves[0]))
+        await asyncio.sleep(1)
+        await asha.close()
+        with refused("UNAVAILABLE"):
+            await playing
+
+
+@simulated
+async def test_services_that_disagree_on_the_stacks_credential_sign_nobody_out(tmp_path):
+    async with hall(tmp_path) as (stack, players):
+        asha = await players.person(patience_s=1)
+        (tmp_path / "secrets" / "stack-credential").unlink()
+        await stack.restart("wallet")
+        with refused("UNAVAILABLE", "stack-credential"):
+            await asha.wallet.get_balance(GetBalanceRequest())
+        with refused("UNAVAILABLE"):
+            await asha.sit(room="rummy-novice")

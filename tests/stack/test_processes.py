@@ -144,7 +144,7 @@ async def test_inner_services_refuse_callers_without_the_stacks_credential(stack
         with refused("UNAUTHENTICATED"):
             await TableClient(channel).read_facts(ReadFactsRequest())
     async with dial(stack.places["wallet"].address) as channel:
-        with refused("UNAUTHENTICATED"):
+        with refused("UNAVAILABLE", "another stack-credential"):
             await WalletClient(Credentialed(channel, "a guess")).get_balance(GetBalanceRequest())
 
 

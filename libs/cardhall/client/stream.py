@@ -69,7 +69,13 @@ class PlayStream:
 
     async def send(self, command: Command) -> Answer:
         """The table's final answer, which may be a refusal."""
-        return await self._patience.retry(lambda: self._send_once(command), self._pause)
+        if not self._running:
+            message = "The client is no longer connected to this table. Call rejoin."
+            raise Refused(Reason.REASON_INVALID_REQUEST, message)
+        answer = await self._patience.retry(lambda: self._send_once(command), self._pause)
+        if answer is None:
+            raise rpc.unavailable("the server")
+        return answer
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -90,9 +96,10 @@ class PlayStream:
             async with asyncio.timeout(seconds):
                 await self._resumed.wait()
 
-    async def _send_once(self, command: Command) -> Answer:
+    async def _send_once(self, command: Command) -> Answer | None:
+        """None once the stream has ended for good, when an earlier attempt may have landed."""
         if not self._running:
-            raise Refused(Reason.REASON_NOT_SEATED, "The client is not connected to this table.")
+            return None
         if self._outbox is None:
             raise rpc.unavailable("the server")
         pending = self._answers[command.request_id] = asyncio.Future[Answer | Refused]()

@@ -15,6 +15,7 @@ CREDENTIAL_KEY = "cardhall-stack"
 _ID_KEY, _ROLE_KEY, _BOT_KEY = "cardhall-caller", "cardhall-role", "cardhall-bot"
 #: What a channel says, which does not know whom it leads to.
 _NO_ANSWER = rpc.unavailable("the server").message
+_NOT_OF_THE_STACK = "This service takes calls only from its own stack. Call the gateway."
 
 
 def on_behalf_of(caller: rpc.Caller) -> rpc.Metadata:
@@ -30,8 +31,7 @@ def inner_server(handlers: Sequence[rpc.Handlers], credential: str) -> rpc.Serve
     async def authenticate(method: rpc.Method, metadata: rpc.Metadata) -> rpc.Caller:
         values = dict(metadata)
         if not hmac.compare_digest(values.get(CREDENTIAL_KEY, "").encode(), credential.encode()):
-            message = "This service takes calls only from its own stack. Call the gateway."
-            raise Refused(Reason.REASON_UNAUTHENTICATED, message)
+            raise Refused(Reason.REASON_UNAUTHENTICATED, _NOT_OF_THE_STACK)
         role = Role.ValueType(int(values.get(_ROLE_KEY, 0)))
         caller_id = unquote(values.get(_ID_KEY, ""))
         return rpc.Caller(caller_id, role, bool(values.get(_BOT_KEY)), metadata)
@@ -53,6 +53,10 @@ class Credentialed:
         except Refused as refused:
             if refused.message == _NO_ANSWER:
                 raise rpc.unavailable(self._peer) from None
+            if refused.message == _NOT_OF_THE_STACK:
+                # Passed on as it is, it would make a client throw away a guest's only token.
+                message = f"Cannot use {self._peer} just now: it has another stack-credential."
+                raise Refused(Reason.REASON_UNAVAILABLE, message) from None
             raise
 
     def stream(
