@@ -12,6 +12,8 @@ from cardhall.gateway.settings import Settings
 from cardhall.gateway.share_page import Caption
 from cardhall.gateway.share_preview import draw_preview, legible
 from cardhall.gateway.shelf import WAITING_MAX, Shelf
+from cardhall.table import history
+from tests.client.lines import lay
 from tests.gateway.doors import open_doors
 from tests.gateway.harness import Caller, Twin, nobody, real, staff, virtual
 from tests.support.players import Players
@@ -239,3 +241,31 @@ async def test_a_crowd_has_a_thing_made_once_and_the_shelf_is_bounded():
 def test_a_bad_setting_is_named(setting, value):
     with pytest.raises(ValidationError, match=f"{setting}\n.* is not"):
         Settings(**{setting: value})
+
+
+@pytest.mark.parametrize("page_bytes", [2_000, history.REPLAY_BYTES_MAX])
+@simulated
+async def test_no_choice_of_first_step_makes_the_tables_replay_a_run_again(
+    tmp_path, monkeypatch, page_bytes
+):
+    monkeypatch.setattr(history, "REPLAY_BYTES_MAX", page_bytes)
+    stack = virtual(tmp_path, *INNER)
+    async with sharers(stack, "Asha") as (asha,):
+        table = await asha.begin()
+        await lay(table, 6)
+        await table.leave()
+        share = await asha.share(table.view.hand.id)
+        pages = [(await opened(stack, share)).replay]
+        while pages[-1].next_step:
+            pages.append((await opened(stack, share, first_step=pages[-1].next_step)).replay)
+        updates = [update for page in pages for update in page.updates]
+        assert (len(pages) > 1) == (page_bytes == 2_000)
+
+        await stack.kill("table")
+
+        for step in range(len(updates) + 2):
+            replay = (await opened(stack, share, first_step=step)).replay
+            assert replay.updates[:] == updates[step : replay.next_step or None]
+            assert bool(replay.updates) == (step < len(updates))
+        with refused("INVALID_REQUEST", "negative"):
+            await opened(stack, share, first_step=-1)

@@ -7,7 +7,12 @@ from cardhall.api.gateway.v1 import share_pb2 as pb
 from cardhall.api.gateway.v1.share_rpc import ShareHandlers
 from cardhall.api.matchmaking.v1.lobby_pb2 import ListRoomsRequest
 from cardhall.api.matchmaking.v1.lobby_rpc import LobbyClient
-from cardhall.api.table.v1.history_pb2 import HandSummary, ReplayHandRequest, ShowHandRequest
+from cardhall.api.table.v1.history_pb2 import (
+    HandSummary,
+    Replay,
+    ReplayHandRequest,
+    ShowHandRequest,
+)
 from cardhall.api.table.v1.history_rpc import HistoryClient, ShowcaseClient
 from cardhall.gateway import accounts
 from cardhall.gateway.nicknames import Nicknames
@@ -99,15 +104,15 @@ class Sharing(ShareHandlers):
     async def open_share(
         self, request: pb.OpenShareRequest, caller: Caller
     ) -> pb.OpenShareResponse:
+        if request.first_step < 0:
+            raise Refused(Reason.REASON_INVALID_REQUEST, "The first step cannot be negative.")
         share = await self.find(request.share_id)
-
-        async def replay() -> bytes:
-            asked = ShowHandRequest(hand_id=share.hand.id, first_step=request.first_step)
-            return (await self._showcase.show_hand(asked)).replay.SerializeToString()
-
-        shown = await self._replays.get((share.hand.id, request.first_step), replay)
-        response = pb.OpenShareResponse(share=share)
-        response.replay.ParseFromString(shown)
+        # Only whole pages are made and kept, or each new first step would cost a table a replay.
+        start, page = 0, await self._page(share.hand.id, 0)
+        while 0 < page.next_step <= request.first_step:
+            start, page = page.next_step, await self._page(share.hand.id, page.next_step)
+        del page.updates[: request.first_step - start]
+        response = pb.OpenShareResponse(share=share, replay=page)
         await self._nicknames.fill(response)
         return response
 
@@ -118,6 +123,13 @@ class Sharing(ShareHandlers):
             return self._share_of(row)
         message = "This link has been revoked, or is not complete. Ask its sender for another."
         raise Refused(Reason.REASON_NOT_FOUND, message)
+
+    async def _page(self, hand_id: str, first_step: int) -> Replay:
+        async def replay() -> bytes:
+            asked = ShowHandRequest(hand_id=hand_id, first_step=first_step)
+            return (await self._showcase.show_hand(asked)).replay.SerializeToString()
+
+        return Replay.FromString(await self._replays.get((hand_id, first_step), replay))
 
     async def _own_run(self, hand_id: str, caller: Caller) -> HandSummary:
         """The table service refuses a hand that is somebody else's, or is not over."""
