@@ -187,3 +187,19 @@ async def test_a_private_table_is_only_for_those_who_sit_at_it(tmp_path):
         assert kinds(rig.seen(first))[-1] == "sealed"
         assert [each.refusal.reason for each in rig.ended[first]] == [Reason.REASON_FORBIDDEN]
         assert not [name for name, _ in heard if name.startswith("cardhall.play")]
+
+
+@simulated
+async def test_one_who_keeps_asking_for_the_past_cannot_keep_a_table_reading_its_log(tmp_path):
+    async with rig_in(tmp_path) as rig:
+        first, _ = await rig.deal("asha", "wei")
+        await rig.take_turn(first)
+        start = rig.updates["asha"][0].cursor
+
+        skipped = [(await rig.watch("pest", start))[-1].skipped for _ in range(250)]
+
+        assert not any(skipped[:50])
+        assert sum(skipped[-50:]) > 45
+        assert not (await rig.watch(first, start))[-1].skipped
+        await asyncio.sleep(5)
+        assert not (await rig.watch("pest", start))[-1].skipped

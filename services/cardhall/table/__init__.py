@@ -10,7 +10,7 @@ history     finished hands, for players and auditors, from history_hands and his
 commands    players' commands               offers      buy-ins, top-ups and item uses
 timers      the table's own acts            agenda      when each is due
 dealer      writes a record                 audience    each viewer's update
-watches     who follows which table, and catching up
+watches     who follows which table         allowance   how much each may catch up
 hall        the tables in memory            live        one of them
 loading     a table from its log            salvage     paying out a damaged one
 batch       what one commit holds           journal     group commit

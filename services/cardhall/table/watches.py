@@ -9,6 +9,7 @@ from cardhall.eventlog.chain import BrokenLog, Entry
 from cardhall.eventlog.state import Table
 from cardhall.eventlog.updates import position_of, tell
 from cardhall.refusals import Reason, Refused
+from cardhall.table.allowance import Allowance
 from cardhall.table.audience import may_watch, not_invited, seen_by, show_state
 from cardhall.table.batch import Session
 from cardhall.table.dealer import Dealer
@@ -21,6 +22,8 @@ CATCH_UP_UPDATES_MAX = 500
 SPECTATORS_MAX = 1_000
 _UPDATES_BETWEEN_PAUSES = 20
 _REPLAYS_AT_ONCE = 4
+#: Even the shortest replay waits for a commit and reads a snapshot.
+_REPLAY_COST_RECORDS = 25
 
 
 class Watches:
@@ -28,6 +31,7 @@ class Watches:
         self._dealer = dealer
         self._hall = dealer.hall
         self._replays = asyncio.Semaphore(_REPLAYS_AT_ONCE)
+        self._allowance = Allowance()
 
     def begin(self, session: Session, player_id: str, watch: Watch) -> None:
         table_id, watcher = watch.table_id, Watcher(player_id, watch.events_only)
@@ -72,7 +76,9 @@ class Watches:
             if update := self._late_update(table, last.entry, watcher):
                 self._hall.journal.batch.frame(session).updates.append(update)
             had = now
-        if had and had < now and now[0] - had[0] <= CATCH_UP_UPDATES_MAX:
+        allowed = self._allowance.is_left(watcher.player_id)
+        if allowed and had and had < now and now[0] - had[0] <= CATCH_UP_UPDATES_MAX:
+            self._allowance.spend(watcher.player_id, _REPLAY_COST_RECORDS)
             return self._catch_up(live, session, watcher, had)
         self._join(live, session, watcher, skipped=bool(cursor) and had != now)
         return None
@@ -87,7 +93,7 @@ class Watches:
             await asyncio.sleep(0)  # a thousand replays in one turn of the loop would be a stall
             # A damaged record before the present hand need not keep a player from their seat.
             with suppress(BrokenLog):
-                if not link.ended:
+                if not link.ended and self._allowance.is_left(watcher.player_id):
                     missed = await self._missed(live, watcher, had)
         live.require()
         self._hall.journal.batch.frame(session).updates.extend(missed or ())
@@ -99,6 +105,7 @@ class Watches:
         db, player_id = self._hall.db, watcher.player_id
         missed: list[Update] = []
         async for table, entry in replay(db, live.id, await snapshot_before(db, live.id, had[0])):
+            self._allowance.spend(player_id, 1)
             if position_of(table, player_id) <= had:
                 continue
             if update := self._late_update(table, entry, watcher):
