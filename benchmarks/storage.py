@@ -29,7 +29,7 @@ from cardhall.sim.virtual import VirtualStack, VirtualWorld, run_virtually
 from cardhall.stack.postgres_server import Postgres
 
 #: A room, and how many sit at its table.
-TABLES = (("rummy-novice", 2), ("rummy-novice", 6), ("thirty-spades", 3), ("trail-arcade", 1))
+TABLES = (("rummy-novice", 2), ("rummy-novice", 5), ("thirty-spades", 3), ("trail-arcade", 1))
 SHORT_RUN_HANDS = 5
 
 

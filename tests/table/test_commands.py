@@ -190,19 +190,21 @@ async def test_a_move_that_costs_an_item_is_taken_only_with_the_item(tmp_path):
 async def test_hints_at_many_tables_do_not_hold_up_a_move_at_another(tmp_path):
     async with rig_in(tmp_path) as rig:
         hinting = []
-        for number in range(20):
+        for number in range(90):
             info = table_info(table_id=f"t_{number}")
             for player in (f"a{number}", f"b{number}"):
                 await rig.sit(player, info)
                 await rig.watch(player, table_id=info.id)
         first, _ = await rig.deal("asha", "wei")
-        for number in range(20):
+        for number in range(90):
             player, table_id = rig.on_turn(f"a{number}", f"b{number}"), f"t_{number}"
             await rig.send(player, table_id=table_id, move=move(rig.prompt(player).id, DRAW))
             hint = move(rig.prompt(player).id, rummy.Command(hint=rummy.Hint()))
             hinting.append((player, {"table_id": table_id, "move": hint}))
         hints = [rig.post(player, **command) for player, command in hinting]
         await rig.play(first, DRAW)
-        assert sum(each in rig.answers for each in hints) <= 1
-        for request_id in hints:
+        assert sum(bool(rig.answers[each].cursor) for each in hints if each in rig.answers) <= 1
+        for request_id in hints[:70]:
             await rig.answer(request_id)
+        with refused("OVERLOADED"):
+            await rig.answer(hints[-1])

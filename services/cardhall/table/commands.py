@@ -14,6 +14,7 @@ from cardhall.eventlog.draft import Adviser
 from cardhall.eventlog.packing import tidy
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.ids import require_id
 from cardhall.runtime.rpc import reason_name
 from cardhall.table.batch import Session
 from cardhall.table.dealer import Dealer, advise
@@ -24,8 +25,10 @@ log = structlog.get_logger()
 COMMAND_BYTES_MAX = 1_024
 #: How far back a table looks for the first answer to a request.
 RETRY_WINDOW_RECORDS = 10_000
-_REQUEST_ID_CHARACTERS_MAX = 64
-_BETWEEN_SLOW_SEARCHES_S = 0.002
+#: A search takes about a millisecond, so a flood of them gets a small share of the core.
+_BETWEEN_SLOW_SEARCHES_S = 0.02
+#: Its own table waits with it.
+_SEARCH_WAIT_MAX_S = 1.5
 #: How a table that has moved on refuses the retry of an old command.
 _REFUSALS_OF_OLD_COMMANDS = (
     Reason.REASON_STALE_PROMPT,
@@ -49,7 +52,16 @@ class Commands:
     def __init__(self, dealer: Dealer, *, log_each: bool) -> None:
         self.dealer = dealer
         self.log_each = log_each
-        self.slow_lane = asyncio.Lock()
+        self._next_search_s = 0.0
+
+    async def turn_to_search(self) -> None:
+        now_s = asyncio.get_running_loop().time()
+        turn_s = max(now_s, self._next_search_s)
+        if turn_s - now_s > _SEARCH_WAIT_MAX_S:
+            message = "Too many players want a hint just now. Ask again in a moment."
+            raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=1_000)
+        self._next_search_s = turn_s + _BETWEEN_SLOW_SEARCHES_S
+        await asyncio.sleep(turn_s - now_s)
 
     def take(self, session: Session, player_id: str, command: Command) -> None:
         """Gives exactly one answer, unless the link ends first."""
@@ -67,9 +79,7 @@ def _check_form(player_id: str, command: Command) -> None:
     request_id = command.request_id
     if not player_id:
         raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
-    if not 0 < len(request_id) <= _REQUEST_ID_CHARACTERS_MAX or not request_id.isprintable():
-        message = f"A request id is 1 to {_REQUEST_ID_CHARACTERS_MAX} printable characters."
-        raise Refused(Reason.REASON_INVALID_REQUEST, message)
+    require_id(request_id, "request_id", printable=True)
     command.DiscardUnknownFields()
     if command.ByteSize() > COMMAND_BYTES_MAX:
         message = f"A command is at most {COMMAND_BYTES_MAX:,} bytes."
@@ -126,9 +136,8 @@ class _Request:
         dealer.metrics.accepted.inc()
 
     async def _decide_slowly(self, live: LiveTable) -> None:
-        async with self._commands.slow_lane:
-            await asyncio.sleep(_BETWEEN_SLOW_SEARCHES_S)
-            self._decide(live, advise)
+        await self._commands.turn_to_search()
+        self._decide(live, advise)
 
     async def _answer_as_before(self, live: LiveTable) -> None:
         hall = self._commands.dealer.hall
