@@ -18,11 +18,11 @@ from cardhall.gateway.switchboard import Switchboard
 from cardhall.gateway.visitor import Visitor
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
+from cardhall.runtime.ids import require_id
 from cardhall.runtime.world import World
 
 log = structlog.get_logger()
 
-ID_MAX = 64
 CURSOR_MAX = 256
 COMMAND_BYTES_MAX = 4 << 10
 UNANSWERED_MAX = 64
@@ -188,8 +188,8 @@ class PlayDesk(PlayHandlers):
             if not visitor.player_id:
                 raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
             self._commands.spend(visitor.player_id)
-            _check_id(command.request_id, "request_id")
-            _check_id(command.table_id, "table_id")
+            require_id(command.request_id, "request_id", printable=True)
+            require_id(command.table_id, "table_id", printable=True)
             if command.ByteSize() > COMMAND_BYTES_MAX:
                 message = f"The command is too large. Keep it within {COMMAND_BYTES_MAX:,} bytes."
                 raise Refused(Reason.REASON_LIMIT_REACHED, message)
@@ -231,14 +231,8 @@ def _stopping() -> Refused:
     return Refused(Reason.REASON_UNAVAILABLE, "This gateway is stopping. Connect again.")
 
 
-def _check_id(text: str, field: str) -> None:
-    if not (0 < len(text) <= ID_MAX and text.isprintable()):
-        message = f"The {field} must be 1 to {ID_MAX} printable characters."
-        raise Refused(Reason.REASON_INVALID_REQUEST, message)
-
-
 def _check_watch(watch: Watch) -> None:
-    _check_id(watch.table_id, "table_id")
+    require_id(watch.table_id, "table_id", printable=True)
     if len(watch.cursor) > CURSOR_MAX or not watch.cursor.isprintable():
         message = "The cursor is not one from an update. Watch without it."
         raise Refused(Reason.REASON_INVALID_REQUEST, message)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from cardhall.api.matchmaking.v1.match_pb2 import CreateTicketRequest, TopUpRequest, UseItemRequest
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.database import Reader, Transaction
+from cardhall.runtime.ids import require_id
 from cardhall.runtime.rpc import Caller
-
-_ID_CHARACTERS_MAX = 64
 
 
 class Request(NamedTuple):
@@ -21,9 +20,7 @@ class Request(NamedTuple):
     def of(
         cls, caller: Caller, message: CreateTicketRequest | TopUpRequest | UseItemRequest
     ) -> "Request":
-        if not 1 <= len(message.request_id) <= _ID_CHARACTERS_MAX:
-            sentence = f"Give a request_id of 1 to {_ID_CHARACTERS_MAX} characters."
-            raise Refused(Reason.REASON_INVALID_REQUEST, sentence)
+        require_id(message.request_id, "request_id")
         contents = type(message).FromString(message.SerializeToString())
         contents.ClearField("request_id")
         body = message.DESCRIPTOR.name.encode() + contents.SerializeToString(deterministic=True)

@@ -8,8 +8,8 @@ from google.protobuf.message import Message
 
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.database import Database, Transaction
+from cardhall.runtime.ids import require_id
 from cardhall.runtime.rpc import Caller
-from cardhall.wallet.wallets import require_id
 
 Response = TypeVar("Response", bound=Message)
 

@@ -1,6 +1,6 @@
 """Holds an offer's value, and gives it back or hands it on, exactly once.
 
-Every answer is stored, refusals too, so that a delayed call cannot contradict its own retry.
+Every yes and no is stored, since a call may arrive after its own retry.
 """
 
 from cardhall.api.common.v1.common_pb2 import Refusal
@@ -10,11 +10,12 @@ from cardhall.api.wallet.v1.ledger_pb2 import OfferState, Transfer, TransferKind
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.app import Env
 from cardhall.runtime.database import Row, Transaction
+from cardhall.runtime.ids import require_id
 from cardhall.runtime.rpc import Caller
 from cardhall.wallet.accounts import CHIPS, escrow_of, item_asset, move, wallet_of
 from cardhall.wallet.coins import require_no_debt
 from cardhall.wallet.ledger import Ledger, LedgerError
-from cardhall.wallet.wallets import Wallets, require_id
+from cardhall.wallet.wallets import Wallets
 
 _HELD = OfferState.OFFER_STATE_HELD
 _ACCEPTED = OfferState.OFFER_STATE_ACCEPTED

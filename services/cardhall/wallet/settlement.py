@@ -1,7 +1,7 @@
 """Turns the tables' facts into transfers.
 
-While a player sits, the table is the authority on their stack, and the stake follows it. A fact
-that contradicts the ledger raises, which parks it.
+The table counts a seated player's stack, and the stake only follows it. A fact that contradicts
+the ledger raises, which parks it.
 """
 
 from cardhall.api.table.v1.events_pb2 import ItemUsed, Left, Seating, Settled, ToppedUp

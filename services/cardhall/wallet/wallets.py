@@ -4,9 +4,9 @@ from uuid import UUID
 
 from cardhall.api.wallet.v1.ledger_pb2 import AccountKind, Transfer, TransferKind
 from cardhall.api.wallet.v1.wallet_pb2 import Balance, DailyClaim, ItemCount
-from cardhall.refusals import Reason, Refused
 from cardhall.runtime.app import Env
 from cardhall.runtime.database import Reader, Transaction
+from cardhall.runtime.ids import require_id
 from cardhall.runtime.rpc import Caller
 from cardhall.wallet import records
 from cardhall.wallet.accounts import CHIPS, COINS, DEBT, ISSUER, ITEM_PREFIX, move, wallet_of
@@ -14,13 +14,6 @@ from cardhall.wallet.ledger import Ledger
 from cardhall.wallet.settings import Settings
 
 DAY_MS = 86_400_000
-ID_CHARACTERS_MAX = 64
-
-
-def require_id(value: str, field: str) -> None:
-    if not 1 <= len(value) <= ID_CHARACTERS_MAX:
-        message = f"Set {field} to between 1 and {ID_CHARACTERS_MAX} characters."
-        raise Refused(Reason.REASON_INVALID_REQUEST, message)
 
 
 async def app_account_token(reader: Reader, player_id: str) -> str:
@@ -45,7 +38,7 @@ class Wallets:
 
     async def ready(self, tx: Transaction, player_id: str, *, bot: bool) -> None:
         """Opens the wallet on its first use, and refills a bot's."""
-        require_id(player_id, "the player's id")
+        require_id(player_id, "player's id")
         if not await app_account_token(tx, player_id):
             token = UUID(bytes=self._world.random_bytes(16), version=4)
             await tx.execute("INSERT INTO wallets VALUES ($1, $2, 0)", player_id, str(token))
