@@ -1,4 +1,4 @@
-"""Promise 2: all that clients saw is what a fold from the first record gives, with no snapshot.
+"""The promise `fold`: clients saw only what a fold from the first record gives, with no snapshot.
 
 The live tables got there through crashes, reloads and snapshots. So this also shows that nothing
 seen was taken back, that nothing was seen before it was on disk, and that no update was skipped.

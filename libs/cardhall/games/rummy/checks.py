@@ -1,6 +1,7 @@
 """The refusals that several commands share."""
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
+from cardhall.games.checks import illegal
 from cardhall.games.interface import Context
 from cardhall.games.rummy.state import State
 from cardhall.refusals import Reason, Refused, quoted
@@ -10,10 +11,6 @@ _OUT_OF_THE_HAND = {
     pb.SEAT_STATE_LAID_DOWN: "You have declared. Wait for the others.",
     pb.SEAT_STATE_WON: "You have won. Wait for the others to declare.",
 }
-
-
-def illegal(message: str) -> Refused:
-    return Refused(Reason.REASON_ILLEGAL_MOVE, message)
 
 
 def bad_advice(what: str) -> Refused:

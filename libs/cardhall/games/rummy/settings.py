@@ -1,6 +1,7 @@
 """A room's figures: their defaults and their limits."""
 
 from cardhall.api.rummy.v1.rummy_pb2 import Settings
+from cardhall.games.checks import check_range
 
 PLAYERS_MIN = 2
 BASIS_POINTS_IN_ALL = 10_000
@@ -32,9 +33,7 @@ def default_settings() -> Settings:
 
 def check_settings(settings: Settings) -> None:
     for name, (_, lowest, highest) in _FIGURES.items():
-        value = getattr(settings, name)
-        if not lowest <= value <= highest:
-            raise ValueError(f"{name} must be from {lowest:,} to {highest:,}, not {value:,}")
+        check_range(settings, name, lowest, highest)
     # A stack need only cover the cap, so nothing may cost more.
     for name in ("first_drop_points", "later_drop_points"):
         if getattr(settings, name) > settings.points_cap:

@@ -1,12 +1,12 @@
 """Declaring, the showdown, and who pays what."""
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
+from cardhall.games.checks import illegal
 from cardhall.games.interface import Context, Outcome, Result
 from cardhall.games.rummy.aids import advised_groups, best_groups
 from cardhall.games.rummy.arranging import as_messages, without
 from cardhall.games.rummy.checks import (
     bad_advice,
-    illegal,
     require_advice,
     require_held,
     require_step,

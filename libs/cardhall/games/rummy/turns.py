@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.cards import RANKS
+from cardhall.games.checks import illegal
 from cardhall.games.interface import Context, Sample
-from cardhall.games.rummy.checks import illegal, require_held, require_step
+from cardhall.games.rummy.checks import require_held, require_step
 from cardhall.games.rummy.melds import COPIES, DECK, HAND_SIZE
 from cardhall.games.rummy.showdown import settled, showdown_started
 from cardhall.games.rummy.state import State, after, evolve

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cardhall.api.common.v1.common_pb2 import RANKING_WINS
 from cardhall.api.thirty.v1 import thirty_pb2 as pb
 from cardhall.games.cards import RANKS, rank_of
+from cardhall.games.checks import check_range
 from cardhall.games.interface import (
     Context,
     Deadline,
@@ -52,8 +53,7 @@ class ThirtyPoint(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
 
     def check_settings(self, settings: pb.Settings) -> None:
         for name, (least, most) in _RANGES.items():
-            if not least <= (value := getattr(settings, name)) <= most:
-                raise ValueError(f"{name} must be from {least} to {most}, not {value}")
+            check_range(settings, name, least, most)
 
     def seating(self, settings: pb.Settings) -> Seating:
         return Seating(SEATS, SEATS)

@@ -2,6 +2,7 @@
 
 from cardhall.api.thirty.v1 import thirty_pb2 as pb
 from cardhall.games.cards import NUMBER
+from cardhall.games.checks import illegal
 from cardhall.games.thirty.state import State, lowest
 from cardhall.refusals import Reason, Refused, quoted
 
@@ -59,21 +60,21 @@ def check(state: State, seat: int, command: pb.Command, by_table: bool) -> None:
             "The command is empty. Set draw, take, play, force, answer or decline.",
         )
     if state.ended:
-        raise _illegal("The game is over. Wait for the next one.")
+        raise illegal("The game is over. Wait for the next one.")
     if seat != state.asked_seat:
         raise Refused(Reason.REASON_NOT_YOUR_TURN, "It is another player's move. Wait for yours.")
     if state.seats[seat].left and not by_table:
         raise Refused(Reason.REASON_NOT_SEATED, "You left this game. Join a room to play again.")
     is_reply = kind in ("answer", "decline")
     if state.played and not is_reply:
-        raise _illegal("A card was played to you. Answer it or decline.")
+        raise illegal("A card was played to you. Answer it or decline.")
     if is_reply and not state.played:
-        raise _illegal("There is no card to answer. Draw, take, play or force a duel.")
+        raise illegal("There is no card to answer. Draw, take, play or force a duel.")
     match kind:
         case "draw" if not state.draw_pile:
-            raise _illegal("The draw pile is empty. Choose another action.")
+            raise illegal("The draw pile is empty. Choose another action.")
         case "take" if not state.discard_pile:
-            raise _illegal("The discard pile is empty. Choose another action.")
+            raise illegal("The discard pile is empty. Choose another action.")
         case "play":
             _check_usable(state, seat, command.play.card)
         case "answer":
@@ -91,7 +92,7 @@ def _check_usable(state: State, seat: int, card: str) -> None:
             f"You do not hold {quoted(card)}. Pick a card of your hand.",
         )
     if held.usable_from_turn > state.turn:
-        raise _illegal(
+        raise illegal(
             f"{card} is exposed and must wait until turn {held.usable_from_turn}. "
             "Pick another card."
         )
@@ -100,14 +101,10 @@ def _check_usable(state: State, seat: int, card: str) -> None:
 def _check_target(state: State, seat: int, force: pb.Force) -> None:
     # One sentence wherever the card is, so that a refusal cannot be used to look for it.
     if state.holder_of_exposed(force.target_card) in (None, seat):
-        raise _illegal(
+        raise illegal(
             f"{quoted(force.target_card)} is not exposed in an opponent's hand. Pick one that is."
         )
     if NUMBER[force.target_card] > NUMBER[force.card]:
-        raise _illegal(
+        raise illegal(
             f"{force.target_card} is higher than {force.card}. Force with a card at least as high."
         )
-
-
-def _illegal(message: str) -> Refused:
-    return Refused(Reason.REASON_ILLEGAL_MOVE, message)

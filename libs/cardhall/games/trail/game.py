@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from cardhall.api.common.v1.common_pb2 import RANKING_BEST_SCORE
 from cardhall.api.trail.v1 import trail_pb2 as pb
 from cardhall.games.cards import SUITS
+from cardhall.games.checks import check_range
 from cardhall.games.interface import (
     Context,
     Deadline,
@@ -58,8 +59,7 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
         if settings.mode not in _MODES:
             raise ValueError(f"mode must be one of {', '.join(map(pb.Mode.Name, _MODES))}")
         for name, (least, most) in _RANGES.items():
-            if not least <= (value := getattr(settings, name)) <= most:
-                raise ValueError(f"{name} must be from {least} to {most}, not {value}")
+            check_range(settings, name, least, most)
 
     def seating(self, settings: pb.Settings) -> Seating:
         return Seating(1, 1)

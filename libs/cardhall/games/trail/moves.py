@@ -1,6 +1,7 @@
 """Which commands are legal."""
 
 from cardhall.api.trail.v1 import trail_pb2 as pb
+from cardhall.games.checks import illegal
 from cardhall.games.trail.state import PAUSES_PER_CARD_MAX, State
 from cardhall.refusals import Reason, Refused
 
@@ -28,13 +29,13 @@ def check(state: State, command: pb.Command, now_ms: int) -> None:
             "The command is empty. Set lay, pause, resume, restart, quit, redraw or hammer.",
         )
     if state.over:
-        raise _illegal("The run is over. Start a new one.")
+        raise illegal("The run is over. Start a new one.")
     if kind in ("restart", "quit"):
         return
     if state.paused:
         # Before anything that depends on the board, which a refusal must not give away.
         if kind != "resume":
-            raise _illegal("The run is paused. Resume it first.")
+            raise illegal("The run is paused. Resume it first.")
         return
     if state.time_is_up(now_ms):
         raise Refused(Reason.REASON_STALE_PROMPT, "Time is up. Start a new run.")
@@ -42,25 +43,21 @@ def check(state: State, command: pb.Command, now_ms: int) -> None:
         raise _spent(f"A run may use {state.settings.items_max} items. Keep this one for later.")
     match kind:
         case "resume":
-            raise _illegal("The run is not paused. Lay the next card.")
+            raise illegal("The run is not paused. Lay the next card.")
         case "pause" if not state.pauses_left and state.timed:
             raise _spent(f"A Timed run has {state.settings.timed_pauses_max} pauses. Play on.")
         case "pause" if not state.pauses_left:
             raise _spent(f"You have paused {PAUSES_PER_CARD_MAX} times in a row. Lay a card first.")
         case "lay" if command.lay.cell not in state.legal_cells():
-            raise _illegal(
+            raise illegal(
                 f"Cell {command.lay.cell} is not an empty neighbour of the head. "
                 f"Pick one of {', '.join(map(str, state.legal_cells()))}."
             )
         case "hammer" if command.hammer.cell not in state.hammer_cells():
-            raise _illegal(
+            raise illegal(
                 f"The hammer cannot hit cell {command.hammer.cell}. "
                 "Pick a card that is neither the head nor the joker."
             )
-
-
-def _illegal(message: str) -> Refused:
-    return Refused(Reason.REASON_ILLEGAL_MOVE, message)
 
 
 def _spent(message: str) -> Refused:

@@ -2,8 +2,8 @@
 
 witness   hears all that is stored, sent, published, logged or scraped
 logs      the tables' logs as they were committed, and the stacks that follow from them
-answers   what clients were told of their commands (promise 1)
-money     what each player must end up with (promise 3)
-secrets   who may know which card, seed and hash (promise 4)
+answers   what clients were told of their commands
+money     what each player must end up with
+secrets   who may know which card, seed and hash
 clocks    that no time-out is charged for an outage
 """

@@ -1,4 +1,4 @@
-"""Promise 1: an acknowledged command is on disk, and no retry gets another answer."""
+"""The promise `moves`: an acknowledged command is on disk, and no retry gets another answer."""
 
 from cardhall.api.common.v1.common_pb2 import Reason, Refusal
 from cardhall.api.table.v1.play_pb2 import Command

@@ -1,4 +1,4 @@
-"""Promise 3: what each player must end up with, from their own requests and the tables' logs."""
+"""The promise `money`: what each player must end up with, by their requests and the logs."""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,4 @@
-"""Promise 4: who may know which card, seed and hash, by the printed rules."""
+"""The promise `secrets`: who may know which card, seed and hash, by the printed rules."""
 
 import re
 from base64 import b64encode
