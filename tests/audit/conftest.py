@@ -1,12 +1,10 @@
-import json
-import sys
-from typing import NamedTuple
+from functools import partial
 
 import pytest
 
-from cardhall.cli.main import main
 from cardhall.sim.virtual import run_virtually
 from tests.audit.evening import hold_evening
+from tests.support.commands import in_this_process
 
 
 @pytest.fixture(scope="session")
@@ -20,25 +18,6 @@ def data(evening, tmp_path):
     return evening.copy_to(tmp_path)
 
 
-class Ran(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
 @pytest.fixture
-def cardhall(monkeypatch, capsys):
-    """Runs the command in this process."""
-
-    def run(*arguments):
-        capsys.readouterr()
-        monkeypatch.setattr(sys, "argv", ["cardhall", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return Ran(ended.value.code, *capsys.readouterr())
-
-    return run
+def cardhall(capsys):
+    return partial(in_this_process, capsys)

@@ -1,7 +1,5 @@
 import asyncio
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -11,13 +9,13 @@ from cardhall.bench.crowd import ROOMS_FILE
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.stack.archives import open_archive
 from cardhall.stack.local import local_stack
+from tests.support.commands import cardhall
 
 pytestmark = pytest.mark.processes
 
 
 async def bench(options, *more):
-    command = [sys.executable, "-m", "cardhall.cli", "bench", *options.split(), *more]
-    return await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
+    return await asyncio.to_thread(cardhall, "bench", *options.split(), *more)
 
 
 async def test_the_bench_plays_real_hands_through_a_restart_and_reports_on_them(tmp_path):

@@ -3,8 +3,6 @@
 import asyncio
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -24,18 +22,9 @@ from cardhall.stack.archives import open_archive
 from cardhall.stack.in_process import InProcessStack
 from cardhall.stack.local import local_stack
 from tests.chaos.checks import FEW, nothing_was_lost
+from tests.support.commands import report
 from tests.support.players import Players
 from tests.support.waiting import until
-
-
-async def cardhall(*arguments):
-    command = [sys.executable, "-m", "cardhall.cli", *map(str, arguments), "--json"]
-    process = await asyncio.create_subprocess_exec(
-        *command, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    )
-    output, errors = await process.communicate()
-    assert process.returncode == 0, errors.decode()
-    return json.loads(output)
 
 
 async def come_back_and_leave(stack, refresh_token):
@@ -70,14 +59,14 @@ async def test_a_backup_under_load_restores_plays_on_verifies_and_balances(
         await until(lambda: run.turn)
         await crowd.plays_on(100)
         before = list(crowd.acknowledged)
-        taken = await cardhall(
+        taken = await report(
             "backup", "--data", old, "--database-url", old_url, "--out", backup, "--keys", keys
         )
         await run.leave()
         await nothing_was_lost(stack, crowd, old_url)
         refresh_tokens = [client.session.refresh_token for client in [asha, *crowd.clients]]
 
-    restored = await cardhall(
+    restored = await report(
         "restore", backup, "--data", new, "--database-url", new_url, "--keys", keys
     )
     assert restored["log_id"] != taken["log_id"]
@@ -187,8 +176,8 @@ async def test_a_restore_without_keys_must_be_meant(played, tmp_path):
         async with Players(stack) as players:
             await players.play("trail-arcade", bots=1)
     async with open_archive(tmp_path) as archive:
-        report = await verify_all(archive)
-    assert (len(report.keys), report.failures) == (2, [])
+        found = await verify_all(archive)
+    assert (len(found.keys), found.failures) == (2, [])
 
 
 async def test_a_backup_needs_data_a_new_folder_and_its_keys_elsewhere(played, tmp_path):

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -16,15 +15,9 @@ from cardhall.chaos.inquest import hold_inquest
 from cardhall.chaos.takeover import silence_ended_s
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.stack.archives import archive_of
+from tests.support.commands import cardhall
 from tests.support.players import Players
 from tests.support.waiting import simulated, until
-
-CHAOS = [sys.executable, "-m", "cardhall.cli", "chaos"]
-
-
-def marked(tmp_path):
-    """An environment that every process of a run inherits."""
-    return os.environ | {"CHAOS_RUN": str(tmp_path)}
 
 
 def survivors(tmp_path):
@@ -38,8 +31,8 @@ def survivors(tmp_path):
 
 
 def chaos(tmp_path, *options):
-    command = [*CHAOS, *map(str, options), "--json"]
-    return subprocess.run(command, env=marked(tmp_path), capture_output=True, text=True)
+    """Every process of the run inherits the variable, by which `survivors` finds it."""
+    return cardhall("chaos", *options, "--json", CHAOS_RUN=str(tmp_path))
 
 
 @pytest.mark.processes

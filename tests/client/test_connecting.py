@@ -82,7 +82,7 @@ async def test_tls_trusts_the_given_authority_and_no_other(stack, tmp_path):
             async with connect(address, ca_file=ca_file) as client:
                 assert (await client.sign_in("Asha")).nickname == "Asha"
 
-        ca_file.write_bytes(self_signed()[1])
+        ca_file.write_bytes(self_signed("stranger")[1])
         for options in ({"ca_file": ca_file}, {"tls": True}, {}):
             async with connect(address, patience_s=0, **options) as client:
                 with refused("UNAVAILABLE"):

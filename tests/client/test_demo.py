@@ -1,20 +1,15 @@
 import json
 import re
-import subprocess
-import sys
 
 import pytest
+
+from tests.support.commands import cardhall
 
 pytestmark = pytest.mark.processes
 
 
-def demo(*options):
-    command = [sys.executable, "-m", "cardhall.cli", "demo", *map(str, options)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
 def test_the_demo_shows_play_payouts_the_leaderboard_and_the_audit():
-    run = demo("--hands", 3)
+    run = cardhall("demo", "--hands", 3)
 
     assert (run.returncode, run.stderr) == (0, "")
     parts = ("over NATS", "Hand 1", "discards", "Hand 3", "Payouts", "Leaderboard", "Audit")
@@ -26,7 +21,7 @@ def test_the_demo_shows_play_payouts_the_leaderboard_and_the_audit():
 def test_the_other_games_play_and_verify_one_after_another_in_one_data_folder(tmp_path):
     reports = {}
     for game, *more in (("thirty",), ("trail", "--items")):
-        run = demo("--game", game, "--hands", 2, "--data", tmp_path, "--json", *more)
+        run = cardhall("demo", "--game", game, "--hands", 2, "--data", tmp_path, "--json", *more)
         assert run.returncode == 0, run.stderr
         report = reports[game] = json.loads(run.stdout)
         assert (report["hands"], report["verified"]) == (2, 2)
@@ -47,7 +42,7 @@ def test_the_other_games_play_and_verify_one_after_another_in_one_data_folder(tm
     ],
 )
 def test_bad_usage_is_named_without_a_traceback(options, saying):
-    run = demo(*options, "--json")
+    run = cardhall("demo", *options, "--json")
     assert (run.returncode, run.stdout) == (2, "")
     assert saying in run.stderr
     assert "Traceback" not in run.stderr

@@ -2,11 +2,9 @@
 
 import asyncio
 import os
-import socket
 import sqlite3
 import subprocess
 import sys
-import threading
 from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
@@ -14,6 +12,7 @@ from pathlib import Path
 from cardhall.runtime.settings import SERVICES
 from cardhall.sim.virtual import run_virtually
 from tests.client.lines import hall
+from tests.support.isolation import no_threads_or_sockets
 
 
 async def play_all_games(data, seed):
@@ -43,15 +42,8 @@ def digest(rows):
     return sha256(repr(rows).encode()).hexdigest()
 
 
-def test_the_whole_stack_repeats_itself_from_a_seed_without_threads_or_sockets(
-    tmp_path, monkeypatch
-):
-    def forbidden(*arguments, **options):
-        raise AssertionError("the simulator has no threads and no sockets")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(threading.Thread, "start", forbidden)
-        patch.setattr(socket.socket, "__init__", forbidden)
+def test_the_whole_stack_repeats_itself_from_a_seed_without_threads_or_sockets(tmp_path):
+    with no_threads_or_sockets():
         first, second, other = (
             stored(tmp_path / name, seed) for name, seed in (("a", 7), ("b", 7), ("c", 8))
         )

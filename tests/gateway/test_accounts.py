@@ -1,7 +1,5 @@
 import asyncio
 import json
-import subprocess
-import sys
 
 import jwt
 import pytest
@@ -11,6 +9,7 @@ from cardhall.gateway.accounts import SESSIONS_MAX
 from cardhall.gateway.names import checked_nickname
 from cardhall.gateway.tokens import PLAYER_KEY, STAFF_KEY
 from tests.gateway.harness import Caller, guest, nobody, real, staff, virtual
+from tests.support.commands import cardhall
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
 
@@ -217,17 +216,12 @@ async def test_one_session_too_many_ends_the_idlest(tmp_path):
             await first.account()
 
 
-def cardhall_token(*arguments):
-    command = [sys.executable, "-m", "cardhall.cli", "token", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
 async def test_the_token_command_makes_staff_tokens_that_a_new_key_voids(tmp_path):
-    missing = cardhall_token("auditor", "--name", "x", "--data", tmp_path)
+    missing = cardhall("token", "auditor", "--name", "x", "--data", tmp_path)
     assert (missing.returncode, missing.stderr.count("\n")) == (2, 1)
     assert not list(tmp_path.iterdir())
     async with real(tmp_path) as stack:
-        made = cardhall_token("Auditor", "--name", "審計", "--data", tmp_path, "--json")
+        made = cardhall("token", "Auditor", "--name", "審計", "--data", tmp_path, "--json")
         auditor, asha = (
             Caller(stack.channel(), json.loads(made.stdout)["token"]),
             await guest(stack),

@@ -19,9 +19,9 @@ from cardhall.gateway.http_door import HttpDoor
 from cardhall.gateway.routes import Response, Route
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.settings import SettingsError
-from tests.gateway.certificates import certificate, private_pem, rsa_key
 from tests.gateway.doors import envelope, open_doors, unpadded_base64
 from tests.gateway.harness import METHODS, TABLE, guest, hand, metric, mover, real
+from tests.support.certificates import certificate, private_pem, rsa_key
 from tests.support.refusals import refused
 from tests.support.waiting import until
 

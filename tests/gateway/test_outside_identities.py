@@ -12,8 +12,8 @@ from cardhall.gateway.settings import Settings
 from cardhall.gateway.studio import Studio
 from cardhall.runtime.settings import SettingsError
 from cardhall.sim.virtual import START_MS
-from tests.gateway.certificates import certificate, private_pem, public_pem, rsa_key
 from tests.gateway.harness import guest, nobody, real, staff, virtual
+from tests.support.certificates import certificate, private_pem, public_pem, rsa_key
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
 

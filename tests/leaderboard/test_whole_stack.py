@@ -3,8 +3,6 @@
 import asyncio
 import json
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -15,6 +13,7 @@ from cardhall.api.leaderboard.v1.statistics_rpc import StatisticsClient
 from cardhall.client import connect
 from cardhall.sim.virtual import VirtualStack, VirtualWorld, run_virtually
 from cardhall.stack.local import local_stack
+from tests.support.commands import cardhall
 from tests.support.players import Players
 
 #: The simulator's noon is already the next day there.
@@ -53,11 +52,6 @@ def visit(data, *, play=False, settings=SETTINGS):
     return run_virtually(run())
 
 
-def rebuild(*arguments):
-    command = [sys.executable, "-m", "cardhall.cli", "leaderboard", "rebuild", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
-
-
 def damage(data):
     with closing(sqlite3.connect(data / "leaderboard.sqlite3")) as connection, connection:
         connection.execute("DELETE FROM entries")
@@ -77,7 +71,8 @@ def test_played_hands_reach_the_boards_and_a_stopped_folder_rebuilds_to_the_same
 
     damage(tmp_path)
     log = (tmp_path / "table.sqlite3").read_bytes()
-    done = rebuild("--data", tmp_path, "--json")  # not told the time zone
+    # It is not told the time zone.
+    done = cardhall("leaderboard", "rebuild", "--data", tmp_path, "--json")
     assert (done.returncode, done.stderr) == (0, "")
     assert json.loads(done.stdout) == {"hands": 4, "parked": 0, "running": False}
     assert (tmp_path / "table.sqlite3").read_bytes() == log
@@ -92,14 +87,16 @@ async def test_a_running_stack_rebuilds_to_the_same(tmp_path):
         local_stack(tmp_path, embedded=True, settings=SETTINGS) as stack,
         connect(stack.gateway) as client,
     ):
-        done = await asyncio.to_thread(rebuild, "--data", tmp_path, "--json")
+        done = await asyncio.to_thread(
+            cardhall, "leaderboard", "rebuild", "--data", tmp_path, "--json"
+        )
         assert json.loads(done.stdout) == {"hands": 4, "parked": 0, "running": True}
         await client.sign_in("Asha")
         assert await readable(client) == played
 
 
 def test_a_folder_without_logs_is_refused_and_left_alone(tmp_path):
-    done = rebuild("--data", tmp_path / "typo")
+    done = cardhall("leaderboard", "rebuild", "--data", tmp_path / "typo")
     assert done.returncode == 2
     assert done.stderr.endswith("is not a Cardhall data folder: it has no table.sqlite3\n")
     assert not (tmp_path / "typo").exists()

@@ -1,8 +1,6 @@
-"""Players, commands and a real Prometheus around a local stack."""
+"""Players and a real Prometheus around a local stack."""
 
 import asyncio
-import json
-import subprocess
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -17,18 +15,6 @@ from tests.support.waiting import until
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
 ROOMS = Path(__file__).with_name("rooms.toml")
-CARDHALL = [sys.executable, "-m", "cardhall.cli"]
-
-
-async def cardhall(*arguments):
-    command = [*CARDHALL, *map(str, arguments)]
-    return await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
-
-
-async def report(*arguments):
-    done = await cardhall(*arguments, "--json")
-    assert done.returncode == 0, done.stdout + done.stderr
-    return json.loads(done.stdout)
 
 
 async def seat_pair(gateway, *nicknames):

@@ -2,10 +2,8 @@
 
 import asyncio
 import json
-import os
 import sqlite3
 import subprocess
-import sys
 import time
 from contextlib import closing
 
@@ -14,12 +12,12 @@ import pytest
 from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
-from cardhall.cli.admin_display import harmless
-from cardhall.cli.main import main
+from cardhall.characters import harmless
 from cardhall.cli.token import staff_token
 from cardhall.client import connect
 from cardhall.stack.stack_file import running_stack
-from tests.ops.rig import CARDHALL, ROOMS, seat_pair
+from tests.ops.rig import ROOMS, seat_pair
+from tests.support.commands import CARDHALL, in_this_process, without_settings
 from tests.support.refusals import refused
 from tests.support.servers import free_port
 
@@ -32,8 +30,7 @@ MARKUP = "[red]王[/] :smile:"
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hall")
     command = [*CARDHALL, "up", "--embedded", "--data", folder, "--port", "0", "--http-port", "0"]
-    variables = {key: value for key, value in os.environ.items() if not key.startswith("CARDHALL_")}
-    variables["CARDHALL_ROOMS"] = str(ROOMS)
+    variables = without_settings() | {"CARDHALL_ROOMS": str(ROOMS)}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables, text=True) as stack:
         try:
             assert stack.stdout.readline().startswith("ready")
@@ -48,15 +45,12 @@ def gateway(data):
 
 
 @pytest.fixture
-def admin(data, monkeypatch, capsys):
+def admin(data, capsys):
     """Gives what the command printed: its JSON, its text, or its one line of complaint."""
 
     def run(*arguments, code=0, where=("--data", data, "--name", "Mei")):
-        monkeypatch.setattr(sys, "argv", ["cardhall", "admin", *map(str, (*arguments, *where))])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        out, error = capsys.readouterr()
-        assert stopped.value.code == code, out + error
+        ended_with, out, error = in_this_process(capsys, "admin", *arguments, *where)
+        assert ended_with == code, out + error
         if code == 2:
             assert (out, error.count("\n")) == ("", 1)
             return error

@@ -14,7 +14,8 @@ from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
 from cardhall.stack.local import local_stack
-from tests.ops.rig import ROOMS, cardhall, report, seat_pair
+from tests.ops.rig import ROOMS, seat_pair
+from tests.support.commands import cardhall, complaint, report
 from tests.support.players import Players
 
 pytestmark = pytest.mark.processes
@@ -23,10 +24,9 @@ LOBBY = {"matchmaking": {"rooms": ROOMS}}
 
 
 async def refusal(data, url):
-    done = await cardhall("move", "--data", data, "--database-url", url)
-    assert done.returncode == 2, done.stderr
-    (line,) = done.stderr.splitlines()
-    return line
+    return complaint(
+        await asyncio.to_thread(cardhall, "move", "--data", data, "--database-url", url)
+    )
 
 
 async def table_count(url):

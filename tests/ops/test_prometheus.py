@@ -1,5 +1,6 @@
 """The dashboards, the alerts and the gateway's charts, against a real Prometheus."""
 
+import asyncio
 import json
 import re
 import signal
@@ -12,10 +13,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from cardhall.api.gateway.v1.monitor_pb2 import GetChartsRequest
 from cardhall.api.gateway.v1.monitor_rpc import MonitorClient
-from cardhall.cli.staff import Door
+from cardhall.cli.admin.door import Door
 from cardhall.gateway.charts import CHARTS, WINDOW
 from cardhall.stack.local import local_stack
-from tests.ops.rig import DEPLOY, ROOMS, ROOT, bot_load, cardhall, get, monitor
+from tests.ops.rig import DEPLOY, ROOMS, ROOT, bot_load, get, monitor
+from tests.support.commands import cardhall
 from tests.support.servers import free_port
 from tests.support.waiting import until
 
@@ -108,7 +110,7 @@ async def test_every_panel_has_data_under_load_and_stopping_the_wallet_fires_its
 
         await stack.supervisor.stop(["wallet"], signal.SIGKILL)
         assert await until(firing, every_s=1) == ["wallet"]
-        listed = await cardhall("admin", "alerts", "--data", tmp_path)
+        listed = await asyncio.to_thread(cardhall, "admin", "alerts", "--data", tmp_path)
         assert listed.returncode == 1
         line = r"CardhallServiceDown +critical +firing .* No wallet process answers\."
         assert re.search(line, listed.stdout)

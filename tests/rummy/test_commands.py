@@ -4,9 +4,9 @@ from io import BufferedReader, BytesIO, TextIOWrapper
 
 import pytest
 
-from cardhall.cli.main import main
 from tests.rummy.tables import NEARLY, POOR, WINNING
 from tests.rummy.test_solver import CASES
+from tests.support.commands import in_this_process
 
 GOOD = json.dumps({"wild": "7", "hand": NEARLY.split()})
 
@@ -16,12 +16,9 @@ def rummy(monkeypatch, capsys):
     """Runs `cardhall rummy ...`, and gives its exit code, output and errors."""
 
     def run(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "argv", ["cardhall", "rummy", *arguments])
         with TextIOWrapper(BufferedReader(BytesIO(stdin))) as source:
             monkeypatch.setattr(sys, "stdin", source)
-            with pytest.raises(SystemExit) as stop:
-                main()
-        return stop.value.code, *capsys.readouterr()
+            return in_this_process(capsys, "rummy", *arguments)
 
     return run
 

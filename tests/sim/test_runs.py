@@ -1,10 +1,5 @@
 import ast
 import json
-import os
-import socket
-import subprocess
-import sys
-import threading
 from collections import Counter
 from pathlib import Path
 
@@ -15,11 +10,8 @@ from cardhall.cli.sim import app
 from cardhall.sim import model
 from cardhall.sim.run import simulate
 from cardhall.sim.weather import CHANCES
-
-
-def cardhall_sim(*arguments, **variables):
-    command = [sys.executable, "-m", "cardhall.cli", "sim", *arguments]
-    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+from tests.support.commands import cardhall
+from tests.support.isolation import no_threads_or_sockets
 
 
 def test_a_fixed_range_of_seeds_breaks_no_promise_and_is_no_idle_evening():
@@ -38,15 +30,11 @@ def test_a_fixed_range_of_seeds_breaks_no_promise_and_is_no_idle_evening():
 
 
 @pytest.mark.processes
-def test_seeds_repeat_in_other_processes_whatever_their_variables(monkeypatch, tmp_path):
-    def forbidden(*arguments, **options):
-        raise AssertionError("the simulator has no threads and no sockets")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(threading.Thread, "start", forbidden)
-        patch.setattr(socket.socket, "__init__", forbidden)
+def test_seeds_repeat_in_other_processes_whatever_their_variables(tmp_path):
+    with no_threads_or_sockets():
         here = CliRunner().invoke(app, ["--start", "11", "--seeds", "2", "--json"])
-    there = cardhall_sim(
+    there = cardhall(
+        "sim",
         *("--start", "11", "--seeds", "2", "--json", "--workers", "2"),
         PYTHONHASHSEED="4711",
         CARDHALL_STARTING_CHIPS="1",

@@ -14,23 +14,12 @@ from pathlib import Path
 import pytest
 
 from cardhall.client import connect
+from tests.support.commands import CARDHALL, cardhall, complaint
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.processes
 
-CARDHALL = [sys.executable, "-m", "cardhall.cli"]
 ANY_PORTS = ["--port", "0", "--http-port", "0"]
-
-
-def cardhall(*arguments, **variables):
-    command, environment = [*CARDHALL, *map(str, arguments)], os.environ | variables
-    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
-
-
-def one_line(done):
-    assert done.returncode == 2
-    (line,) = done.stderr.splitlines()
-    return line
 
 
 def children(pid):
@@ -67,8 +56,8 @@ async def test_up_restarts_a_service_that_dies_and_stops_all_on_ctrl_c(tmp_path)
     async with up(tmp_path) as (process, ready):
         started = children(process.pid)
         assert (len(started), ready["bus"]) == (6, "nats")
-        assert "is in use by a running stack" in one_line(cardhall("up", "--data", tmp_path))
-        assert "is in use by a running table" in one_line(
+        assert "is in use by a running stack" in complaint(cardhall("up", "--data", tmp_path))
+        assert "is in use by a running table" in complaint(
             cardhall("serve", "table", "--data", tmp_path)
         )
         (gateway,) = [pid for pid, command in started.items() if "serve gateway" in command]
@@ -102,10 +91,10 @@ async def test_without_a_nats_server_all_runs_in_one_process(tmp_path):
 
 
 @pytest.mark.parametrize("option", ["--port", "--http-port"])
-def test_a_taken_port_gets_one_line(tmp_path, option):
+def test_a_taken_port_gets_complaint(tmp_path, option):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        line = one_line(cardhall("up", "--data", tmp_path, *ANY_PORTS, option, port))
+        line = complaint(cardhall("up", "--data", tmp_path, *ANY_PORTS, option, port))
     assert f"127.0.0.1:{port}: address already in use" in line
 
 
@@ -119,7 +108,7 @@ def test_a_taken_port_gets_one_line(tmp_path, option):
     ],
 )
 def test_serve_names_a_wrong_setting(tmp_path, service, variables, saying):
-    assert saying in one_line(cardhall("serve", service, "--data", tmp_path, **variables))
+    assert saying in complaint(cardhall("serve", service, "--data", tmp_path, **variables))
 
 
 def test_protos_writes_files_that_compile(tmp_path):

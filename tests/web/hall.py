@@ -1,17 +1,13 @@
 """The real stack, started as a user starts it, with bots to fill chairs."""
 
-import asyncio
-import os
 import re
 import signal
 import subprocess
-import sys
 from random import Random
 
 from cardhall.bots.runner import Bot
 from cardhall.client import connect
-
-CARDHALL = [sys.executable, "-m", "cardhall.cli"]
+from tests.support.commands import CARDHALL, without_settings
 
 # Long clocks, so that a slow machine never has the table move for a test, or deal over a result.
 ROOMS = """
@@ -91,7 +87,7 @@ class Hall:
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,
-                env={key: os.environ[key] for key in os.environ if not key.startswith("CARDHALL_")},
+                env=without_settings(),
             )
         ready = re.match(r"ready +grpc=(\S+) +web=(\S+)", self._process.stdout.readline())
         if not ready:
@@ -102,13 +98,6 @@ class Hall:
     def stop(self):
         self._process.send_signal(signal.SIGTERM)
         self._process.communicate(timeout=60)
-
-    async def run(self, *arguments):
-        """What a `cardhall` command prints. It must succeed."""
-        command = [*CARDHALL, *map(str, arguments)]
-        done = await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
 
     async def bot(self, nickname, room, **options):
         """Plays one hand in a room."""

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.support.commands import printed
 from tests.web.visitor import MARKUP
 
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
@@ -72,7 +73,7 @@ async def test_a_chinese_browser_gets_chinese_words_rules_and_refusals(visit):
 async def test_an_auditor_finds_a_players_hand_and_replays_it(visit, hall):
     await hall.bot("Audited", "trail-arcade")
     await hall.bot("Someone else", "trail-arcade")
-    token = await hall.run("token", "auditor", "--name", "Noor", "--data", hall.data)
+    token = await printed("token", "auditor", "--name", "Noor", "--data", hall.data)
     noor = await visit()
     await noor.press("Staff sign-in")
     await noor.page.get_by_label("token").fill(token)
@@ -104,7 +105,7 @@ async def test_a_player_who_has_run_low_claims_the_daily_chips(visit, hall):
     pia = await visit("Pia")
     player_id = await pia.page.evaluate("JSON.parse(localStorage['cardhall.session']).id")
     options = ["--data", hall.data, "--reason", MARKUP]
-    await hall.run("admin", "adjust", *options, "--", player_id, -199_000)
+    await printed("admin", "adjust", *options, "--", player_id, -199_000)
     await pia.press("Claim 50,000")
     await expect(pia.page.locator(".purse")).to_have_text("51,000")
     await pia.touch(pia.link("51,000"))

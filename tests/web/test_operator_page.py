@@ -6,7 +6,8 @@ import pytest
 from playwright.async_api import expect
 
 from cardhall.stack.local import local_stack
-from tests.ops.rig import ROOMS, bot_load, monitor, report, seat_pair
+from tests.ops.rig import ROOMS, bot_load, monitor, seat_pair
+from tests.support.commands import report
 from tests.support.servers import free_port
 from tests.web.visitor import MARKUP
 

@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.support.commands import printed
 from tests.support.waiting import until
 from tests.web.visitor import MARKUP, PLAIN_HOST
 
@@ -109,7 +110,7 @@ async def test_two_people_play_to_a_showdown_and_replay_the_hand(visit, hall):
     async with asha.page.expect_download() as started:
         await asha.press("Download the record")
     record = await (await started.value).path()
-    report = json.loads(await hall.run("audit", "verify", record, "--json"))
+    report = json.loads(await printed("audit", "verify", record, "--json"))
     assert (report["hands"], report["failures"]) == (1, [])
 
     await asha.touch(asha.link("Back"))

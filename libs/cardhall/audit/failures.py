@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cardhall.characters import printable
+
 
 class Unreadable(Exception):
     """A file is not what it was given as, so nothing in it could be checked."""
@@ -47,9 +49,3 @@ class Failure:
         place = ", ".join(f"{name} {value}" for name, value in places.items() if value)
         contrast = f" (expected {self.expected}, found {self.found})" if self.expected else ""
         return printable(f"{place}: {self.problem}{contrast}".removeprefix(": "))
-
-
-def printable(text: str) -> str:
-    """A forged record or a nickname may hold codes that would steer a terminal."""
-    joiners = "\u200c\u200d"
-    return "".join(c if c.isprintable() or c in joiners else ascii(c)[1:-1] for c in text)

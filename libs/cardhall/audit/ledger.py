@@ -13,9 +13,9 @@ from cardhall.audit.archive import Archive, pages
 from cardhall.audit.bookings import Amounts, Booking, Seats, amounts, bookings_of
 from cardhall.audit.books import BY_FACT, ESCROW, STAKE, Books, Place, named
 from cardhall.audit.facts import LoggedFacts, facts_of
-from cardhall.audit.failures import printable
 from cardhall.audit.readable import iso_time, readable
 from cardhall.audit.report import LISTED_MAX
+from cardhall.characters import printable
 from cardhall.runtime.paging import PAGE_SIZE_MAX
 from cardhall.runtime.shards import SHARDS, shard_of
 

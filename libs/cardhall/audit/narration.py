@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from cardhall.api.table.v1.events_pb2 import Settled, TableEvent
-from cardhall.audit.failures import printable
 from cardhall.audit.replay import Step
+from cardhall.characters import printable
 from cardhall.games.interface import Viewer
 
 

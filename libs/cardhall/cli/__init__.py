@@ -1,1 +1,5 @@
-"""The `cardhall` command. `main` lists the subcommands; each has a module of its own."""
+"""The `cardhall` command.
+
+`main` lists the subcommands. Each is the module or the package of its name, with a Typer `app`.
+`common` holds what several of them use.
+"""

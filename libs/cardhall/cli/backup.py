@@ -8,17 +8,15 @@ import typer
 
 from cardhall.backup.stores import find_stores
 from cardhall.backup.taking import take_backup
-from cardhall.cli.output import ConfigOption, JsonOption, console, new_app, print_json
+from cardhall.cli.common.options import (
+    ConfigOption,
+    DatabaseUrlOption,
+    JsonOption,
+    StoredDataOption,
+)
+from cardhall.cli.common.output import console, new_app, print_json
 
 app = new_app()
-
-StoredDataOption = Annotated[
-    Path | None, typer.Option("--data", metavar="DIR", help="Overrides the setting `data`.")
-]
-DatabaseUrlOption = Annotated[
-    str | None,
-    typer.Option("--database-url", metavar="URL", help="Overrides the setting `database_url`."),
-]
 
 
 @app.command()

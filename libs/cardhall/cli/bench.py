@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import signal
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,18 +14,19 @@ from rich.table import Table
 from cardhall.bench.crowd import Stalled
 from cardhall.bench.run import Load, run
 from cardhall.bench.window import Report
-from cardhall.cli.output import (
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import (
     EXIT_CHECK_FAILED,
+    EXIT_INTERRUPTED,
     CommandError,
-    JsonOption,
     console,
     new_app,
     print_json,
 )
+from cardhall.cli.common.process import cancel_on_signal
 
 app = new_app()
 
-_EXIT_INTERRUPTED = 130
 #: The players do not renew their tokens, which last an hour.
 _SECONDS_MAX = 1_500
 
@@ -89,7 +89,7 @@ def bench(
         try:
             report = uvloop.run(_run(load, data or Path(scratch)))
         except asyncio.CancelledError:
-            sys.exit(_EXIT_INTERRUPTED)
+            sys.exit(EXIT_INTERRUPTED)
         except Stalled as error:
             print(f"cardhall: {error}", file=sys.stderr)
             sys.exit(EXIT_CHECK_FAILED)
@@ -102,10 +102,7 @@ def bench(
 
 
 async def _run(load: Load, data: Path) -> Report:
-    task = asyncio.current_task()
-    assert task
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    cancel_on_signal()
     try:
         return await run(load, data, console(stderr=True).print)
     except ExceptionGroup as group:

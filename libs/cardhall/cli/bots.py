@@ -1,7 +1,6 @@
 """`cardhall bots`"""
 
 import asyncio
-import signal
 from contextlib import suppress
 from typing import Annotated
 
@@ -9,8 +8,10 @@ import typer
 
 from cardhall.bots.company import BOTS_MAX, WAIT_MS, keep_company
 from cardhall.bots.runner import HUMAN_PAUSE_S
-from cardhall.cli.output import new_app
-from cardhall.cli.staff import CaFileOption, TlsOption, check_reachable
+from cardhall.cli.common.options import CaFileOption, TlsOption
+from cardhall.cli.common.output import new_app
+from cardhall.cli.common.process import cancel_on_signal
+from cardhall.cli.common.reaching import check_reachable
 from cardhall.client import dial
 from cardhall.runtime.world import World
 
@@ -33,10 +34,7 @@ def bots(
     """Keep players company: bots join those who allow it, until you stop them with Ctrl-C."""
 
     async def run() -> None:
-        task = asyncio.current_task()
-        assert task
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        cancel_on_signal()
         async with dial(gateway, tls=tls, ca_file=ca_file) as channel:
             await check_reachable(channel, gateway)
             print(f"ready: bots join players at {gateway}", flush=True)

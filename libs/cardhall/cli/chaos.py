@@ -1,7 +1,6 @@
 """`cardhall chaos`"""
 
 import asyncio
-import signal
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -13,18 +12,18 @@ import typer
 from cardhall.chaos.faults import Tally
 from cardhall.chaos.inquest import Findings
 from cardhall.chaos.run import run_chaos
-from cardhall.cli.output import (
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import (
     EXIT_CHECK_FAILED,
+    EXIT_INTERRUPTED,
     CommandError,
-    JsonOption,
     console,
     new_app,
     print_json,
 )
+from cardhall.cli.common.process import cancel_on_signal
 
 app = new_app()
-
-_EXIT_INTERRUPTED = 130
 
 
 @app.command()
@@ -50,17 +49,14 @@ def chaos(
     say = console(stderr=as_json).print
 
     async def run(folder: Path) -> tuple[Tally, Findings]:
-        task = asyncio.current_task()
-        assert task
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        cancel_on_signal()
         return await run_chaos(folder, kills, cluster=cluster, seed=seed, say=say)
 
     with TemporaryDirectory(prefix="cardhall-chaos-") as scratch:
         try:
             tally, found = asyncio.run(run(data or Path(scratch)))
         except asyncio.CancelledError:
-            sys.exit(_EXIT_INTERRUPTED)
+            sys.exit(EXIT_INTERRUPTED)
 
     report: dict[str, object] = {"kills": tally.kills, "freezes": tally.freezes}
     say(f"\n{tally.kills:,} kills and {tally.freezes:,} freezes.")

@@ -9,9 +9,10 @@ import typer
 from cardhall.api.table.v1.events_pb2 import SealKey
 from cardhall.audit.archive import Archive
 from cardhall.audit.readable import iso_time
-from cardhall.cli import audit_source as source
-from cardhall.cli.audit_source import Source
-from cardhall.cli.output import DEFAULT_DATA, CommandError, JsonOption, console, new_app, print_json
+from cardhall.cli.common import source
+from cardhall.cli.common.options import DEFAULT_DATA, JsonOption
+from cardhall.cli.common.output import CommandError, console, new_app, print_json
+from cardhall.cli.common.source import Source
 from cardhall.eventlog.fairness import key_id
 from cardhall.runtime.migrations import sqlite_path
 from cardhall.runtime.world import World

@@ -16,17 +16,8 @@ from cardhall.api.leaderboard.v1.admin_pb2 import (
 )
 from cardhall.api.leaderboard.v1.admin_rpc import LeaderboardAdminClient
 from cardhall.api.table.v1.table_pb2 import ReadFactsResponse
-from cardhall.cli.output import (
-    DEFAULT_DATA,
-    EXIT_CHECK_FAILED,
-    CommandError,
-    ConfigOption,
-    DataOption,
-    JsonOption,
-    console,
-    new_app,
-    print_json,
-)
+from cardhall.cli.common.options import DEFAULT_DATA, ConfigOption, DataOption, JsonOption
+from cardhall.cli.common.output import EXIT_CHECK_FAILED, CommandError, console, new_app, print_json
 from cardhall.client import connect
 from cardhall.gateway.tokens import Tokens
 from cardhall.leaderboard.app import Settings

@@ -7,11 +7,11 @@ from importlib.metadata import version
 
 import typer
 
-from cardhall.cli.output import EXIT_BAD_USAGE, CommandError
+from cardhall.cli.common.output import EXIT_BAD_USAGE, CommandError
 from cardhall.refusals import Refused, quoted
 from cardhall.runtime.settings import SettingsError
 
-#: Each name is a module of this package with a Typer `app`.
+#: Each name is a module or a package beside this one, with a Typer `app`.
 COMMANDS = {
     "up": "Start and supervise the whole stack on loopback",
     "serve": "Run one service",

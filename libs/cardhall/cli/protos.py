@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from cardhall.api.common.v1 import common_pb2
-from cardhall.cli.output import JsonOption, new_app, print_json
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import new_app, print_json
 
 app = new_app()
 

@@ -8,8 +8,13 @@ import typer
 
 from cardhall.backup.restoring import restore_backup
 from cardhall.backup.stores import find_stores
-from cardhall.cli.backup import DatabaseUrlOption, StoredDataOption
-from cardhall.cli.output import ConfigOption, JsonOption, console, new_app, print_json
+from cardhall.cli.common.options import (
+    ConfigOption,
+    DatabaseUrlOption,
+    JsonOption,
+    StoredDataOption,
+)
+from cardhall.cli.common.output import console, new_app, print_json
 
 app = new_app()
 

@@ -2,15 +2,8 @@
 
 from pathlib import Path
 
-from cardhall.cli.output import (
-    DEFAULT_DATA,
-    CommandError,
-    DataOption,
-    JsonOption,
-    new_app,
-    print_json,
-)
-from cardhall.cli.token import SecretsOption
+from cardhall.cli.common.options import DEFAULT_DATA, DataOption, JsonOption, SecretsOption
+from cardhall.cli.common.output import CommandError, new_app, print_json
 from cardhall.gateway.tokens import PLAYER_KEY, STAFF_KEY
 from cardhall.runtime.secrets import STACK_CREDENTIAL, Secrets
 from cardhall.runtime.world import World

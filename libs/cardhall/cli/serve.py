@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from cardhall.cli.output import CommandError, ConfigOption, new_app
+from cardhall.cli.common.options import ConfigOption
+from cardhall.cli.common.output import CommandError, new_app
 from cardhall.refusals import quoted
 from cardhall.runtime import host
 from cardhall.runtime.settings import SERVICES, load_settings

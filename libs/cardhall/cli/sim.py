@@ -1,6 +1,5 @@
 """`cardhall sim`: deterministic fault simulation."""
 
-import os
 import signal
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +11,9 @@ from typing import Annotated
 
 import typer
 
-from cardhall.cli.output import EXIT_CHECK_FAILED, CommandError, JsonOption, new_app, print_json
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import EXIT_CHECK_FAILED, CommandError, new_app, print_json
+from cardhall.cli.common.process import cores
 from cardhall.sim.run import Outcome, simulate
 from cardhall.sim.story import Violation
 
@@ -80,7 +81,7 @@ def sim(
 
 def _outcomes(seeds: range, workers: int | None) -> Iterator[Outcome]:
     """In the order of their seeds."""
-    workers = min(workers or min(_cores(), len(seeds) // _SEEDS_PER_WORKER_MIN), len(seeds))
+    workers = min(workers or min(cores(), len(seeds) // _SEEDS_PER_WORKER_MIN), len(seeds))
     if workers <= 1:
         yield from map(simulate, seeds)
         return
@@ -93,11 +94,6 @@ def _outcomes(seeds: range, workers: int | None) -> Iterator[Outcome]:
             yield from pool.map(simulate, queued)
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _cores() -> int:
-    allowed = getattr(os, "sched_getaffinity", None)  # not on macOS
-    return len(allowed(0)) if allowed else os.cpu_count() or 1
 
 
 def _print_counts(title: str, counts: Counter[str]) -> None:

@@ -7,15 +7,9 @@ from typing import Annotated
 import typer
 
 from cardhall.api.common.v1.common_pb2 import Role
-from cardhall.cli.output import (
-    DEFAULT_DATA,
-    CommandError,
-    DataOption,
-    JsonOption,
-    new_app,
-    print_json,
-)
-from cardhall.gateway.names import first_control
+from cardhall.characters import first_control
+from cardhall.cli.common.options import DEFAULT_DATA, DataOption, JsonOption, SecretsOption
+from cardhall.cli.common.output import CommandError, new_app, print_json
 from cardhall.gateway.tokens import STAFF_KEY, Tokens
 from cardhall.runtime.secrets import Secrets
 from cardhall.runtime.world import World
@@ -23,14 +17,6 @@ from cardhall.runtime.world import World
 NAME_MAX = 64
 HOURS_MAX = 365 * 24
 
-SecretsOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="DIR",
-        envvar="CARDHALL_SECRETS",
-        help="The stack's secrets, if they are not in the data folder.",
-    ),
-]
 
 app = new_app()
 

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from cardhall.bots.company import keep_company
-from cardhall.cli.output import DEFAULT_DATA, CommandError, ConfigOption, DataOption, new_app
+from cardhall.cli.common.options import DEFAULT_DATA, ConfigOption, DataOption
+from cardhall.cli.common.output import CommandError, new_app
 from cardhall.runtime.grpc_client import GrpcChannel
 from cardhall.runtime.host import run_until_signal
 from cardhall.runtime.settings import DEFAULT_PORTS, ServiceSettings, load_settings

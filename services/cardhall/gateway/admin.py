@@ -3,10 +3,10 @@
 from cardhall.api.gateway.v1 import admin_pb2 as pb
 from cardhall.api.gateway.v1.account_pb2 import Account
 from cardhall.api.gateway.v1.admin_rpc import AccountAdminHandlers
+from cardhall.characters import first_control
 from cardhall.gateway import accounts
 from cardhall.gateway.actions import Actions
 from cardhall.gateway.gate import Gate
-from cardhall.gateway.names import first_control
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.paging import page_key, page_size, page_token

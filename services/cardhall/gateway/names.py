@@ -3,15 +3,12 @@
 import re
 import unicodedata
 
+from cardhall.characters import JOINERS, first_control
 from cardhall.refusals import Reason, Refused
 
 NICKNAME_MAX = 24
 LOGIN_MIN, LOGIN_MAX = 3, 64
 
-#: Hindi, Persian and emoji are spelled with the two joiners; other format characters only hide
-#: or reorder text.
-_JOINERS = "\u200c\u200d"
-_CONTROL_CATEGORIES = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
 #: Letters and symbols that draw nothing.
 _BLANKS = "\u115f\u1160\u2800\u3164\uffa0"
 _MARKS_IN_A_ROW_MAX = 4
@@ -48,13 +45,8 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def first_control(text: str) -> str:
-    controls = (each for each in text if unicodedata.category(each) in _CONTROL_CATEGORIES)
-    return next((each for each in controls if each not in _JOINERS), "")
-
-
 def _shape(character: str) -> str:
-    if character in _JOINERS or unicodedata.category(character).startswith("M"):
+    if character in JOINERS or unicodedata.category(character).startswith("M"):
         return "m"
     return " " if character == " " or character in _BLANKS else "x"
 

@@ -3,11 +3,11 @@
 import typer
 from rich.table import Table
 
-from cardhall.audit.failures import printable
 from cardhall.audit.ledger import Reconciliation, reconcile
-from cardhall.cli import audit_source as source
-from cardhall.cli.audit_source import Source, counted
-from cardhall.cli.output import EXIT_CHECK_FAILED, JsonOption, console, print_json
+from cardhall.characters import printable
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import EXIT_CHECK_FAILED, console, counted, print_json, progress
+from cardhall.cli.common.source import Source
 
 _IN_FLIGHT_SHOWN = 20
 
@@ -23,7 +23,7 @@ def ledger(
             f"{counted(so_far.records, 'record')} and {counted(so_far.transfers, 'transfer')} read"
         )
 
-    with source.progress() as show:
+    with progress() as show:
         found = where.read(lambda archive: reconcile(archive, progress=tell), ledger=True)
     if as_json:
         print_json(found.to_json())

@@ -1,7 +1,6 @@
 """What `cardhall admin` prints, for people and as JSON."""
 
 import json
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
@@ -17,27 +16,15 @@ from cardhall.api.gateway.v1.monitor_pb2 import Alert
 from cardhall.api.table.v1.table_pb2 import TableSummary
 from cardhall.api.wallet.v1.admin_pb2 import AdjustBalanceRequest, AdjustBalanceResponse
 from cardhall.api.wallet.v1.wallet_pb2 import Balance
-from cardhall.cli.admin_errands import Listing, PlayerFile, Retried
+from cardhall.characters import harmless
+from cardhall.cli.admin.errands import Listing, PlayerFile, Retried
 from cardhall.gateway.forwarding import api_services
 from cardhall.refusals import Refused
-
-#: Emoji and several scripts need these two, which move no cursor and turn no text around.
-_JOINERS = "\u200c\u200d"
 
 
 class Report(NamedTuple):
     facts: Mapping[str, object]
     lines: Sequence[str]
-
-
-def harmless(text: str) -> str:
-    """Spells out whatever a terminal would act on, rather than show."""
-    return "".join(
-        ascii(each)[1:-1]
-        if unicodedata.category(each) in ("Cc", "Cf", "Cs", "Zl", "Zp") and each not in _JOINERS
-        else each
-        for each in text
-    )
 
 
 def as_data(facts: Mapping[str, object]) -> dict[str, Any]:

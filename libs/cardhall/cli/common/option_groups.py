@@ -6,6 +6,8 @@ from dataclasses import is_dataclass
 from functools import wraps
 from typing import Any
 
+import typer
+
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Gives a command each dataclass's options in place of its parameter of that type."""
@@ -25,3 +27,12 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
+
+
+def panel_option(
+    panel: str, name: str, metavar: str, text: str, envvar: str | None = None
+) -> object:
+    """An option that `--help` lists under a heading."""
+    return typer.Option(
+        name, metavar=metavar, help=text, envvar=envvar, rich_help_panel=panel, show_default=False
+    )

@@ -17,7 +17,7 @@ from cardhall.api.table.v1.table_pb2 import FindTablesRequest
 from cardhall.api.table.v1.table_rpc import TableAdminClient
 from cardhall.api.wallet.v1 import admin_pb2 as wallet_pb
 from cardhall.api.wallet.v1.admin_rpc import WalletAdminClient
-from cardhall.cli.output import CommandError
+from cardhall.cli.common.output import CommandError
 from cardhall.refusals import Refused, quoted
 from cardhall.runtime.rpc import Channel
 

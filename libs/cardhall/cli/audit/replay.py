@@ -9,16 +9,17 @@ import typer
 from cardhall.api.table.v1.events_pb2 import HandOpened
 from cardhall.api.table.v1.history_pb2 import HandRecord, ListHandsRequest, Viewpoint
 from cardhall.audit.archive import Archive
-from cardhall.audit.failures import printable
 from cardhall.audit.hand_file import HandFile, opening_of
 from cardhall.audit.keys import pinned_keys
 from cardhall.audit.narration import Narrator
 from cardhall.audit.readable import iso_time
 from cardhall.audit.replay import Replayer
-from cardhall.cli import audit_source as source
-from cardhall.cli.audit_source import Source
-from cardhall.cli.audit_verify import UNPINNED, KeyOption, is_hand_id
-from cardhall.cli.output import EXIT_CHECK_FAILED, CommandError, JsonOption, console, print_json
+from cardhall.characters import printable
+from cardhall.cli.audit.filters import typed
+from cardhall.cli.audit.verify import UNPINNED, KeyOption, is_hand_id
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import EXIT_CHECK_FAILED, CommandError, console, print_json
+from cardhall.cli.common.source import Source, plain_errors
 from cardhall.refusals import quoted
 
 
@@ -54,9 +55,9 @@ def replay(
     failure = ""
     if seat and spectator:
         raise CommandError("give --seat or --spectator, but not both")
-    with source.plain_errors():
+    with plain_errors():
         if not hand or is_hand_id(hand) or (where.given and not Path(hand).exists()):
-            record, names = where.read(lambda archive: _fetch(archive, source.typed(hand)))
+            record, names = where.read(lambda archive: _fetch(archive, typed(hand)))
         else:
             file = HandFile.read(Path(hand))
             record, names, failure = file.hand, {}, str(file.misreading() or "")

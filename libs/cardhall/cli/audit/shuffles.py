@@ -17,9 +17,17 @@ from cardhall.audit.shuffles import (
     generated_deals,
     recorded_deals,
 )
-from cardhall.cli import audit_source as source
-from cardhall.cli.audit_source import Filters, Source, counted
-from cardhall.cli.output import EXIT_CHECK_FAILED, CommandError, JsonOption, console, print_json
+from cardhall.cli.audit.filters import Filters, game_named
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import (
+    EXIT_CHECK_FAILED,
+    CommandError,
+    console,
+    counted,
+    print_json,
+    progress,
+)
+from cardhall.cli.common.source import Source
 
 _SHOWN = 8
 
@@ -50,12 +58,10 @@ def shuffles(
         async for deal in recorded_deals(archive, wanted):
             count(deal)
 
-    with source.progress() as show:
+    with progress() as show:
         if generate:
             random = SystemRandom() if seed is None else Random(seed)
-            for deal in generated_deals(
-                source.game_named(filters.game or "rummy"), generate, random
-            ):
+            for deal in generated_deals(game_named(filters.game or "rummy"), generate, random):
                 count(deal)
         else:
             where.read(count_recorded)

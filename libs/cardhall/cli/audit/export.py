@@ -10,9 +10,10 @@ from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.audit import spreadsheets
 from cardhall.audit.archive import Archive
 from cardhall.audit.hand_file import file_name, lines_of
-from cardhall.cli import audit_source as source
-from cardhall.cli.audit_source import Filters, Source, counted
-from cardhall.cli.output import CommandError, JsonOption, print_json
+from cardhall.cli.audit.filters import Filters, each_once
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import CommandError, counted, print_json, progress
+from cardhall.cli.common.source import Source
 from cardhall.refusals import Reason, Refused
 
 Show = Callable[[str], None]
@@ -41,10 +42,10 @@ def export(
         out.mkdir(parents=True, exist_ok=True)
         if csv:
             return await _write_spreadsheets(archive, wanted, out, show)
-        chosen = source.each_once(hand_ids) if hand_ids else archive.hand_ids(wanted)
+        chosen = each_once(hand_ids) if hand_ids else archive.hand_ids(wanted)
         return await _write_hands(archive, chosen, out, show)
 
-    with source.progress() as show:
+    with progress() as show:
         written = where.read(write, ledger=csv)
     if as_json:
         print_json({**written, "out": str(out)})

@@ -2,7 +2,6 @@
 
 import asyncio
 import shlex
-import signal
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -24,15 +23,17 @@ from cardhall.audit.verifying import verify_hands
 from cardhall.bots.company import NICKNAMES
 from cardhall.bots.exhibition import exhibit
 from cardhall.bots.runner import Bot
-from cardhall.cli.demo_display import Display
-from cardhall.cli.output import (
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import (
     EXIT_CHECK_FAILED,
+    EXIT_INTERRUPTED,
     CommandError,
-    JsonOption,
     console,
     new_app,
     print_json,
 )
+from cardhall.cli.common.process import cancel_on_signal
+from cardhall.cli.demo.display import Display
 from cardhall.client import Client, dial
 from cardhall.games.interface import AnyGame
 from cardhall.games.registry import UnknownGame, find_game
@@ -45,7 +46,6 @@ app = new_app()
 _BOTS = 3
 _GAME_WITH_ITEMS = "trail"
 _CATCH_UP_TIMEOUT_S = 30
-_EXIT_INTERRUPTED = 130
 
 
 @app.command()
@@ -75,7 +75,7 @@ def demo(
         try:
             report = asyncio.run(_run(rules, hands, data or Path(scratch), items, display))
         except asyncio.CancelledError:
-            sys.exit(_EXIT_INTERRUPTED)
+            sys.exit(EXIT_INTERRUPTED)
     if data:
         replay = ["cardhall", "audit", "replay", "--data", str(data), display.settled[0].hand_id]
         display.line(f"Step through a hand: {shlex.join(replay)}", "dim")
@@ -88,10 +88,7 @@ def demo(
 async def _run(
     game: AnyGame, hands: int, data: Path, items: bool, display: Display
 ) -> dict[str, object]:
-    task = asyncio.current_task()
-    assert task
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    cancel_on_signal()
     settings: dict[str, Mapping[str, object]] = {
         "gateway": LOAD_TEST_LIMITS,
         "matchmaking": {"pace": "instant"},

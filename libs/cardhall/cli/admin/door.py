@@ -1,4 +1,4 @@
-"""How a command reaches a gateway as an auditor or an operator."""
+"""How `cardhall admin` reaches a gateway as an operator."""
 
 import getpass
 from collections.abc import AsyncIterator
@@ -10,28 +10,30 @@ from typing import Annotated
 import typer
 
 from cardhall.api.common.v1.common_pb2 import Role
-from cardhall.api.gateway.v1.account_pb2 import GetAccountRequest
-from cardhall.cli.output import DEFAULT_DATA, CommandError
-from cardhall.cli.token import SecretsOption, staff_token
-from cardhall.client import Client, Reason, Refused, dial
+from cardhall.cli.common.options import (
+    DEFAULT_DATA,
+    CaFileOption,
+    SecretsOption,
+    TlsOption,
+    pasted_token,
+)
+from cardhall.cli.common.output import CommandError
+from cardhall.cli.common.reaching import check_reachable
+from cardhall.cli.token import staff_token
+from cardhall.client import Client, dial
 from cardhall.runtime import rpc
 from cardhall.stack.stack_file import running_stack
 
-_FIRST_CONTACT_S = 3
 _PATIENCE_S = 15
 _TOKEN_HOURS = 24
 
-TlsOption = Annotated[bool, typer.Option("--tls", help="Encrypt the connection.")]
-CaFileOption = Annotated[
-    Path | None, typer.Option(metavar="PEM", help="Encrypt, and trust only this authority.")
-]
-GatewayOption = Annotated[
+_GatewayOption = Annotated[
     str,
     typer.Option(
         metavar="HOST:PORT", envvar="CARDHALL_GATEWAY", help="A gateway, rather than a local stack."
     ),
 ]
-TokenOption = Annotated[
+_TokenOption = Annotated[
     str,
     typer.Option("--token", envvar="CARDHALL_TOKEN", help="From `cardhall token`."),
 ]
@@ -48,8 +50,8 @@ class Door:
     """The options that say where the gateway is, and who asks."""
 
     data: _DataOption = None
-    gateway: GatewayOption = ""
-    token: TokenOption = ""
+    gateway: _GatewayOption = ""
+    token: _TokenOption = ""
     tls: TlsOption = False
     ca_file: CaFileOption = None
     secrets: SecretsOption = None
@@ -82,28 +84,14 @@ class Door:
         return str(stack["gateway"])
 
     def _token(self) -> str:
-        if token := self.token.strip().removeprefix("\ufeff"):
+        if token := pasted_token(self.token):
             if self.name:
                 raise CommandError("a token has its holder's name in it. Leave out --name.")
-            if not (token.isascii() and token.isprintable()):
-                raise CommandError("that is not a token. Make one with `cardhall token`.")
             return token
         if self.gateway and not self.secrets:
             raise CommandError("--gateway needs --token (see `cardhall token`), or --secrets")
         folder = self.secrets or self._folder / "secrets"
         return staff_token(folder, self.name or _login(), Role.ROLE_OPERATOR, _TOKEN_HOURS)
-
-
-async def check_reachable(channel: rpc.Channel, gateway: str) -> None:
-    """A gateway answers a call that has no token by asking for one."""
-    try:
-        await Client(channel, patience_s=_FIRST_CONTACT_S).accounts.get_account(GetAccountRequest())
-    except Refused as refused:
-        if refused.reason != Reason.REASON_UNAUTHENTICATED:
-            raise CommandError(
-                f"no gateway answers at {gateway}. Start one with `cardhall up`, or check "
-                "--gateway, --tls and --ca-file."
-            ) from None
 
 
 def _login() -> str:

@@ -9,10 +9,12 @@ import typer
 from cardhall.api.table.v1.events_pb2 import SeatResult
 from cardhall.api.table.v1.history_pb2 import HandSummary
 from cardhall.audit.archive import Archive
-from cardhall.audit.failures import printable
 from cardhall.audit.readable import iso_time
-from cardhall.cli.audit_source import Filters, Source
-from cardhall.cli.output import JsonOption, print_json
+from cardhall.characters import printable
+from cardhall.cli.audit.filters import Filters
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import print_json
+from cardhall.cli.common.source import Source
 from cardhall.runtime.paging import PAGE_SIZE_MAX
 
 LIMIT_MAX = 100_000

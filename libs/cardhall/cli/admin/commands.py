@@ -16,12 +16,13 @@ from cardhall.api.table.v1 import table_pb2 as tables_pb
 from cardhall.api.table.v1.table_rpc import TableAdminClient, TableClient
 from cardhall.api.wallet.v1.admin_pb2 import AdjustBalanceRequest
 from cardhall.api.wallet.v1.admin_rpc import WalletAdminClient
-from cardhall.cli import admin_display as display
-from cardhall.cli import admin_errands as errands
-from cardhall.cli.admin_display import Report
-from cardhall.cli.option_groups import with_groups
-from cardhall.cli.output import EXIT_CHECK_FAILED, CommandError, JsonOption, new_app, print_json
-from cardhall.cli.staff import Door
+from cardhall.characters import harmless
+from cardhall.cli.admin import display, errands
+from cardhall.cli.admin.display import Report
+from cardhall.cli.admin.door import Door
+from cardhall.cli.common.option_groups import with_groups
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import EXIT_CHECK_FAILED, CommandError, new_app, print_json
 from cardhall.refusals import Refused, quoted
 from cardhall.runtime.rpc import Channel
 from cardhall.runtime.world import World
@@ -61,7 +62,7 @@ def _show(report: Report, as_json: bool) -> None:
     if as_json:
         print_json(display.as_data(report.facts))
     else:
-        print("\n".join(map(display.harmless, report.lines)))
+        print("\n".join(map(harmless, report.lines)))
 
 
 @app.command()
@@ -122,7 +123,7 @@ def erase(
     """Erase a player's name and credentials for good. Hands and the ledger keep the id."""
     if not yes:
         account = _ask(door, lambda channel: errands.account_of(channel, player_id))
-        who = display.harmless(display.who(account.player))
+        who = harmless(display.who(account.player))
         if not sys.stdin.isatty():
             raise CommandError(f"erasing {who} cannot be undone. Give --yes to go on.")
         typer.confirm(f"Erase {who} for good?", abort=True, err=True)

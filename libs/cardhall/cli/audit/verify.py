@@ -1,7 +1,6 @@
 """`cardhall audit verify`"""
 
 import asyncio
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,21 +10,24 @@ from typing import Annotated, Any
 import typer
 
 from cardhall.audit.archive import Archive
-from cardhall.audit.failures import printable
 from cardhall.audit.files import json_files
 from cardhall.audit.keys import pinned_keys
 from cardhall.audit.report import Report
 from cardhall.audit.verifying import verify_all, verify_files, verify_hands
-from cardhall.cli import audit_source as source
-from cardhall.cli.audit_source import Filters, Source, counted
-from cardhall.cli.output import (
+from cardhall.characters import printable
+from cardhall.cli.audit.filters import Filters, each_once
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import (
     EXIT_BAD_USAGE,
     EXIT_CHECK_FAILED,
     CommandError,
-    JsonOption,
     console,
+    counted,
     print_json,
+    progress,
 )
+from cardhall.cli.common.process import cores
+from cardhall.cli.common.source import Source, plain_errors
 from cardhall.refusals import Reason, Refused
 
 KeyOption = Annotated[
@@ -73,11 +75,11 @@ def verify(
             f"{files[0]} is no hand's id. Files are verified by themselves, without ids, --data, "
             "--database-url or --gateway."
         )
-    with source.plain_errors(), source.progress() as show:
+    with plain_errors(), progress() as show:
         options: dict[str, Any] = {
             "keys": pinned_keys(key) if key else None,
             "receipts": json_files(receipts or ()),
-            "workers": workers or _cores(),
+            "workers": workers or cores(),
             "progress": lambda so_far: show(
                 f"{counted(so_far.hands, 'hand')} checked, {so_far.failure_count:,} failed"
             ),
@@ -95,7 +97,7 @@ async def _verify(
     archive: Archive, hand_ids: Sequence[str], filters: Filters, options: dict[str, Any]
 ) -> Report:
     if hand_ids:
-        return await verify_hands(archive, source.each_once(hand_ids), **options)
+        return await verify_hands(archive, each_once(hand_ids), **options)
     wanted = await filters.request(archive)
     if not replace(filters, table="").given:
         try:
@@ -104,12 +106,6 @@ async def _verify(
             if refused.reason != Reason.REASON_FORBIDDEN:  # a player gets their own hands instead
                 raise
     return await verify_hands(archive, archive.hand_ids(wanted), **options)
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _print(report: Report, as_json: bool) -> None:

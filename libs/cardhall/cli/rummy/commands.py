@@ -11,8 +11,9 @@ from rich.progress import track
 from cardhall.api.rummy.v1.rummy_pb2 import Label
 from cardhall.bots.rummy import STRATEGIES, STRATEGIES_WITH_DROPS
 from cardhall.bots.rummy_arena import duel, standing
-from cardhall.cli.output import CommandError, JsonOption, console, new_app, print_json
-from cardhall.cli.rummy_solve import GROUP_SEPARATOR, Answer, answer, answer_lines
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import CommandError, console, new_app, print_json
+from cardhall.cli.rummy.solving import GROUP_SEPARATOR, Answer, answer, answer_lines
 from cardhall.games.rummy.notation import NotationError
 from cardhall.games.rummy.text import CAPTIONS
 from cardhall.refusals import quoted

@@ -1,0 +1,9 @@
+"""`cardhall demo`
+
+command  starts a stack, has bots play, and audits their hands
+display  what a spectator sees of it
+"""
+
+from cardhall.cli.demo.command import app
+
+__all__ = ["app"]
