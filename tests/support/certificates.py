@@ -25,14 +25,14 @@ def private_pem(key):
     return key.private_bytes(serialization.Encoding.PEM, form, plain)
 
 
-def certificate(owner, issuer=None, *, until_year=2100, encoding="PEM"):
+def certificate(owner, issuer=None, *, called=None, until_year=2100, encoding="PEM"):
     def named(name):
         return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
 
     return (
         x509.CertificateBuilder()
-        .subject_name(named(owner))
-        .issuer_name(named(issuer or owner))
+        .subject_name(named(called or owner))
+        .issuer_name(named(issuer or called or owner))
         .public_key(rsa_key(owner).public_key())
         .serial_number(1)
         .not_valid_before(datetime(2020, 1, 1, tzinfo=UTC))
@@ -46,5 +46,5 @@ def certificate(owner, issuer=None, *, until_year=2100, encoding="PEM"):
 
 
 def self_signed(owner="server"):
-    """A key and its certificate for 127.0.0.1, both in PEM."""
-    return private_pem(rsa_key(owner)), certificate(owner)
+    """A key and its certificate for 127.0.0.1, both in PEM. All owners claim one name."""
+    return private_pem(rsa_key(owner)), certificate(owner, called="cardhall test")

@@ -1,4 +1,4 @@
-"""`cardhall admin`"""
+"""The commands of `cardhall admin`, and their options."""
 
 import asyncio
 import sys
