@@ -52,6 +52,17 @@ async def test_offers_that_break_the_tables_limits_are_refused(tmp_path):
 
 
 @simulated
+async def test_top_ups_cannot_swell_a_hands_record(tmp_path):
+    async with rig_in(tmp_path) as rig:
+        first, second = await rig.deal("asha", "wei")
+        for _ in range(50):
+            await rig.offer(first, top_up={"chips": 1})
+        with refused("LIMIT_REACHED"):
+            await rig.offer(first, top_up={"chips": 1})
+        await rig.offer(second, top_up={"chips": 1})
+
+
+@simulated
 async def test_a_drop_frees_the_stack_at_once_and_holds_the_penalty(tmp_path):
     async with rig_in(tmp_path) as rig:
         first, second, third = await rig.deal("asha", "wei", "mei")

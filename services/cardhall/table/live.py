@@ -1,6 +1,6 @@
 """A table in memory."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -58,6 +58,8 @@ class LiveTable:
     errands: deque[Errand] = field(default_factory=deque)
     requests: set[int] = field(default_factory=set)
     earlier_requests: set[int] = field(default_factory=set)
+    #: The latest hand's number, and each player's buy-ins and top-ups since it began.
+    offers: tuple[int, Counter[str]] = field(default_factory=lambda: (0, Counter()))
 
     def require_current(self) -> None:
         if self.dropped:

@@ -1,5 +1,6 @@
 """Buy-ins, top-ups and item uses. An answer is stored for good, so no retry can get another."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from cardhall.api.common.v1.common_pb2 import Refusal
@@ -9,6 +10,8 @@ from cardhall.refusals import Reason, Refused
 from cardhall.table.commands import COMMAND_BYTES_MAX
 from cardhall.table.dealer import Dealer
 from cardhall.table.live import LiveTable
+
+OFFERS_PER_HAND_MAX = 50
 
 
 class Offers:
@@ -47,12 +50,25 @@ class Offers:
             if offer.HasField("buy_in") and not table.seatings and self._overloaded():
                 message = "The server is too busy to start another table. Try again in a while."
                 raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=5_000)
+            if not offer.HasField("use_item"):
+                _count(live, table, offer.player.id)
             self._dealer.write(live, Record(time_ms=now_ms, offer=offer))
         except Refused as refused:
             if is_new:
                 live.state = None
             return refused.to_proto().SerializeToString()
         return b""
+
+
+def _count(live: LiveTable, table: Table, player_id: str) -> None:
+    """Nobody may swell a hand's record by topping up one chip at a time."""
+    if live.offers[0] != table.hands:
+        live.offers = (table.hands, Counter())
+    counts = live.offers[1]
+    counts[player_id] += 1
+    if counts[player_id] > OFFERS_PER_HAND_MAX:
+        message = f"You may buy in or top up {OFFERS_PER_HAND_MAX} times a hand. Wait for the next."
+        raise Refused(Reason.REASON_LIMIT_REACHED, message)
 
 
 def _new_table(offer: Offer) -> Table:
