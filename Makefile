@@ -3,6 +3,8 @@
 PYTHON ?= python3
 DATA ?= cardhall-data
 ARGS ?=
+# One more than the cores of a small machine, since many tests wait for real servers.
+TEST_WORKERS ?= 3
 MONITOR_PORT ?= 7390
 
 BIN := $(CURDIR)/.venv/bin
@@ -35,7 +37,7 @@ bench: $(RUNTIME) $(PEERS) nats-server ## measure Cardhall beside boardgame.io a
 
 test: $(DEVELOPMENT) ## run all tests
 	@tools/get-programs nats-server prometheus postgresql chromium
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --dist loadfile $(ARGS)
 
 lint: $(DEVELOPMENT) $(WEB) ## check style, types, layers, protos and generated code
 	$(BIN)/ruff check .

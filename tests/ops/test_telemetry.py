@@ -42,10 +42,12 @@ async def test_a_request_id_is_in_every_log_and_a_lost_database_ends_only_readin
         shared |= {"log_level": "debug", "log_format": "json"}
         settings = dict.fromkeys(SERVICES, shared) | {"matchmaking": shared | {"rooms": ROOMS}}
         async with local_stack(tmp_path, settings=settings) as stack:
-            table_id, (session, _) = await seat_pair(stack.gateway, "Asha", "Wei")
-            async with connect(stack.gateway, token=session.access_token) as client:
-                leave = Command(request_id="follow-me", table_id=table_id, leave=Leave())
-                await PlayClient(client.channel).send(SendRequest(command=leave))
+            table_id, sessions = await seat_pair(stack.gateway, "Asha", "Wei")
+            # Both leave, since only the one whose turn it is ends the hand by that.
+            for session in sessions:
+                async with connect(stack.gateway, token=session.access_token) as client:
+                    leave = Command(request_id="follow-me", table_id=table_id, leave=Leave())
+                    await PlayClient(client.channel).send(SendRequest(command=leave))
             await until(lambda: logged_by() == set(SERVICES), every_s=0.2)
 
             lines = (await get(stack.places["table"].metrics, "/metrics")).text.splitlines()

@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from time import time
 
 from playwright.async_api import expect
 
@@ -71,8 +72,10 @@ class Visitor:
         if self._touch:
             devtools = await self.page.context.new_cdp_session(self.page)
             points = [[{"x": x, "y": y}] for x, y in path]
-            for kind, at in zip(("Start", "Move", "End"), [*points, []], strict=True):
-                event = {"type": f"touch{kind}", "touchPoints": at}
+            # A slow finger. After a flick, Chromium takes the next tap as stopping it.
+            steps = zip(("Start", "Move", "End"), [*points, []], (4, 2, 0), strict=True)
+            for kind, at, ago_s in steps:
+                event = {"type": f"touch{kind}", "touchPoints": at, "timestamp": time() - ago_s}
                 await devtools.send("Input.dispatchTouchEvent", event)
         else:
             await self.page.mouse.move(*path[0])
