@@ -14,6 +14,13 @@ from tests.support.commands import cardhall
 from tests.support.isolation import no_threads_or_sockets
 
 
+@pytest.mark.parametrize(
+    "seed", [239, 404], ids=["a stalled link is replaced", "a leave lands in the next hand"]
+)
+def test_seeds_with_a_rare_story_break_no_promise(seed):
+    assert not simulate(seed).violations
+
+
 def test_a_fixed_range_of_seeds_breaks_no_promise_and_is_no_idle_evening():
     outcomes = [simulate(seed) for seed in range(8)]
 

@@ -56,6 +56,7 @@ class Seat:
         self._world = world
         self._receipts = receipts
         self._receipt: Receipt | None = None
+        self._unanswered: list[pb.Command] = []
         self._on_acknowledged = on_acknowledged
         self._was_seated = was_seated
         self._entropy = EntropyKeeper(world, player_id)
@@ -110,7 +111,11 @@ class Seat:
         command.request_id, command.table_id = self._world.new_id("r"), self.table_id
         hand_id, receipt = self.latest.hand_id, self._receipt
         sent = note_command(receipt, command) if receipt else None
-        answer = await self.stream.send(command)
+        self._unanswered.append(command)
+        try:
+            answer = await self.stream.send(command)
+        finally:
+            self._unanswered.remove(command)
         if sent and receipt and self._receipts:
             sent.answer.CopyFrom(answer)
             if receipt is not self._receipt:  # the command ended the hand, so it was put away
@@ -144,6 +149,12 @@ class Seat:
             self._put_receipt_away()
         reopened = self._receipt is None
         receipt = self._receipt = self._receipt or self._receipts.open(update, self.player_id)
+        if receipt and reopened:
+            # A Leave names no hand, so one that was sent before this hand may yet land in it.
+            noted = [sent.command for sent in receipt.commands]
+            for command in self._unanswered:
+                if command.HasField("leave") and command not in noted:
+                    note_command(receipt, command)
         if receipt:
             note_update(receipt, update, after_gap=reopened and bool(receipt.updates))
             for event in update.events:

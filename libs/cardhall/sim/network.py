@@ -9,6 +9,7 @@ from typing import Any
 
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
+from cardhall.sim.model.clocks import Outage
 from cardhall.sim.model.witness import Witness
 from cardhall.sim.scheduler import Program, after
 from cardhall.sim.weather import Weather
@@ -181,6 +182,7 @@ class _Stream:
         self._serving: asyncio.Task[None] | None = None
         self._callee_name = ""
         self._hung_up = False
+        self._outages: list[Outage] = []
 
     def open(self, metadata: rpc.Metadata) -> None:
         callee = self._line.callee()
@@ -202,6 +204,8 @@ class _Stream:
     def hang_up(self) -> None:
         """The server may learn of it late, and until then takes what was still under way."""
         self._hung_up = True
+        for outage in self._outages:  # the caller's next stream is not stalled
+            outage.until_s = min(outage.until_s, self._weather.story.now_s())
         if self._serving:
             late_s = max(self._up.held_until_s - self._weather.story.now_s(), 0)
             after(late_s + 3 * self._weather.lag_s(), self._serving.cancel)
@@ -244,7 +248,8 @@ class _Stream:
         for pipe in pipes:
             pipe.held_until_s = max(pipe.held_until_s, self._weather.story.now_s() + spell_s)
         if self.down in pipes and not self._hung_up and self._line.caller.name == "gateway":
-            self._line.network.witness.clocks.outage(self._callee_name, spell_s)
+            clocks = self._line.network.witness.clocks
+            self._outages.append(clocks.outage(self._callee_name, spell_s))
 
 
 def _gone() -> Refused:

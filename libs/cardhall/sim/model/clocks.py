@@ -1,6 +1,6 @@
 """No player is timed out for time in which they could not reach their table."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from cardhall.api.trail.v1.trail_pb2 import ENDING_IDLE
 from cardhall.sim.model.logs import Stored, TableLog
@@ -11,7 +11,8 @@ UNNOTICED_S = 2.6
 _RUN_ENDED = ("trail", "ended")
 
 
-class _Outage(NamedTuple):
+@dataclass
+class Outage:
     program: str
     from_s: float
     until_s: float
@@ -22,19 +23,19 @@ class _Outage(NamedTuple):
 class Clocks:
     def __init__(self, story: Story) -> None:
         self._story = story
-        self._outages: list[_Outage] = []
+        self._outages: list[Outage] = []
         #: By table, the record that last set a player's clock going, and who wrote it.
         self._started: dict[str, tuple[Stored, str]] = {}
 
-    def outage(self, program: str, seconds: float, *, restart: bool = False) -> None:
+    def outage(self, program: str, seconds: float, *, restart: bool = False) -> Outage:
         now_s = self._story.now_s()
-        self._outages.append(
-            _Outage(program, now_s, now_s + seconds, restart and program != "gateway")
-        )
+        outage = Outage(program, now_s, now_s + seconds, restart and program != "gateway")
+        self._outages.append(outage)
+        return outage
 
     def follow(self, table: TableLog, stored: Stored, writer: str, commit_s: float) -> None:
         if commit_s > UNNOTICED_S:
-            self._outages.append(_Outage(writer, stored.at_s - commit_s, stored.at_s))
+            self._outages.append(Outage(writer, stored.at_s - commit_s, stored.at_s))
         # A run that is left alone ends after its idle limit, outages included.
         endings = [play.ending for kind, play in stored.plays if (table.game, kind) == _RUN_ENDED]
         idle = ENDING_IDLE in endings
