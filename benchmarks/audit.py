@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -111,6 +112,13 @@ async def play(data: Path, game: str, hands: int) -> None:
     await db.close()
 
 
+def play_apart(data: Path, game: str, hands: int) -> None:
+    """In a process of its own, since a child's peak memory starts at its parent's."""
+    player = get_context("fork").Process(target=lambda: asyncio.run(play(data, game, hands)))
+    player.start()
+    player.join()
+
+
 class Run(NamedTuple):
     events: int
     cpu_s: float
@@ -136,7 +144,7 @@ def verify(data: Path, hands: int, *options: str) -> Run:
 
 def measure(folder: Path) -> bool:
     runs = {}
-    asyncio.run(play(folder / "empty", "rummy", 0))
+    play_apart(folder / "empty", "rummy", 0)
     start_up = verify(folder / "empty", 0)
     print("game     hands  processes     events  per CPU s    per s  cores busy  peak MB")
     for game, hands, options in [
@@ -146,7 +154,7 @@ def measure(folder: Path) -> bool:
         ("rummy", 10_000, []),
     ]:
         data = folder / f"{game}-{hands}"
-        asyncio.run(play(data, game, hands))
+        play_apart(data, game, hands)
         run = verify(data, hands, *options)
         run = run._replace(cpu_s=run.cpu_s - start_up.cpu_s, wall_s=run.wall_s - start_up.wall_s)
         runs[game, hands, bool(options)] = run
