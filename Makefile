@@ -37,6 +37,8 @@ bench: $(RUNTIME) $(PEERS) nats-server ## measure Cardhall beside boardgame.io a
 
 test: $(DEVELOPMENT) ## run all tests
 	@tools/get-programs nats-server prometheus postgresql chromium
+	@# The tests start hundreds of processes, and none should compile the source again.
+	@$(BIN)/python -m compileall -q libs services/cardhall
 	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --dist loadfile $(ARGS)
 
 lint: $(DEVELOPMENT) $(WEB) ## check style, types, layers, protos and generated code
