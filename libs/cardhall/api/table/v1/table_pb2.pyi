@@ -124,8 +124,11 @@ class Delivery(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     FRAME_FIELD_NUMBER: _builtins.int
+    ANONYMOUS_FIELD_NUMBER: _builtins.int
     session: _builtins.int
     """Which client."""
+    anonymous: _builtins.bool
+    """The frame holds no Player, so the gateway has no nickname to fill in."""
     @_builtins.property
     def frame(self) -> _play_pb2.Frame:
         """What it gets."""
@@ -135,10 +138,11 @@ class Delivery(_message.Message):
         *,
         session: _builtins.int = ...,
         frame: _play_pb2.Frame | None = ...,
+        anonymous: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anonymous", b"anonymous", "frame", b"frame", "session", b"session"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
