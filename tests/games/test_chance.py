@@ -45,6 +45,16 @@ def test_a_shuffle_swaps_from_the_last_position_down():
     assert Dice(b"x").shuffled("abcdefgh") == order
 
 
+def test_a_shuffle_skips_the_same_words_as_single_choices_do():
+    size = 200_000  # so many that some word is skipped
+    order, singly, shuffling = list(range(size)), Dice(b"x"), Dice(b"x")
+    for last in range(size - 1, 0, -1):
+        other = singly.below(last + 1)
+        order[last], order[other] = order[other], order[last]
+    assert shuffling.shuffled(range(size)) == order
+    assert rolls(shuffling) == rolls(singly) != words(b"x", size + 7)[-8:]
+
+
 def test_every_order_is_equally_likely():
     dice = Dice(b"fair")
     counts = Counter(tuple(dice.shuffled(range(4))) for _ in range(12_000))

@@ -3,42 +3,40 @@
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import shake_256
+from itertools import chain
 from typing import TypeVar
 
 T = TypeVar("T")
 
 _WORDS = 2**32
-_FIRST_READ_WORDS = 34  # one block of SHAKE-256
+#: Most dice are rolled once or twice, and a second read is enough to shuffle two packs.
+_FIRST_READ_WORDS, _READ_GROWTH = 8, 16
 
 
 def framed(*fields: bytes) -> bytes:
     """Joins fields, each after its length, so that no two lists of fields give the same bytes."""
-    return b"".join(len(field).to_bytes(4, "big") + field for field in fields)
+    return b"".join([len(field).to_bytes(4, "big") + field for field in fields])
 
 
-def _words(material: bytes) -> Iterator[int]:
-    """The output of SHAKE-256, as big-endian numbers of four bytes."""
+def _reads(material: bytes) -> Iterator[tuple[int, ...]]:
+    """The output of SHAKE-256, as ever more big-endian numbers of four bytes."""
     stream, done, count = shake_256(material), 0, _FIRST_READ_WORDS
     while True:
-        yield from struct.unpack(f">{count}I", stream.digest(4 * count))[done:]
-        done, count = count, 4 * count
+        yield struct.unpack(f">{count}I", stream.digest(4 * count))[done:]
+        done, count = count, _READ_GROWTH * count
 
 
 class Dice:
     """One endless stream of fair choices."""
 
     def __init__(self, material: bytes) -> None:
-        self._next_word = _words(material).__next__
+        self._words = chain.from_iterable(_reads(material))
 
     def below(self, count: int) -> int:
         """A number from 0 to count - 1, each equally likely."""
         if not 0 < count <= _WORDS:
             raise ValueError(f"cannot choose among {count} outcomes")
-        # Words past the last whole multiple of count would favour the low numbers.
-        limit = _WORDS - _WORDS % count
-        while (word := self._next_word()) >= limit:
-            pass
-        return word % count
+        return self._fair(next(self._words), count) % count
 
     def choice(self, options: Sequence[T]) -> T:
         return options[self.below(len(options))]
@@ -46,10 +44,17 @@ class Dice:
     def shuffled(self, items: Iterable[T]) -> list[T]:
         """Fisher-Yates, from the last position down."""
         order = list(items)
-        for last in range(len(order) - 1, 0, -1):
-            other = self.below(last + 1)
+        always_fair = _WORDS - len(order)
+        for last, word in zip(range(len(order) - 1, 0, -1), self._words, strict=False):
+            other = (word if word < always_fair else self._fair(word, last + 1)) % (last + 1)
             order[last], order[other] = order[other], order[last]
         return order
+
+    def _fair(self, word: int, count: int) -> int:
+        """Skips words past the last whole multiple of count, which would favour low numbers."""
+        while word >= _WORDS - _WORDS % count:
+            word = next(self._words)
+        return word
 
 
 class Chance:

@@ -1,8 +1,9 @@
 """The searches that run before a decision. Their answers are logged, so they may change freely."""
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
-from cardhall.games.rummy.arranging import as_messages, without
+from cardhall.games.rummy.arranging import add_groups, without
 from cardhall.games.rummy.hints import best_discard
+from cardhall.games.rummy.melds import Groups
 from cardhall.games.rummy.showdown import gets_best_arrangement
 from cardhall.games.rummy.solver import best_arrangement, winning_discards
 from cardhall.games.rummy.state import State
@@ -10,7 +11,7 @@ from cardhall.games.rummy.state import State
 _ADVISED = ("hint", "declare", "sort")
 
 
-def advise(state: State, seat: int, command: pb.Command) -> pb.Advice | None:
+def advise(state: State, seat: int, command: pb.Command, by_table: bool) -> pb.Advice | None:
     """None where the command needs no search, or will be refused."""
     kind = command.WhichOneof("kind")
     if kind not in _ADVISED or seat not in state.seats_playing:
@@ -27,15 +28,22 @@ def advise(state: State, seat: int, command: pb.Command) -> pb.Advice | None:
         # A winning hand is shown as it would be declared, whatever the card left over counts.
         aside = (winning[:1],) if winning else ()
         kept = without(cards, winning[0]) if winning else cards
-        return pb.Advice(groups=as_messages(best_arrangement(kept, wild) + aside))
+        return _arrangement(best_arrangement(kept, wild) + aside)
 
     if state.turn.phase == pb.PHASE_SHOWDOWN and gets_best_arrangement(state, seat):
-        return pb.Advice(groups=as_messages(best_arrangement(cards, wild)))
+        return _arrangement(best_arrangement(cards, wild))
     card = command.declare.card or next(iter(winning), "")
     if card not in winning:
         return None
-    return pb.Advice(card=card, groups=as_messages(best_arrangement(without(cards, card), wild)))
+    return _arrangement(best_arrangement(without(cards, card), wild), card)
 
 
 def needs_hint(state: State, seat: int) -> bool:
     return state.waits_for(seat, pb.PHASE_DISCARD) and not state.turn.hinted
+
+
+def _arrangement(groups: Groups, card: str = "") -> pb.Advice:
+    advice = pb.Advice()
+    advice.card = card
+    add_groups(advice.groups, groups)
+    return advice

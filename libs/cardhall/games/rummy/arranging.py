@@ -1,7 +1,10 @@
 """Sorting a hand, and keeping its arrangement as cards come and go."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import groupby
+
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from cardhall.api.rummy.v1.rummy_pb2 import GROUP_KIND_INVALID, Cards
 from cardhall.games.cards import JOKER, PACK, RANKS, SUITS, rank_of, suit_of
@@ -9,6 +12,7 @@ from cardhall.games.rummy.melds import MELD_SIZE_MIN, Groups, cards_in, kind_of
 from cardhall.games.rummy.scoring import score
 
 _SUIT_ORDER = {card: place for place, card in enumerate([*PACK, JOKER])}
+_SUIT = {card: suit_of(card) for card in _SUIT_ORDER}
 _RANK_ORDER = {
     card: place for place, card in enumerate([*(r + s for r in RANKS for s in SUITS), JOKER])
 }
@@ -20,7 +24,7 @@ def in_suit_order(cards: Iterable[str]) -> tuple[str, ...]:
 
 def by_suit(cards: Iterable[str]) -> Groups:
     """A group for each suit, and one for the printed jokers."""
-    return tuple(tuple(suit) for _, suit in groupby(in_suit_order(cards), suit_of))
+    return tuple([tuple(suit) for _, suit in groupby(in_suit_order(cards), _SUIT.__getitem__)])
 
 
 def by_rank(cards: Iterable[str]) -> Groups:
@@ -36,42 +40,52 @@ def by_rank(cards: Iterable[str]) -> Groups:
 
 def with_card(groups: Groups, card: str, wild: str) -> Groups:
     """A drawn card goes last, and never into a valid group, which it could spoil."""
-    if kind_of(groups[-1], wild) == GROUP_KIND_INVALID:
-        return (*groups[:-1], (*groups[-1], card))
+    last = groups[-1]
+    if kind_of(last, wild) == GROUP_KIND_INVALID:
+        return (*groups[:-1], (*last, card))
     return (*groups, (card,))
 
 
 def without_card(groups: Groups, card: str, wild: str) -> Groups:
     """Of several copies, the one goes whose loss costs least, and of equals the last."""
-    options = [_taken_from(groups, at, card) for at, group in enumerate(groups) if card in group]
+    options = []
+    for at, group in enumerate(groups):
+        if card in group:
+            option = list(groups)
+            if len(group) > 1:
+                option[at] = without(group, card)
+            else:
+                del option[at]
+            options.append(tuple(option))
     if len(options) == 1:
         return options[0]
+    return min(reversed(options), key=partial(_disorder, wild))
 
-    def harm(rest: Groups) -> tuple[int, int]:
-        scored = score(rest, wild)
-        return scored.points, scored.kinds.count(GROUP_KIND_INVALID) - len(rest)
 
-    return min(reversed(options), key=harm)
+def _disorder(wild: str, groups: Groups) -> tuple[int, int]:
+    """Less is better: fewer points, and then more valid groups."""
+    kinds, _, counts = score(groups, wild)
+    return sum(counts), kinds.count(GROUP_KIND_INVALID) - len(groups)
 
 
 def without(cards: Sequence[str], card: str) -> tuple[str, ...]:
     """The cards less the last copy of one."""
-    at = len(cards) - 1 - cards[::-1].index(card)
-    return (*cards[:at], *cards[at + 1 :])
+    rest = list(cards)
+    rest.reverse()
+    rest.remove(card)
+    rest.reverse()
+    return tuple(rest)
 
 
 def same_cards(groups: Groups, cards: Iterable[str]) -> bool:
     return sorted(cards_in(groups)) == sorted(cards)
 
 
-def groups_from(messages: Iterable[Cards]) -> Groups:
-    return tuple(tuple(message.cards) for message in messages if message.cards)
+def groups_from(messages: Sequence[Cards]) -> Groups:
+    # A repeated field is quicker to slice than to iterate over.
+    return tuple([tuple(cards) for message in messages[:] if (cards := message.cards[:])])
 
 
-def as_messages(groups: Groups) -> list[Cards]:
-    return [Cards(cards=group) for group in groups]
-
-
-def _taken_from(groups: Groups, at: int, card: str) -> Groups:
-    rest = without(groups[at], card)
-    return groups[:at] + ((rest,) if rest else ()) + groups[at + 1 :]
+def add_groups(messages: "RepeatedCompositeFieldContainer[Cards]", groups: Groups) -> None:
+    for group in groups:
+        messages.add().cards.extend(group)

@@ -10,7 +10,7 @@ from operator import or_
 from typing import NamedTuple
 
 from cardhall.games.cards import JOKER, NUMBER, PACK, RANKS, SUITS, rank_of, suit_of
-from cardhall.games.rummy.melds import ACE_HIGH, MELD_SIZE_MIN, places_in_run
+from cardhall.games.rummy.melds import ACE_HIGH, FACE_VALUE, MELD_SIZE_MIN, places_in_run
 
 #: Any longer meld can be cut into melds of these sizes, so no search needs it.
 SIZES = (3, 4, 5)
@@ -22,16 +22,16 @@ OF_RANK = {rank: sum(BIT[rank + suit] for suit in SUITS) for rank in RANKS}
 
 _ACES = OF_RANK["A"]
 _ACE_TO_HIGH = ACE_HIGH - 1
+#: The runs that start at the lowest bit.
+_RUNGS = [(1 << size) - 1 for size in SIZES]
+#: Multiplying a mask by this sets a copy of it above the four suits.
+_BOTH_COPIES = 1 | 1 << 64
+_FIRST_SUIT = (1 << len(RANKS)) - 1
 
 
-class Holding(NamedTuple):
-    #: Without the jokers.
-    once: int
-    twice: int
-    #: The wild cards, which may also take their own place in a pure sequence.
-    wilds: int
-    #: Wild and printed.
-    jokers: int
+#: `once` and `twice` without the jokers; the wild cards, which may also take their own place in a
+#: pure sequence; and how many jokers there are, wild and printed.
+Holding = tuple[int, int, int, int]
 
 
 class Meld(NamedTuple):
@@ -40,6 +40,8 @@ class Meld(NamedTuple):
     cards: int
     jokers: int
     is_run: bool
+    #: What the cards would count outside it.
+    value: int
 
 
 def holding(cards: Iterable[str], wild: str) -> Holding:
@@ -47,13 +49,13 @@ def holding(cards: Iterable[str], wild: str) -> Holding:
     for card in cards:
         if card == JOKER:
             printed += 1
+        elif once & (bit := BIT[card]):
+            twice |= bit
         else:
-            bit = BIT[card]
-            twice |= once & bit
             once |= bit
     wilds, wilds_twice = once & OF_RANK[wild], twice & OF_RANK[wild]
     jokers = printed + wilds.bit_count() + wilds_twice.bit_count()
-    return Holding(once ^ wilds, twice ^ wilds_twice, wilds, jokers)
+    return once ^ wilds, twice ^ wilds_twice, wilds, jokers
 
 
 def each_bit(cards: int) -> Iterator[int]:
@@ -67,14 +69,60 @@ def cards_of(cards: int) -> list[str]:
     return [CARD[bit] for bit in each_bit(cards)]
 
 
-def pure_runs(cards: int) -> Iterator[int]:
+@cache
+def value_of(cards: int) -> int:
+    """For the few cards of a meld, which bounds the cache."""
+    return sum([FACE_VALUE[card] for card in cards_of(cards)])
+
+
+def pure_runs(cards: int) -> list[int]:
     """Every run of three to five among the cards."""
     ladder = cards | (cards & _ACES) << _ACE_TO_HIGH
-    for start in each_bit(ladder & ladder >> 1 & ladder >> 2):
-        for size in SIZES:
-            run = start * ((1 << size) - 1)
-            if run & ladder == run:
-                yield run & EVERY_CARD | run >> _ACE_TO_HIGH & _ACES
+    starts = ladder & ladder >> 1 & ladder >> 2
+    runs = []
+    while starts:
+        start = starts & -starts
+        starts ^= start
+        for rungs in _RUNGS:
+            run = start * rungs
+            if run & ladder != run:
+                break
+            runs.append(run & EVERY_CARD | run >> _ACE_TO_HIGH & _ACES)
+    return runs
+
+
+def in_natural_melds(cards: int) -> int:
+    """Those of the cards that are part of some run or set with no joker."""
+    ladder = cards | (cards & _ACES) << _ACE_TO_HIGH
+    starts = ladder & ladder >> 1 & ladder >> 2
+    runs = starts | starts << 1 | starts << 2
+    both, either = cards & cards >> 16, cards | cards >> 16
+    ranks_of_three = (both & either >> 32 | either & both >> 32) & _FIRST_SUIT
+    return cards & (runs | runs >> _ACE_TO_HIGH & _ACES | ranks_of_three * _ACES)
+
+
+def jokers_needed(once: int, twice: int) -> float:
+    """No fewer jokers than this can meld all the cards but one. It takes no search.
+
+    A card outside every natural meld needs half a joker, as in 4 _ 6. But it needs a whole one if
+    it has no other of its rank, nor of its suit within two places, as in 4 _ _ 7. And it may do
+    with a quarter if it has a neighbour and they lie one gap from a third, as in 4 5 _ 7 8.
+    """
+    loose = once & ~in_natural_melds(once)
+    ladder = once | (once & _ACES) << _ACE_TO_HIGH
+    near = ladder << 1 | ladder << 2 | ladder >> 1 | ladder >> 2
+    doubled = once * _BOTH_COPIES
+    same_rank = doubled >> 16 | doubled >> 32 | doubled >> 48
+    whole = loose & ~(near | near >> _ACE_TO_HIGH & _ACES | same_rank)
+    pairs = ladder & ladder >> 1 & (ladder >> 3 | ladder << 2)
+    paired = pairs | pairs << 1
+    quarter = loose & (paired | paired >> _ACE_TO_HIGH & _ACES)
+
+    held = once | twice << 64
+    needed = (held & loose * _BOTH_COPIES).bit_count() / 2
+    needed += (held & whole * _BOTH_COPIES).bit_count() / 2
+    needed -= (held & quarter * _BOTH_COPIES).bit_count() / 4
+    return needed - (1 if whole else 0.5)
 
 
 #: By size, every run in the pack.
@@ -110,7 +158,7 @@ def _as_meld(cards: int) -> Meld | None:
     if len({suit_of(name) for name in names}) == 1:
         places = places_in_run(names)
         size = max(MELD_SIZE_MIN, max(places) - min(places) + 1)
-        return Meld(cards, size - len(names), is_run=True) if size in SIZES else None
+        return Meld(cards, size - len(names), True, value_of(cards)) if size in SIZES else None
     if len({rank_of(name) for name in names}) == 1:
-        return Meld(cards, max(0, MELD_SIZE_MIN - len(names)), is_run=False)
+        return Meld(cards, max(0, MELD_SIZE_MIN - len(names)), False, value_of(cards))
     return None

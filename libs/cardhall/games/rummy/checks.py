@@ -23,16 +23,17 @@ def require_playing(state: State, seat: int) -> None:
         raise Refused(Reason.REASON_NOT_SEATED, "You are not in this hand. Wait for the next deal.")
     if state.settlement is not None:
         raise illegal("The hand is over. Wait for the next deal.")
-    if not state.players[seat].playing:
-        raise illegal(_OUT_OF_THE_HAND[state.players[seat].standing])
+    if (standing := state.players[seat].standing) != pb.SEAT_STATE_PLAYING:
+        raise illegal(_OUT_OF_THE_HAND[standing])
 
 
 def require_step(state: State, seat: int, phase: pb.Phase.ValueType) -> None:
-    if state.waits_for(seat, phase):
+    turn = state.turn
+    if turn.phase == phase and turn.seat == seat:
         return
     if not state.taking_turns:
         raise illegal("The showdown has begun. Arrange your cards and declare.")
-    if state.turn.seat != seat:
+    if turn.seat != seat:
         raise Refused(Reason.REASON_NOT_YOUR_TURN, "It is another player's turn. Wait for yours.")
     if phase == pb.PHASE_DRAW:
         raise illegal("You have already drawn. Discard a card, or declare.")
@@ -40,11 +41,13 @@ def require_step(state: State, seat: int, phase: pb.Phase.ValueType) -> None:
 
 
 def require_held(state: State, seat: int, card: str) -> None:
-    if card not in state.players[seat].cards:
-        raise Refused(
-            Reason.REASON_CARD_NOT_HELD,
-            f"You do not hold {quoted(card)}. Name one of your cards as your view writes it.",
-        )
+    for group in state.players[seat].groups:
+        if card in group:
+            return
+    raise Refused(
+        Reason.REASON_CARD_NOT_HELD,
+        f"You do not hold {quoted(card)}. Name one of your cards as your view writes it.",
+    )
 
 
 def require_advice(context: Context) -> pb.Advice:

@@ -103,7 +103,8 @@ def _named(gaps: Iterable[int], wild: str) -> frozenset[str]:
 
 def _best_plans(hand: Holding) -> tuple[int, dict[int, int]]:
     """The distance, and the gaps of the plans that reach it, by the cards that they leave out."""
-    pieces = _pieces(hand)
+    naturals, doubles, wilds, jokers = hand
+    pieces = _pieces(naturals | wilds, wilds)
     most_kept = 0
     plans: dict[int, int] = defaultdict(int)
 
@@ -123,24 +124,23 @@ def _best_plans(hand: Holding) -> tuple[int, dict[int, int]]:
                 extend((*plan, piece), index, rest, twice & ~taken, kept + size)
                 continue
             first, second, third = plan
-            fit = _fit((first.shape, second.shape, third.shape, piece.shape), hand.jokers)
+            fit = _fit((first.shape, second.shape, third.shape, piece.shape), jokers)
             if fit.kept > most_kept:
                 most_kept = fit.kept
                 plans.clear()
             if fit.kept == most_kept:
-                plans[rest & hand.once] |= _gaps((*plan, piece), fit)
+                plans[rest & naturals] |= _gaps((*plan, piece), fit)
 
-    extend((), 0, hand.once | hand.wilds, hand.twice, hand.jokers)
+    extend((), 0, naturals | wilds, doubles, jokers)
     return HAND_SIZE - most_kept, plans
 
 
-def _pieces(hand: Holding) -> list[_Piece]:
-    held = hand.once | hand.wilds
+def _pieces(held: int, wilds: int) -> list[_Piece]:
     pieces = [
-        _piece(meld, bool(meld.cards & hand.wilds))
+        _piece(meld, bool(meld.cards & wilds))
         for bit in each_bit(held)
         for meld in melds_led_by_lowest(held & PARTNERS[bit])
-        if meld.is_run or not meld.cards & hand.wilds
+        if meld.is_run or not meld.cards & wilds
     ]
     pieces.sort(key=lambda piece: (-piece.shape.naturals, piece.shape))
     return [*pieces, _NO_PIECE]

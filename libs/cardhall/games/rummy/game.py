@@ -1,20 +1,25 @@
 """Rummy behind the game interface."""
 
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
 from typing import Any
 
 from cardhall.api.common.v1.common_pb2 import RANKING_NET_CHIPS
-from cardhall.api.rummy.v1.rummy_pb2 import Advice, Command, Drop, Event, Resumed, Settings, View
+from cardhall.api.rummy.v1.rummy_pb2 import (
+    SEAT_STATE_DROPPED,
+    Advice,
+    Command,
+    Drop,
+    Event,
+    Resumed,
+    Settings,
+    View,
+)
 from cardhall.games.interface import (
     Context,
-    Deadline,
     Game,
-    Prompt,
     Result,
     Sample,
     Seating,
-    Viewer,
 )
 from cardhall.games.rummy import advice, aids, prompts, showdown, text, turns, views
 from cardhall.games.rummy.checks import require_playing
@@ -46,6 +51,14 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     view_type = View
     advice_type = Advice
 
+    advise = staticmethod(advice.advise)
+    evolve = staticmethod(evolve)
+    view = staticmethod(views.view)
+    redact = staticmethod(views.redact)
+    prompt = staticmethod(prompts.prompt)
+    legal_moves = staticmethod(prompts.legal_moves)
+    deadline = staticmethod(prompts.deadline)
+
     def default_settings(self) -> Settings:
         return default_settings()
 
@@ -56,7 +69,9 @@ class Rummy(Game[Settings, State, Command, Event, View]):
         return Seating(PLAYERS_MIN, settings.players_max, settings.points_cap * settings.ante)
 
     def initial(self, settings: Settings, seats: int) -> State:
-        return State(Deal(copy(settings)), (Player(),) * seats)
+        own = Settings()
+        own.CopyFrom(settings)
+        return State(Deal(own), (Player(),) * seats)
 
     def deal(self, state: State, context: Context) -> Sequence[Event]:
         return turns.deal(state, context)
@@ -72,24 +87,6 @@ class Rummy(Game[Settings, State, Command, Event, View]):
             )
         require_playing(state, seat)
         return _DECISIONS[kind](state, seat, getattr(command, kind), context)
-
-    def evolve(self, state: State, event: Event) -> State:
-        return evolve(state, event)
-
-    def view(self, state: State, viewer: Viewer) -> View:
-        return views.view(state, viewer)
-
-    def redact(self, event: Event, viewer: Viewer) -> Event | None:
-        return views.redact(event, viewer)
-
-    def prompt(self, state: State, seat: int) -> Prompt | None:
-        return prompts.prompt(state, seat)
-
-    def legal_moves(self, state: State, seat: int) -> Sequence[Command]:
-        return prompts.legal_moves(state, seat)
-
-    def deadline(self, state: State) -> Deadline | None:
-        return prompts.deadline(state)
 
     def leave(self, state: State, seat: int, context: Context) -> Sequence[Event]:
         return turns.drop(state, seat, Drop(), context) if turns.may_drop(state, seat) else []
@@ -114,15 +111,12 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     def answers_prompt(self, command: Command) -> bool:
         return command.WhichOneof("kind") not in _NEED_NO_PROMPT
 
-    def advise(self, state: State, seat: int, command: Command, by_table: bool) -> Advice | None:
-        return advice.advise(state, seat, command)
-
     def advice_is_slow(self, state: State, seat: int, command: Command) -> bool:
         return command.HasField("hint") and advice.needs_hint(state, seat)
 
     def released(self, state: State) -> Mapping[int, int]:
-        return {
-            seat: player.penalty_points * state.deal.settings.ante
-            for seat, player in enumerate(state.players)
-            if player.dropped
-        }
+        chips = {}
+        for seat, player in enumerate(state.players):
+            if player.standing == SEAT_STATE_DROPPED:
+                chips[seat] = player.penalty_points * state.deal.settings.ante
+        return chips

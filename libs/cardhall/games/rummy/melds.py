@@ -10,7 +10,7 @@ from cardhall.api.rummy.v1.rummy_pb2 import (
     GROUP_KIND_SET,
     GroupKind,
 )
-from cardhall.games.cards import JOKER, NUMBER, PACK, RANKS, SUITS, rank_of, suit_of
+from cardhall.games.cards import JOKER, NUMBER, PACK, RANKS, SUITS, suit_of
 
 HAND_SIZE = 13
 MELD_SIZE_MIN = 3
@@ -30,8 +30,12 @@ FACE_VALUE = {card: 10 if number == 1 else min(number, 10) for card, number in N
 #: By wild rank, what each card counts.
 VALUES = {wild: FACE_VALUE | dict.fromkeys(JOKERS[wild], 0) for wild in RANKS}
 
-_SAME_RANK = {card: frozenset(rank_of(card) + suit for suit in SUITS) for card in PACK}
 _SAME_SUIT = {card: frozenset(rank + suit_of(card) for rank in RANKS) for card in PACK}
+_SUIT_AND_RANK = {
+    card: 1 << SUITS.index(suit_of(card)) | 1 << len(SUITS) + NUMBER[card] for card in PACK
+}
+#: By wild rank, a bit for each card's suit and one for its rank. A joker has every bit.
+_TRAITS = {wild: _SUIT_AND_RANK | dict.fromkeys(JOKERS[wild], -1) for wild in RANKS}
 
 #: A hand as it is arranged.
 Groups = tuple[tuple[str, ...], ...]
@@ -41,11 +45,20 @@ def cards_in(groups: Groups) -> tuple[str, ...]:
     return sum(groups, ())
 
 
-@lru_cache(maxsize=16_384)
 def kind_of(group: tuple[str, ...], wild: str) -> GroupKind.ValueType:
     """The best kind that a group fits, in whatever order its cards lie."""
     if len(group) < MELD_SIZE_MIN:
         return GROUP_KIND_INVALID
+    traits, shared = _TRAITS[wild], -1
+    for card in group:
+        if not (shared := shared & traits[card]):
+            return GROUP_KIND_INVALID
+    return _kind_of_alike(group, wild)
+
+
+@lru_cache(maxsize=16_384)
+def _kind_of_alike(group: tuple[str, ...], wild: str) -> GroupKind.ValueType:
+    """For a group whose natural cards share a suit or a rank, as few groups' do."""
     jokers = JOKERS[wild]
     naturals = [card for card in group if card not in jokers]
     if len(set(naturals)) < len(naturals):
@@ -53,7 +66,7 @@ def kind_of(group: tuple[str, ...], wild: str) -> GroupKind.ValueType:
     if not naturals or _fit_a_run(naturals, len(group)):
         pure = len(naturals) == len(group) or (JOKER not in group and _fit_a_run(group, len(group)))
         return GROUP_KIND_PURE if pure else GROUP_KIND_SEQUENCE
-    return GROUP_KIND_SET if _SAME_RANK[naturals[0]].issuperset(naturals) else GROUP_KIND_INVALID
+    return GROUP_KIND_SET if NUMBER[naturals[0]] == NUMBER[naturals[-1]] else GROUP_KIND_INVALID
 
 
 def places_in_run(cards: Sequence[str]) -> list[int]:

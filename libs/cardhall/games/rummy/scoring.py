@@ -1,7 +1,10 @@
 """What a hand is worth as it is arranged."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
+
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from cardhall.api.rummy.v1.rummy_pb2 import (
     GROUP_KIND_INVALID,
@@ -17,6 +20,7 @@ from cardhall.api.rummy.v1.rummy_pb2 import (
     LABEL_SET,
     Group,
     GroupKind,
+    Hand,
     Label,
 )
 from cardhall.games.rummy.melds import HAND_SIZE, VALUES, Groups, cards_in, kind_of
@@ -29,7 +33,7 @@ class Scored(NamedTuple):
 
     kinds: tuple[GroupKind.ValueType, ...]
     labels: tuple[Label.ValueType, ...]
-    counts: list[int]
+    counts: tuple[int, ...]
 
     @property
     def points(self) -> int:
@@ -37,7 +41,9 @@ class Scored(NamedTuple):
         return sum(self.counts)
 
 
+@lru_cache(maxsize=1_024)
 def score(groups: Groups, wild: str) -> Scored:
+    """Cached because a hand that is laid down is scored again for the settlement."""
     kinds = tuple([kind_of(group, wild) for group in groups])
     labels = _labels(kinds)
     value_of = VALUES[wild].__getitem__
@@ -45,7 +51,7 @@ def score(groups: Groups, wild: str) -> Scored:
         0 if label in _FREE else sum(map(value_of, group))
         for group, label in zip(groups, labels, strict=True)
     ]
-    return Scored(kinds, labels, counts)
+    return Scored(kinds, labels, tuple(counts))
 
 
 def wins(groups: Groups, wild: str) -> bool:
@@ -54,11 +60,22 @@ def wins(groups: Groups, wild: str) -> bool:
     return both_lives and scored.points == 0 and len(cards_in(groups)) == HAND_SIZE
 
 
-def judged(groups: Groups, wild: str) -> list[Group]:
-    return [
-        Group(cards=cards, kind=kind, label=label, points=points)
-        for cards, kind, label, points in zip(groups, *score(groups, wild), strict=True)
-    ]
+def judged(groups: Groups, wild: str) -> Sequence[Group]:
+    hand = Hand()
+    add_judged(hand.groups, groups, wild)
+    return hand.groups
+
+
+def add_judged(
+    messages: "RepeatedCompositeFieldContainer[Group]", groups: Groups, wild: str
+) -> int:
+    """Returns their points."""
+    scored = score(groups, wild)
+    for cards, kind, label, points in zip(groups, *scored, strict=True):
+        group = messages.add()
+        group.cards.extend(cards)
+        group.kind, group.label, group.points = kind, label, points
+    return scored.points
 
 
 @lru_cache(maxsize=4_096)

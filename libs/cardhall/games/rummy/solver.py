@@ -4,25 +4,26 @@ Both try each pure run as the 1st Life. The lowest card left then either joins a
 higher cards or stays out, and so on until none is left, so no arrangement is visited twice.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from cardhall.games.rummy.arranging import in_suit_order, without
 from cardhall.games.rummy.bits import (
-    CARD,
     PARTNERS,
     SIZES,
     Holding,
     Meld,
     cards_of,
-    each_bit,
     holding,
+    in_natural_melds,
+    jokers_needed,
     melds_led_by_lowest,
     pure_runs,
+    value_of,
 )
 from cardhall.games.rummy.melds import (
-    FACE_VALUE,
     HAND_SIZE,
     JOKERS,
     MELD_SIZE_MIN,
@@ -31,12 +32,12 @@ from cardhall.games.rummy.melds import (
     places_in_run,
 )
 
-_VALUE = {bit: FACE_VALUE[card] for bit, card in CARD.items()}
-_IMPOSSIBLE = 1_000
-_JOKERS_ALONE = Meld(cards=0, jokers=MELD_SIZE_MIN, is_run=True)
-
-#: The points left over, and the melds that take the other cards.
+#: The points that some melds save, and those melds.
 _Melding = tuple[int, tuple[Meld, ...]]
+
+_NOTHING: _Melding = 0, ()
+_IMPOSSIBLE: _Melding = -1_000, ()
+_JOKERS_ALONE: _Melding = 0, (Meld(cards=0, jokers=MELD_SIZE_MIN, is_run=True, value=0),)
 
 
 class _Solution(NamedTuple):
@@ -49,22 +50,23 @@ class _Solution(NamedTuple):
 
 def lowest_points(cards: Sequence[str], wild: str) -> int:
     """The points of the best arrangement, before the cap."""
-    return _solve(cards, wild).points
+    return _solve(tuple(cards), wild).points
 
 
 def best_arrangement(cards: Sequence[str], wild: str) -> Groups:
     """The Lives, then the other valid groups, then the cards that fit nowhere."""
-    _, first_life, melds = _solve(cards, wild)
-    rest = list(in_suit_order(cards))
-    groups = [_lay_out(Meld(first_life, 0, is_run=True), rest, wild)] if first_life else []
+    _, first_life, melds = _solve(tuple(cards), wild)
+    rest, stand_ins = list(in_suit_order(cards)), JOKERS[wild]
+    groups = [_lay_out(first_life, True, rest, stand_ins)] if first_life else []
     if not melds:
         # These save no points yet, but show the player what is waiting for a Life.
         once, twice, _, jokers = holding(rest, wild)
         melds = _meld_most(once, twice, jokers, False, {})[1]
-    groups += [_lay_out(meld, rest, wild) for meld in sorted(melds, key=lambda m: not m.is_run)]
-    if melds:
-        groups[-1] += tuple(card for card in rest if card in JOKERS[wild])
-        rest = [card for card in rest if card not in JOKERS[wild]]
+    for meld in sorted(melds, key=attrgetter("is_run"), reverse=True):
+        groups.append(_lay_out(meld.cards, meld.is_run, rest, stand_ins))
+    if melds and not stand_ins.isdisjoint(rest):
+        groups[-1] += tuple(card for card in rest if card in stand_ins)
+        rest = [card for card in rest if card not in stand_ins]
     return (*groups, tuple(rest)) if rest else tuple(groups)
 
 
@@ -72,38 +74,43 @@ def best_arrangement(cards: Sequence[str], wild: str) -> Groups:
 def winning_discards(cards: tuple[str, ...], wild: str) -> tuple[str, ...]:
     """Those of 14 cards that leave a winning hand, jokers last.
 
-    It runs after every draw. Most hands have no pure run, or fail within their first few cards.
+    It runs after every draw. Most hands have no pure run, or plainly too few jokers.
     """
-    hand = holding(cards, wild)
+    hand = once, twice, wilds, jokers = holding(cards, wild)
+    runs = pure_runs(once | wilds)
+    if not runs or jokers_needed(once, twice) > jokers:
+        return ()
     spare = 0
-    for _, once, twice, jokers in _first_lives(hand):
-        spare |= _spare_cards(once, twice, jokers, True)
+    for run in runs:
+        spare |= _spare_cards(*_besides(run, hand), True)
     # A joker to spare could instead free any natural card that lies outside the 1st Life.
-    if not spare and hand.jokers <= HAND_SIZE - max(SIZES):
+    if not spare and jokers <= HAND_SIZE - max(SIZES):
         return ()
     held_jokers = in_suit_order(JOKERS[wild].intersection(cards))
     return (*cards_of(spare), *(card for card in held_jokers if _wins(without(cards, card), wild)))
 
 
-def _first_lives(hand: Holding) -> Iterator[tuple[int, int, int, int]]:
-    """Each pure run, with the cards and jokers that it leaves."""
+def _besides(first_life: int, hand: Holding) -> tuple[int, int, int]:
+    """The cards and jokers that a pure run leaves."""
     once, twice, wilds, jokers = hand
-    for run in pure_runs(once | wilds):
-        yield run, once & ~run | twice & run, twice & ~run, jokers - bool(run & wilds)
+    left = once & ~first_life | twice & first_life
+    return left, twice & ~first_life, jokers - bool(first_life & wilds)
 
 
-def _solve(cards: Sequence[str], wild: str) -> _Solution:
-    total = sum(map(VALUES[wild].__getitem__, cards))
-    hand = holding(cards, wild)
-    best = _Solution(total, 0, ())
+@lru_cache(maxsize=64)
+def _solve(cards: tuple[str, ...], wild: str) -> _Solution:
+    """Cached because a decision checks what its advice has just found."""
+    hand = once, _, wilds, _ = holding(cards, wild)
+    most, first_life = _NOTHING, 0
     known: dict[tuple[int, int, int, bool], _Melding] = {}
-    for run, once, twice, jokers in _first_lives(hand):
-        points, melds = _meld_most(once, twice, jokers, True, known)
-        if points >= _IMPOSSIBLE:
-            points, melds = total - sum(_VALUE[bit] for bit in each_bit(run & hand.once)), ()
-        if (points, not melds) < (best.points, not best.melds):
-            best = _Solution(points, run, melds)
-    return best
+    for run in pure_runs(once | wilds):
+        saved, melds = _meld_most(*_besides(run, hand), True, known)
+        if saved < 0:
+            saved, melds = _NOTHING
+        saved += value_of(run & once)
+        if (saved, bool(melds)) > (most[0], bool(most[1])):
+            most, first_life = (saved, melds), run
+    return _Solution(sum(map(VALUES[wild].__getitem__, cards)) - most[0], first_life, most[1])
 
 
 def _meld_most(
@@ -113,44 +120,44 @@ def _meld_most(
     needs_run: bool,
     known: dict[tuple[int, int, int, bool], _Melding],
 ) -> _Melding:
+    if not jokers:
+        once = in_natural_melds(once)
+        twice &= once
     if not once:
         if not needs_run:
-            return 0, ()
-        return (0, (_JOKERS_ALONE,)) if jokers >= MELD_SIZE_MIN else (_IMPOSSIBLE, ())
+            return _NOTHING
+        return _JOKERS_ALONE if jokers >= MELD_SIZE_MIN else _IMPOSSIBLE
     position = once, twice, jokers, needs_run
-    if position in known:
-        return known[position]
+    if best := known.get(position):
+        return best
     lowest = once & -once
-    points, melds = _meld_most(
-        once ^ lowest | twice & lowest, twice & ~lowest, jokers, needs_run, known
-    )
-    points += _VALUE[lowest]
+    best = _meld_most(once ^ lowest | twice & lowest, twice & ~lowest, jokers, needs_run, known)
     for meld in melds_led_by_lowest(once & PARTNERS[lowest]):
-        taken, cost, is_run = meld
-        if cost > jokers or not points:
+        taken, cost, is_run, value = meld
+        if cost > jokers:
             break
-        left, others = _meld_most(
+        saved, others = _meld_most(
             once ^ taken | twice & taken,
             twice & ~taken,
             jokers - cost,
             needs_run and not is_run,
             known,
         )
-        if left < points:
-            points, melds = left, (meld, *others)
-    known[position] = points, melds
-    return points, melds
+        if saved + value > best[0]:
+            best = saved + value, (meld, *others)
+    known[position] = best
+    return best
 
 
 def _wins(cards: Sequence[str], wild: str) -> bool:
-    lives = _first_lives(holding(cards, wild))
-    return any(_all_meld(once, twice, jokers, True) for _, once, twice, jokers in lives)
+    hand = once, _, wilds, _ = holding(cards, wild)
+    return any(_all_meld(*_besides(run, hand), True) for run in pure_runs(once | wilds))
 
 
 def _all_meld(once: int, twice: int, jokers: int, needs_run: bool) -> bool:
     if not once:
         return not needs_run or jokers >= MELD_SIZE_MIN
-    for taken, cost, is_run in melds_led_by_lowest(once & PARTNERS[once & -once]):
+    for taken, cost, is_run, _ in melds_led_by_lowest(once & PARTNERS[once & -once]):
         if cost > jokers:
             break
         rest = once ^ taken | twice & taken
@@ -166,7 +173,7 @@ def _spare_cards(once: int, twice: int, jokers: int, needs_run: bool) -> int:
     lowest = once & -once
     rest = once ^ lowest | twice & lowest
     spare = lowest if _all_meld(rest, twice & ~lowest, jokers, needs_run) else 0
-    for taken, cost, is_run in melds_led_by_lowest(once & PARTNERS[lowest]):
+    for taken, cost, is_run, _ in melds_led_by_lowest(once & PARTNERS[lowest]):
         if cost > jokers:
             break
         rest = once ^ taken | twice & taken
@@ -174,16 +181,21 @@ def _spare_cards(once: int, twice: int, jokers: int, needs_run: bool) -> int:
     return spare
 
 
-def _lay_out(meld: Meld, rest: list[str], wild: str) -> tuple[str, ...]:
-    """Takes a meld's cards out of the rest, and puts its jokers in the gaps of a run."""
-    naturals = cards_of(meld.cards)
-    slots: list[str | None] = list(naturals)
-    if meld.is_run and naturals:
-        at = dict(zip(places_in_run(naturals), naturals, strict=True))
-        slots = [at.get(place) for place in range(min(at), max(at) + 1)]
-    slots += [None] * (MELD_SIZE_MIN - len(slots))
+def _lay_out(meld: int, is_run: bool, rest: list[str], jokers: frozenset[str]) -> tuple[str, ...]:
+    """Takes a meld's cards out of the rest, and fills its gaps with the first jokers there."""
     group = []
-    for slot in slots:
-        group.append(slot or next(card for card in rest if card in JOKERS[wild]))
-        rest.remove(group[-1])
+    for slot in _slots(meld, is_run):
+        card = slot or next(filter(jokers.__contains__, rest))
+        rest.remove(card)
+        group.append(card)
     return tuple(group)
+
+
+@cache
+def _slots(meld: int, is_run: bool) -> tuple[str, ...]:
+    """A meld's cards from left to right, with an empty string wherever a joker goes."""
+    slots = cards_of(meld)
+    if is_run and slots:
+        at = dict(zip(places_in_run(slots), slots, strict=True))
+        slots = [at.get(place, "") for place in range(min(at), max(at) + 1)]
+    return (*slots, *[""] * (MELD_SIZE_MIN - len(slots)))

@@ -8,6 +8,12 @@ from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.rummy.arranging import by_suit, groups_from, with_card, without_card
 from cardhall.games.rummy.melds import Groups, cards_in
 
+#: Builds a named tuple from all its fields at under half the cost of its constructor, and a seventh
+#: of that of `_replace`. For what happens in every turn.
+build = tuple.__new__
+
+TURN_PHASES = frozenset([pb.PHASE_DRAW, pb.PHASE_DISCARD])
+
 
 class Player(NamedTuple):
     #: After a drop they stay here, out of the game.
@@ -73,7 +79,7 @@ class State(NamedTuple):
 
     @property
     def taking_turns(self) -> bool:
-        return self.turn.phase in (pb.PHASE_DRAW, pb.PHASE_DISCARD)
+        return self.turn.phase in TURN_PHASES
 
     @property
     def seats_playing(self) -> list[int]:
@@ -112,63 +118,56 @@ def after(state: State, events: Iterable[pb.Event]) -> State:
     return reduce(evolve, events, state)
 
 
-def _seated(state: State, seat: int, player: Player) -> tuple[Player, ...]:
-    players = list(state.players)
-    players[seat] = player
-    return tuple(players)
+def _seated(players: tuple[Player, ...], seat: int, player: Player) -> tuple[Player, ...]:
+    changed = list(players)
+    changed[seat] = player
+    return tuple(changed)
 
 
 def _changed(state: State, seat: int, **changes: Any) -> State:
-    return state._replace(players=_seated(state, seat, state.players[seat]._replace(**changes)))
+    players = _seated(state.players, seat, state.players[seat]._replace(**changes))
+    return build(State, (state.deal, players, *state[2:]))
 
 
 def _dealt(state: State, event: pb.Dealt) -> State:
-    return state._replace(
-        deal=Deal(state.deal.settings, event.wild_rank, event.dealer),
-        players=tuple(Player(by_suit(hand.cards)) for hand in event.hands),
-        stock=tuple(event.stock),
-    )
-
-
-def _moved(
-    state: State,
-    players: tuple[Player, ...],
-    turn: Turn,
-    stock: tuple[str, ...],
-    discards: tuple[str, ...],
-) -> State:
-    """The state after one of the events of every turn, for which `_replace` is too slow."""
-    return State(state.deal, players, turn, stock, discards, state.reshuffles)
+    deal = Deal(state.deal.settings, event.wild_rank, event.dealer)
+    players = tuple([Player(by_suit(hand.cards[:])) for hand in event.hands[:]])
+    return State(deal, players, state.turn, tuple(event.stock[:]))
 
 
 def _turn_started(state: State, event: pb.TurnStarted) -> State:
-    turn = Turn(pb.PHASE_DRAW, state.turn.number + 1, event.seat, event.deadline_ms)
-    return _moved(state, state.players, turn, state.stock, state.discards)
+    deal, players, turn, stock, discards, reshuffles, _, _ = state
+    turn = build(
+        Turn, (pb.PHASE_DRAW, turn.number + 1, event.seat, event.deadline_ms, "", False, "")
+    )
+    return build(State, (deal, players, turn, stock, discards, reshuffles, "", None))
 
 
 def _drew(state: State, event: pb.Drew) -> State:
-    seat, card = event.seat, event.card
-    player = state.players[seat]
-    groups = with_card(player.groups, card, state.deal.wild)
-    players = _seated(state, seat, Player(groups, *player[1:]))
-    turn = Turn(pb.PHASE_DISCARD, state.turn.number, seat, event.deadline_ms, card, event.by_table)
+    deal, players, turn, stock, discards, reshuffles, _, _ = state
+    seat, card, by_table = event.seat, event.card, event.by_table
+    player = players[seat]
+    player = build(Player, (with_card(player.groups, card, deal.wild), *player[1:]))
+    players = _seated(players, seat, player)
+    turn = build(Turn, (pb.PHASE_DISCARD, turn.number, seat, event.deadline_ms, card, by_table, ""))
     if event.pile == pb.PILE_STOCK:
-        return _moved(state, players, turn, state.stock[1:], state.discards)
-    return _moved(state, players, turn, state.stock, state.discards[:-1])
+        stock = stock[1:]
+    else:
+        discards = discards[:-1]
+    return build(State, (deal, players, turn, stock, discards, reshuffles, "", None))
 
 
 def _discarded(state: State, event: pb.Discarded) -> State:
+    deal, players, turn, stock, discards, reshuffles, _, _ = state
     seat, card, by_table = event.seat, event.card, event.by_table
-    player = state.players[seat]
-    player = Player(
-        groups=without_card(player.groups, card, state.deal.wild),
-        turns_finished=player.turns_finished + 1,
-        missed_turns=player.missed_turns + 1 if by_table and state.turn.drawn_by_table else 0,
-        timed_out=by_table,
-        arrangements=player.arrangements,
+    groups, standing, finished, missed, _, arrangements, _, _ = players[seat]
+    groups = without_card(groups, card, deal.wild)
+    missed = missed + 1 if by_table and turn.drawn_by_table else 0
+    player = build(
+        Player, (groups, standing, finished + 1, missed, by_table, arrangements, False, 0)
     )
-    players = _seated(state, seat, player)
-    return _moved(state, players, state.turn, state.stock, (*state.discards, card))
+    players = _seated(players, seat, player)
+    return build(State, (deal, players, turn, stock, (*discards, card), reshuffles, "", None))
 
 
 def _reshuffled(state: State, event: pb.Reshuffled) -> State:

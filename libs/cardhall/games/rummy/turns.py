@@ -9,7 +9,7 @@ from cardhall.games.interface import Context, Sample
 from cardhall.games.rummy.checks import require_held, require_step
 from cardhall.games.rummy.melds import COPIES, DECK, HAND_SIZE
 from cardhall.games.rummy.showdown import settled, showdown_started
-from cardhall.games.rummy.state import State, after, evolve
+from cardhall.games.rummy.state import TURN_PHASES, State, after, evolve
 from cardhall.refusals import Reason, Refused
 
 
@@ -19,12 +19,15 @@ def deal(state: State, context: Context) -> list[pb.Event]:
     wild = context.chance.dice("wild").choice(RANKS)
     dealer = context.chance.dice("dealer").below(seats)
     deck = context.chance.dice("deck").shuffled(DECK)
-    dealt, stock = deck[: seats * HAND_SIZE], deck[seats * HAND_SIZE :]
-    hands = [pb.Cards(cards=dealt[(seat - dealer) % seats :: seats]) for seat in range(seats)]
-    return [
-        pb.Event(dealt=pb.Dealt(wild_rank=wild, dealer=dealer, hands=hands, stock=stock)),
-        _turn_started(state, dealer, context),
-    ]
+    held, stock = deck[: seats * HAND_SIZE], deck[seats * HAND_SIZE :]
+    # Events are filled in place: a message that is handed to another's constructor gets copied.
+    event = pb.Event()
+    dealt = event.dealt
+    dealt.wild_rank, dealt.dealer = wild, dealer
+    for seat in range(seats):
+        dealt.hands.add().cards.extend(held[(seat - dealer) % seats :: seats])
+    dealt.stock.extend(stock)
+    return [event, _turn_started(state, dealer, context)]
 
 
 def samples(dealt: pb.Dealt) -> Sequence[Sample]:
@@ -49,7 +52,6 @@ def draw(state: State, seat: int, command: pb.Draw, context: Context) -> list[pb
         card = state.discards[-1]
     else:
         raise illegal("The discard pile is empty. Draw from the stock.")
-    # The events of every turn are filled in place, which spares a copy.
     event = pb.Event()
     drew = event.drew
     drew.seat, drew.pile, drew.card, drew.by_table = seat, pile, card, context.by_table
@@ -59,11 +61,12 @@ def draw(state: State, seat: int, command: pb.Draw, context: Context) -> list[pb
 
 def discard(state: State, seat: int, command: pb.Discard, context: Context) -> list[pb.Event]:
     require_step(state, seat, pb.PHASE_DISCARD)
-    require_held(state, seat, command.card)
+    card = command.card
+    require_held(state, seat, card)
     event = pb.Event()
     discarded = event.discarded
-    discarded.seat, discarded.card, discarded.by_table = seat, command.card, context.by_table
-    return _end_turn(state, event, context)
+    discarded.seat, discarded.card, discarded.by_table = seat, card, context.by_table
+    return _end_turn(state, event, context, stays=True)
 
 
 def drop(state: State, seat: int, _: pb.Drop, context: Context) -> list[pb.Event]:
@@ -72,31 +75,34 @@ def drop(state: State, seat: int, _: pb.Drop, context: Context) -> list[pb.Event
     if state.players[seat].drop_requested:
         raise illegal("You have already asked to drop. It takes effect when your turn comes.")
     if seat == state.turn.seat:
-        return _end_turn(state, _dropped(state, seat), context)
+        return _end_turn(state, _dropped(state, seat), context, stays=False)
     return [pb.Event(drop_requested=pb.DropRequested(seat=seat))]
 
 
 def may_drop(state: State, seat: int) -> bool:
     player = state.players[seat]
-    return state.taking_turns and player.playing and not player.drop_requested
+    playing = player.standing == pb.SEAT_STATE_PLAYING
+    return playing and state.turn.phase in TURN_PHASES and not player.drop_requested
 
 
-def _end_turn(state: State, last_move: pb.Event, context: Context) -> list[pb.Event]:
+def _end_turn(state: State, last_move: pb.Event, context: Context, stays: bool) -> list[pb.Event]:
     """The last move of a turn, and all that follows until somebody has to act."""
-    settings, seat = state.deal.settings, state.turn.seat
-    playing = state.seats_playing
-    at = playing.index(seat)
-    waiting = playing[at + 1 :] + playing[:at]
-    if not last_move.HasField("dropped"):
-        waiting.append(seat)
+    settings, players, turn = state.deal.settings, state.players, state.turn
+    waiting = []
+    for step in range(1, len(players)):
+        seat = (turn.seat + step) % len(players)
+        if players[seat].standing == pb.SEAT_STATE_PLAYING:
+            waiting.append(seat)
+    if stays:
+        waiting.append(turn.seat)
 
     events = [last_move]
-    if len(waiting) > 1 and state.turn.number >= settings.turns_max:
-        return [*events, showdown_started(state, context)]
+    if len(waiting) > 1 and turn.number >= settings.turns_max:
+        return [last_move, showdown_started(state, context)]
     if len(waiting) > 1 and not state.stock:
         events.append(_reshuffled(evolve(state, last_move), context))
     for seat in waiting[:-1]:
-        player = state.players[seat]
+        player = players[seat]
         if not player.drop_requested and player.missed_turns < settings.missed_turns_max:
             return [*events, _turn_started(state, seat, context)]
         events.append(_dropped(state, seat))

@@ -49,27 +49,46 @@ def redact(event: pb.Event, viewer: Viewer) -> pb.Event | None:
         return event
     if kind == "drew":
         drew = event.drew
-        if drew.pile == pb.PILE_DISCARD or viewer.sees(drew.seat):
+        if (seat := drew.seat) == viewer.seat or (pile := drew.pile) == pb.PILE_DISCARD:
             return event
-        unseen = pb.Event()
-        face_down = unseen.drew
-        face_down.seat, face_down.pile = drew.seat, drew.pile
-        face_down.by_table, face_down.deadline_ms = drew.by_table, drew.deadline_ms
-        return unseen
+        return _drew_face_down(seat, pile, drew.by_table, drew.deadline_ms)
     if kind == "dealt":
-        dealt = event.dealt
-        hands = [hand if viewer.sees(seat) else pb.Cards() for seat, hand in enumerate(dealt.hands)]
-        return pb.Event(dealt=pb.Dealt(wild_rank=dealt.wild_rank, dealer=dealt.dealer, hands=hands))
+        return _dealt_face_down(event.dealt, viewer)
     if kind == "reshuffled":
         return pb.Event(reshuffled=pb.Reshuffled(stock_count=event.reshuffled.stock_count))
     if kind == "laid_down":
         laid_down = event.laid_down
         if viewer.sees(laid_down.seat):
             return event
-        return pb.Event(laid_down=pb.LaidDown(seat=laid_down.seat, by_table=laid_down.by_table))
+        shown = pb.Event()
+        shown.laid_down.seat, shown.laid_down.by_table = laid_down.seat, laid_down.by_table
+        return shown
     if kind in _ONLY_FOR_THEIR_SEAT and viewer.sees(getattr(event, kind).seat):
         return event
     return None
+
+
+@lru_cache(maxsize=64)
+def _drew_face_down(
+    seat: int, pile: pb.Pile.ValueType, by_table: bool, deadline_ms: int
+) -> pb.Event:
+    """All but the seat that drew are shown the one message, so nobody may change it."""
+    shown = pb.Event()
+    drew = shown.drew
+    drew.seat, drew.pile, drew.by_table, drew.deadline_ms = seat, pile, by_table, deadline_ms
+    return shown
+
+
+def _dealt_face_down(dealt: pb.Dealt, viewer: Viewer) -> pb.Event:
+    shown = pb.Event()
+    face_down = shown.dealt
+    face_down.wild_rank, face_down.dealer = dealt.wild_rank, dealt.dealer
+    hands, add_hand = dealt.hands, face_down.hands.add
+    for seat in range(len(hands)):
+        hand = add_hand()
+        if viewer.sees(seat):
+            hand.CopyFrom(hands[seat])
+    return shown
 
 
 def _show_seat(shown: pb.Seat, state: State, seat: int, viewer: Viewer) -> None:
