@@ -54,10 +54,10 @@ def played_otherwise(records, upto, key):
     for record in map(copy, records[:upto]):
         del record.events[:]
         record.ClearField("advice")
-        written.append(chain.append(table, record, advise).record)
+        written.append(chain.append(table, record, advise).body)
     for act in (Act(void_hand={"reason": "Made up"}), Act(seal_hand={})):
-        written.append(chain.append(table, Record(time_ms=table.time_ms, act=act), advise).record)
-    return stored(written, key=key)
+        written.append(chain.append(table, Record(time_ms=table.time_ms, act=act), advise).body)
+    return stored([*map(chain.parse, written)], key=key)
 
 
 def change_a_value(message, random):

@@ -34,9 +34,7 @@ def around(patch, owner, name):
 def acknowledge_before_the_commit(patch):
     @around(patch, Journal, "_commit")
     async def _(commit, journal, batch):
-        for link, response in batch.responses.items():
-            link.send(response)
-        batch.responses.clear()
+        batch.send_frames(journal._clock.now_ms())
         await commit(journal, batch)
 
 
@@ -52,7 +50,7 @@ def settle_without_a_key(patch):
             is_settlement = [event.WhichOneof("kind") for event in fact.events] == ["settled"]
             if is_settlement and first.setdefault(fact.events[0].settled.hand_id, fact) is not fact:
                 async with follower._env.db.transaction() as tx:
-                    await follower._apply(tx, fact)
+                    await follower._apply(tx, [fact])
         return whole
 
 

@@ -63,6 +63,7 @@ class Rig(AsyncExitStack):
         #: By session, which is a name here.
         self.updates, self.ended = defaultdict(list), defaultdict(list)
         self.answers = {}
+        self.deliveries = []
         self.beating = True
         self.link = None
         self._sessions = defaultdict(count(1).__next__)
@@ -200,6 +201,7 @@ class Rig(AsyncExitStack):
             async for response in self.tables.link(self._requests(self._outgoing)):
                 up.set()
                 names = {number: name for name, number in self._sessions.items()}
+                self.deliveries += response.deliveries
                 for delivery in response.deliveries:
                     self.updates[names[delivery.session]] += delivery.frame.updates
                     self.ended[names[delivery.session]] += delivery.frame.ended

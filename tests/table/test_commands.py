@@ -57,6 +57,24 @@ async def test_old_requests_are_found_in_the_log_when_memory_has_forgotten_them(
         assert len(rig.records()) == before
 
 
+@simulated
+@pytest.mark.parametrize("restart", [False, True])
+async def test_a_move_that_needs_no_prompt_is_carried_out_once_however_long_the_hand(
+    tmp_path, restart
+):
+    async with rig_in(tmp_path) as rig:
+        first, second = await rig.deal("asha", "wei", turns_max=1_000)
+        sort = move(rig.prompt(first).id, rummy.Command(sort={"order": rummy.ORDER_RANK}))
+        cursor = await rig.send(first, "sort", move=sort)
+        for _ in range(140):
+            await rig.take_turn(first)
+            await rig.take_turn(second)
+        if restart:
+            await rig.restart()
+        assert await rig.send(first, "sort", move=sort) == cursor
+        assert [record.command.request_id for record in rig.records()].count("sort") == 1
+
+
 def _first_legal(rig, player):
     prompt = rig.prompt(player)
     return play.Move(prompt_id=prompt.id, command=prompt.legal_moves[0])

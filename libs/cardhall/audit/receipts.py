@@ -82,10 +82,12 @@ class Witness:
 
     def see(self, ruling: Ruling) -> None:
         table, record, events = ruling
-        viewer, update = updates.viewer_for(table, self._receipt.player_id), Update()
-        updates.tell(update, table, record, updates.visible(table, events, viewer))
-        updates.show_prompt(update, table, viewer.seat)
-        updates.show_view(update, table, viewer)
+        viewer = updates.viewer_for(table, self._receipt.player_id)
+        update = Update.FromString(
+            updates.telling(table, record, updates.visible(table, events, viewer))
+            + updates.prompting(table, viewer.seat)
+            + updates.showing(table, viewer)
+        )
         self._records.append(record)
         self._shown.append(update)
         self._tables.append(_copy_of(table))

@@ -51,8 +51,8 @@ class Replayer:
         verification.events = referee.events
 
     def show(self, step: Step, update: Update) -> None:
-        updates.tell(update, step.table, step.record, step.seen)
-        updates.show_view(update, step.table, self.viewer)
+        update.MergeFromString(updates.telling(step.table, step.record, step.seen))
+        update.MergeFromString(updates.showing(step.table, self.viewer))
 
     def _require_seat(self, table: Table) -> None:
         assert table.hand is not None

@@ -9,5 +9,6 @@ schedule   what the table does next by itself, and when
 chain      writing records and reading them back, with their hashes
 updates    what each viewer is told
 fairness   commitments and signatures, to the byte
+encoding   joining encoded messages
 packing    a game's messages inside the table's
 """

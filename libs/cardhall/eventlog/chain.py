@@ -1,7 +1,7 @@
 """Writes records and reads them back. Each holds the SHA-256 of the bytes of the one before."""
 
+from dataclasses import dataclass
 from hashlib import sha256
-from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
@@ -9,21 +9,28 @@ from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.log_pb2 import Record, Snapshot
 from cardhall.eventlog.decisions import decide
 from cardhall.eventlog.draft import Adviser
-from cardhall.eventlog.packing import pack, unpack
+from cardhall.eventlog.encoding import sized_field
+from cardhall.eventlog.packing import encode_event, unpack
 from cardhall.eventlog.state import Event, Table, end_record, evolve
 from cardhall.eventlog.updates import count_step
+
+_event = sized_field(Record, "events")
 
 
 class BrokenLog(Exception):
     """Says which record cannot be read, and why."""
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
+    #: Its events may be left out.
     record: Record
     #: The stored bytes. Protobuf has no canonical form, so these are what is hashed.
     body: bytes
     events: list[Event]
-    #: What spectators see of the events.
+    #: Those of them that are the table's, not the game's.
+    own: list[TableEvent]
+    #: What spectators see of the events. It is `events` itself if nothing is hidden.
     public: list[Event]
 
 
@@ -36,12 +43,10 @@ def append(table: Table, record: Record, adviser: Adviser) -> Entry | None:
     record.table_id = table.id
     record.sequence = table.sequence + 1
     record.previous_hash = table.head_hash
+    body = record.SerializeToString()
     for event in events:
-        if isinstance(event, TableEvent):
-            record.events.append(event)
-        else:
-            pack(event, record.events.add().game)
-    return advance(table, record, record.SerializeToString(), events)
+        body += _event(encode_event(event))
+    return advance(table, record, body, events)
 
 
 def fold(table: Table, body: bytes) -> Entry:
@@ -54,8 +59,9 @@ def fold(table: Table, body: bytes) -> Entry:
     table.time_ms = record.time_ms
     try:
         events = events_of(table, record)
+        seed = record.act.open_hand.seed if record.HasField("act") else b""
         for event in events:
-            evolve(table, event, record.act.open_hand.seed)
+            evolve(table, event, seed)
         return advance(table, record, body, events)
     except Exception as fault:
         # Only the kind is named, since a fault's own text could hold a hidden card.
@@ -64,7 +70,8 @@ def fold(table: Table, body: bytes) -> Entry:
 
 def advance(table: Table, record: Record, body: bytes, events: list[Event]) -> Entry:
     move_head(table, body)
-    return Entry(record, body, events, count_step(table, events))
+    own = [event for event in events if type(event) is TableEvent]
+    return Entry(record, body, events, own, count_step(table, events))
 
 
 def move_head(table: Table, body: bytes) -> None:
@@ -84,7 +91,7 @@ def parse(body: bytes) -> Record:
 def events_of(table: Table, record: Record) -> list[Event]:
     kind = table.game.event_type
     return [
-        unpack(event.game, kind) if event.HasField("game") else event for event in record.events
+        unpack(event.game, kind) if event.HasField("game") else event for event in record.events[:]
     ]
 
 

@@ -18,7 +18,7 @@ from cardhall.api.table.v1.play_pb2 import (
 from cardhall.eventlog import chairs, hands
 from cardhall.eventlog.draft import Adviser, Draft
 from cardhall.eventlog.fairness import SEED_BYTES
-from cardhall.eventlog.packing import tidy, unpack
+from cardhall.eventlog.packing import common_move, tidy, unpack
 from cardhall.eventlog.state import Event, Hand, Table
 from cardhall.refusals import Reason, Refused, quoted
 
@@ -44,7 +44,7 @@ def decide(table: Table, record: Record, adviser: Adviser | None = None) -> list
 
 
 def prompt_id(hand: Hand, number: int | None = None) -> str:
-    return f"{hand.opened.number}" if number is None else f"{hand.opened.number}.{number}"
+    return f"{hand.number}" if number is None else f"{hand.number}.{number}"
 
 
 def _command(draft: Draft, player_id: str, command: Command) -> None:
@@ -81,8 +81,9 @@ def _in_hand(table: Table, player_id: str) -> tuple[Hand, int]:
 
 def _move(draft: Draft, player_id: str, move: Move) -> tuple[Hand, int, Message]:
     game = draft.table.game
-    # Only a record that is being written may be changed.
-    command = (tidy if draft.adviser else unpack)(move.command, game.command_type)
+    if (command := common_move(move.command, game.command_type)) is None:
+        # Only a record that is being written may be changed.
+        command = (tidy if draft.adviser else unpack)(move.command, game.command_type)
     hand, seat = _in_hand(draft.table, player_id)
     asked = move.prompt_id
     if not asked:
@@ -148,7 +149,7 @@ def _act(draft: Draft, act: Act) -> None:
         case "sweep":
             chairs.sweep(draft)
         case "regroup":
-            _require(table.lacks_players and not table.info.private, "nobody needs other company")
+            _require(table.lacks_players and not table.private, "nobody needs other company")
             for seating in table.by_chair():
                 chairs.stand_up(draft, seating.player.id, pb.LEAVE_REASON_REGROUPED)
         case "resume":

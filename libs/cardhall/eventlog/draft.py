@@ -7,7 +7,7 @@ from google.protobuf.message import Message
 
 from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.log_pb2 import Record
-from cardhall.eventlog.state import Event, Table, evolve
+from cardhall.eventlog.state import Event, Hand, Table, evolve
 
 #: Finds a game's advice, given the table, a seat, its command and whether the table plays it.
 Adviser = Callable[[Table, int, Message, bool], Message | None]
@@ -26,12 +26,17 @@ class Draft:
         self.adviser = adviser
         self.events: list[Event] = []
 
-    def add(self, **kind: Any) -> None:
+    def add(self, seed: bytes = b"", **kind: Any) -> None:
         """`draft.add(left=Left(...))`"""
-        self.extend([TableEvent(**kind)], self.record.act.open_hand.seed)
+        event = TableEvent(**kind)
+        self.table.time_ms = self.now_ms
+        evolve(self.table, event, seed)
+        self.events.append(event)
 
-    def extend(self, events: Iterable[Event], seed: bytes = b"") -> None:
+    def add_play(self, hand: Hand, events: Iterable[Event]) -> None:
+        """A game's own events."""
+        table = self.table
         for event in events:
-            self.table.time_ms = self.now_ms
-            evolve(self.table, event, seed)
+            table.time_ms = self.now_ms
+            hand.play = table.game.evolve(hand.play, event)
             self.events.append(event)

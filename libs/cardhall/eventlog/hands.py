@@ -27,6 +27,7 @@ def open_hand(draft: Draft, act: OpenHand) -> None:
     table = draft.table
     seats = table.can_be_dealt_in()
     draft.add(
+        act.seed,
         hand_opened=pb.HandOpened(
             hand_id=act.hand_id,
             number=table.hands + 1,
@@ -36,7 +37,7 @@ def open_hand(draft: Draft, act: OpenHand) -> None:
             commitment=seed_commitment(act.hand_id, act.seed),
             key_id=act.key_id,
             signature=act.signature,
-        )
+        ),
     )
 
 
@@ -90,7 +91,7 @@ def decide_move(
 
 def play(draft: Draft, hand: Hand, events: Sequence[Event]) -> None:
     """Adds a game's events, and the settlement or the leavings that they bring."""
-    draft.extend(events)
+    draft.add_play(hand, events)
     game = draft.table.game
     if (result := game.result(hand.play)) is not None:
         _settle(draft, hand, result)

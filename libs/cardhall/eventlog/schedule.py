@@ -10,18 +10,20 @@ Due = tuple[int, Literal["open_hand", "close_entropy", "time_out", "seal_hand", 
 
 def next_act(table: Table) -> Due | None:
     hand = table.hand
-    due: list[Due] = []
+    due: Due | None = None
     if hand and hand.phase == HAND_PHASE_PLAYING:
         deadline = table.game.deadline(hand.play)
         assert deadline is not None
-        due.append((deadline.at_ms, "time_out"))
+        due = (deadline.at_ms, "time_out")
     elif hand and hand.phase == HAND_PHASE_SETTLED:
         return table.time_ms, "seal_hand"
     elif hand and hand.settled is None:
-        due.append((hand.entropy_deadline_ms, "close_entropy"))
+        due = (hand.entropy_deadline_ms, "close_entropy")
     elif table.deal_at_ms:
-        due.append((table.deal_at_ms, "open_hand"))
+        due = (table.deal_at_ms, "open_hand")
     elif table.idle_at_ms:
-        due.append((table.idle_at_ms, "sweep"))
-    due += [(at, "sweep") for seating in table.seatings.values() if (at := seating.top_up_by_ms)]
-    return min(due, default=None)
+        due = (table.idle_at_ms, "sweep")
+    if not table.top_up_by_ms:
+        return due
+    sweep: Due = (table.top_up_by_ms, "sweep")
+    return min(due or sweep, sweep)

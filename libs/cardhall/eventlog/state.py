@@ -4,7 +4,6 @@ A table is changed in place, and only by `evolve` and `end_record`. The messages
 shared with events, so they are replaced and never edited.
 """
 
-from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +19,7 @@ from cardhall.api.table.v1.play_pb2 import (
     HAND_PHASE_SETTLED,
     HandPhase,
 )
-from cardhall.eventlog.packing import unpack
+from cardhall.eventlog.packing import clone, unpack
 from cardhall.games.chance import Chance
 from cardhall.games.registry import find_game
 
@@ -34,6 +33,8 @@ _NO_CHANCE_YET = Chance(b"")
 class Hand:
     opened: HandOpened
     id: str
+    #: Counts the table's hands.
+    number: int
     seed: bytes
     first_sequence: int
     #: By player id.
@@ -65,8 +66,9 @@ class Hand:
 class Table:
     def __init__(self, info: TableInfo) -> None:
         """A table before its first record."""
-        self.info = copy(info)
+        self.info = clone(info)
         self.id = info.id
+        self.private = info.private
         self.game = find_game(info.game, info.rules_version)
         self.settings = unpack(info.settings, self.game.settings_type)
         self.game.check_settings(self.settings)
@@ -88,14 +90,17 @@ class Table:
         self.rest_until_ms = 0
         self.deal_at_ms = 0
         self.idle_at_ms = 0
+        #: The earliest time by which a short stack must be topped up, or 0.
+        self.top_up_by_ms = 0
 
     @classmethod
     def from_snapshot(cls, snapshot: Snapshot) -> "Table":
         table = cls(snapshot.info)
-        table.seatings = {seating.player.id: copy(seating) for seating in snapshot.seatings}
+        table.seatings = {seating.player.id: clone(seating) for seating in snapshot.seatings}
         table.hands, table.step = snapshot.hands, snapshot.step
         table.sequence, table.head_hash = snapshot.sequence, snapshot.head_hash
         table.time_ms = snapshot.time_ms
+        _note_short_stacks(table)
         return table
 
     def snapshot(self) -> Snapshot:
@@ -129,21 +134,23 @@ class Table:
 
     def seat_in_play(self, player_id: str) -> int | None:
         """The player's seat, if a hand is live and they have not left it."""
-        hand = self.live_hand
-        seat = hand.seats.get(player_id) if hand else None
-        return None if hand is None or seat in hand.gone else seat
+        hand = self.hand
+        if hand is None or hand.settled is not None:
+            return None
+        seat = hand.seats.get(player_id)
+        return None if seat in hand.gone else seat
 
 
 def evolve(table: Table, event: Event, seed: bytes = b"") -> None:
     """The seed comes from the record's cause, since no event holds it before the seal."""
     hand = table.hand
-    if not isinstance(event, TableEvent):
+    if type(event) is not TableEvent:
         assert hand is not None
         hand.play = table.game.evolve(hand.play, event)
         return
     match event.WhichOneof("kind"):
         case "seated":
-            table.seatings[event.seated.player.id] = copy(event.seated)
+            table.seatings[event.seated.player.id] = clone(event.seated)
             table.idle_at_ms = 0
         case "topped_up":
             _add_chips(table, event.topped_up.player_id, event.topped_up.chips)
@@ -152,8 +159,9 @@ def evolve(table: Table, event: Event, seed: bytes = b"") -> None:
             if hand and seat is not None:
                 hand.gone[seat] = event.left.held
             del table.seatings[event.left.player_id]
+            _note_short_stacks(table)
         case "hand_opened":
-            _open(table, copy(event.hand_opened), seed)
+            _open(table, clone(event.hand_opened), seed)
         case "resumed":
             _restart_clocks(table)
         case "closed":
@@ -183,7 +191,7 @@ def _evolve_hand(table: Table, hand: Hand, event: TableEvent) -> None:
             hand.chance = Chance.of_hand(hand.id, hand.seed, event.dealt.entropies)
             hand.play = table.game.initial(table.settings, len(hand.seats))
         case "settled":
-            hand.phase, hand.settled = HAND_PHASE_SETTLED, copy(event.settled)
+            hand.phase, hand.settled = HAND_PHASE_SETTLED, clone(event.settled)
             for seat, result in enumerate(event.settled.seats):
                 if seat not in hand.gone:
                     _add_chips(table, result.player.id, result.chips)
@@ -216,6 +224,7 @@ def _open(table: Table, opened: HandOpened, seed: bytes) -> None:
     table.hand = Hand(
         opened,
         id=opened.hand_id,
+        number=opened.number,
         seed=seed,
         first_sequence=table.sequence + 1,
         seats={seating.player.id: seat for seat, seating in enumerate(opened.seats)},
@@ -224,11 +233,17 @@ def _open(table: Table, opened: HandOpened, seed: bytes) -> None:
 
 
 def _add_chips(table: Table, player_id: str, chips: int) -> None:
-    seating = table.seatings[player_id] = copy(table.seatings[player_id])
+    seating = table.seatings[player_id] = clone(table.seatings[player_id])
     seating.stack += chips
     short = seating.stack < table.limits.stack_min
     by_ms = seating.top_up_by_ms or table.time_ms + table.info.pace.top_up_wait_ms
     seating.top_up_by_ms = by_ms if short else 0
+    _note_short_stacks(table)
+
+
+def _note_short_stacks(table: Table) -> None:
+    times_ms = [seating.top_up_by_ms for seating in table.seatings.values()]
+    table.top_up_by_ms = min(filter(None, times_ms), default=0)
 
 
 def _restart_clocks(table: Table) -> None:
@@ -239,5 +254,6 @@ def _restart_clocks(table: Table) -> None:
         table.hand.entropy_deadline_ms = table.time_ms + pace.entropy_wait_ms
     for player_id, seating in table.seatings.items():
         if seating.top_up_by_ms:
-            table.seatings[player_id] = renewed = copy(seating)
+            table.seatings[player_id] = renewed = clone(seating)
             renewed.top_up_by_ms = table.time_ms + pace.top_up_wait_ms
+    _note_short_stacks(table)

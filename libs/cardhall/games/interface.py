@@ -157,7 +157,10 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
 
     @abstractmethod
     def redact(self, event: Event, viewer: Viewer) -> Event | None:
-        """The part of an event that the viewer may see, or None if not even that it happened."""
+        """The part of an event that the viewer may see, or None if not even that it happened.
+
+        It is the event itself where nothing is hidden. Every seat sees what spectators do.
+        """
 
     @abstractmethod
     def prompt(self, state: State, seat: int) -> Prompt | None: ...
@@ -165,7 +168,10 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
     @abstractmethod
     def legal_moves(self, state: State, seat: int) -> Sequence[Command]:
         """Every command that `decide` accepts from the seat now, but for free-form ones (such
-        as arranging cards) and those that cost an item."""
+        as arranging cards) and those that cost an item.
+
+        Objects that are made once and never changed are also encoded only once.
+        """
 
     @abstractmethod
     def deadline(self, state: State) -> Deadline | None:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from cardhall.api.table.v1.play_pb2 import Update
 from cardhall.eventlog import updates
 from cardhall.eventlog.chain import BrokenLog, Entry, fold, table_before
-from cardhall.eventlog.state import Table
+from cardhall.eventlog.state import Event, Table
 from cardhall.sim.model.logs import TableLog
 from cardhall.sim.model.witness import Sight, Witness
 from cardhall.sim.story import Story
@@ -61,17 +61,16 @@ def _check_table(log: TableLog, sights: Sequence[Sight], story: Story) -> None:
     story.work["updates"] += len(sights)
 
 
-def _matches(sight: Sight, table: Table, entry: Entry, seen: Sequence[object]) -> bool:
+def _matches(sight: Sight, table: Table, entry: Entry, seen: Sequence[Event]) -> bool:
     got, due = sight.update, Update()
     _forget_nicknames(got)
     if got.events:
-        updates.tell(due, table, entry.record, seen)  # type: ignore[arg-type]
+        due.MergeFromString(updates.telling(table, entry.record, seen))
         if (got.time_ms, got.by_table, got.events) != (due.time_ms, due.by_table, due.events):
             return False
     if got.HasField("view"):
         viewer = updates.viewer_for(table, sight.player_id)
-        updates.show_prompt(due, table, viewer.seat)
-        updates.show_view(due, table, viewer)
+        due.MergeFromString(updates.prompting(table, viewer.seat) + updates.showing(table, viewer))
     return (got.prompt, got.view) == (due.prompt, due.view)
 
 

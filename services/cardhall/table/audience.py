@@ -1,16 +1,28 @@
 """Builds each viewer's updates, live or from the log."""
 
 import re
+from typing import Any
 
+from cardhall.api.common.v1.common_pb2 import Player
 from cardhall.api.table.v1.events_pb2 import TableEvent
-from cardhall.api.table.v1.play_pb2 import Update
 from cardhall.eventlog import updates
 from cardhall.eventlog.chain import Entry
 from cardhall.eventlog.state import Event, Table
+from cardhall.games.interface import SPECTATOR
 from cardhall.refusals import Reason, Refused
 from cardhall.table.live import Watcher
 
 _POSITION = re.compile(r"([0-9]{1,15})\.([0-9]{1,9})")
+
+
+def _holds_player(kind: Any) -> bool:
+    inner = (field.message_type for field in kind.fields if field.message_type)
+    return kind is Player.DESCRIPTOR or any(map(_holds_player, inner))
+
+
+_KINDS_WITH_PLAYERS = frozenset(
+    field.name for field in TableEvent.DESCRIPTOR.fields if _holds_player(field.message_type)
+)
 
 
 class Cursors:
@@ -29,24 +41,66 @@ class Cursors:
 
 
 def may_watch(table: Table, player_id: str) -> bool:
-    if not table.info.private or player_id in table.seatings:
+    if not table.private or player_id in table.seatings:
         return True
     return table.hand is not None and player_id in table.hand.seats
 
 
 def seen_by(table: Table, entry: Entry, player_id: str) -> list[Event]:
     if table.hand and player_id in table.hand.seats:
+        if entry.public is entry.events:
+            return entry.public
         return updates.visible(table, entry.events, updates.viewer_for(table, player_id))
     if may_watch(table, player_id) or any(_leaves(event, player_id) for event in entry.public):
         return entry.public
     return []
 
 
-def show_state(update: Update, table: Table, watcher: Watcher) -> None:
-    viewer = updates.viewer_for(table, watcher.player_id)
-    updates.show_prompt(update, table, viewer.seat)
-    if not (watcher.events_only and update.events):
-        updates.show_view(update, table, viewer)
+class Bulletin:
+    """One record as each viewer is told of it, from the table as it stands just after it.
+
+    What several viewers get alike is encoded once.
+    """
+
+    __slots__ = ("_cursors", "_entry", "_spectators_view", "_table", "anonymous", "public")
+
+    def __init__(self, table: Table, entry: Entry, cursors: Cursors) -> None:
+        self._table = table
+        self._entry = entry
+        self._cursors = cursors
+        self._spectators_view = b""
+        #: A spectator's Update without its view, or empty if they see nothing.
+        self.public = b""
+        if entry.public:
+            self.public = updates.telling(table, entry.record, entry.public, cursors.of(table, ""))
+        #: Whether the events are sure to hold no Player.
+        self.anonymous = True
+        for event in entry.own:
+            if event.WhichOneof("kind") in _KINDS_WITH_PLAYERS:
+                self.anonymous = False
+
+    def update_for(self, watcher: Watcher) -> bytes:
+        """An encoded Update, or empty if they are told nothing."""
+        table, entry, (player_id, events_only) = self._table, self._entry, watcher
+        if not (seen := seen_by(table, entry, player_id)):
+            return b""
+        if seen is entry.public or seen == entry.public:
+            update = self.public
+        else:
+            update = updates.telling(table, entry.record, seen, self._cursors.of(table, player_id))
+        seat = table.hand.seats.get(player_id) if table.hand else None
+        if events_only:
+            return update + updates.prompting(table, seat)
+        if seat is not None:
+            return update + state_for(table, player_id)
+        self._spectators_view = self._spectators_view or updates.showing(table, SPECTATOR)
+        return update + self._spectators_view
+
+
+def state_for(table: Table, player_id: str) -> bytes:
+    """An encoded Update with the prompt and the view."""
+    viewer = updates.viewer_for(table, player_id)
+    return updates.prompting(table, viewer.seat) + updates.showing(table, viewer)
 
 
 def not_invited() -> Refused:

@@ -4,13 +4,12 @@ import asyncio
 import zlib
 from collections import defaultdict
 
-from cardhall.api.table.v1.events_pb2 import TableEvent
-from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch, Snapshot
-from cardhall.api.table.v1.play_pb2 import Frame
-from cardhall.api.table.v1.table_pb2 import LinkResponse, TableSummary
+from cardhall.api.table.v1.log_pb2 import Fact, Snapshot
+from cardhall.api.table.v1.table_pb2 import TableSummary
 from cardhall.eventlog.chain import Entry
 from cardhall.eventlog.state import Table
 from cardhall.runtime.database import Transaction
+from cardhall.table.frames import OpenFrame, server_time
 from cardhall.table.links import Link
 
 #: One client's stream or call.
@@ -48,36 +47,38 @@ class Batch:
     def __init__(self, fact_heads: list[int]) -> None:
         self._fact_heads = fact_heads
         self._rows: defaultdict[str, list[tuple[object, ...]]] = defaultdict(list)
-        self._frames: dict[Session, Frame] = {}
+        self._frames: dict[Session, OpenFrame] = {}
+        self._outgoing: defaultdict[Link, list[OpenFrame]] = defaultdict(list)
         #: The shards written to, whose leases the commit checks.
         self.shards: set[int] = set()
         self.records = 0
         self.has_facts = False
-        self.responses: defaultdict[Link, LinkResponse] = defaultdict(LinkResponse)
-        self.play: defaultdict[str, PlayBatch] = defaultdict(PlayBatch)
+        self.commands_accepted = 0
+        #: The spectator's encoded updates, by game.
+        self.play: defaultdict[str, list[bytes]] = defaultdict(list)
         self.waiters: list[asyncio.Future[None]] = []
 
     @property
     def empty(self) -> bool:
-        return not (self.shards or self.responses or self.waiters)
+        return not (self.shards or self._outgoing or self.waiters)
 
-    def frame(self, session: Session) -> Frame:
+    def frame(self, session: Session) -> OpenFrame:
         frame = self._frames.get(session)
-        # A frame's endings are read last, so what follows one needs a frame of its own.
         if frame is None or frame.ended:
             link, number = session
-            frame = self.responses[link].deliveries.add(session=number).frame
-            self._frames[session] = frame
+            frame = self._frames[session] = OpenFrame(number)
+            self._outgoing[link].append(frame)
         return frame
 
     def add_record(
         self, table: Table, shard: int, entry: Entry, request: int | None, cursor: str | None
     ) -> None:
         self.records += 1
-        checksum = zlib.crc32(entry.body)
-        self._add(shard, _RECORD, table.id, table.sequence, request, cursor, checksum, entry.body)
-        if own := [event for event in entry.events if isinstance(event, TableEvent)]:
-            self._index(table, shard, entry, own)
+        self.shards.add(shard)
+        row = (table.id, table.sequence, request, cursor, zlib.crc32(entry.body), entry.body)
+        self._rows[_RECORD].append(row)
+        if entry.own:
+            self._index(table, shard, entry)
 
     def add_fact(self, fact: Fact) -> None:
         self._fact_heads[fact.shard] += 1
@@ -105,16 +106,18 @@ class Batch:
             if rows := self._rows.get(statement):
                 await tx.execute_many(statement, rows)
 
-    def stamp(self, now_ms: int) -> None:
-        for frame in self._frames.values():
-            frame.server_time_ms = now_ms
+    def send_frames(self, now_ms: int) -> None:
+        stamp = server_time(now_ms)
+        for link, frames in self._outgoing.items():
+            link.send(b"".join([frame.close(stamp) for frame in frames]))
+        self._outgoing.clear()
 
     def _add(self, shard: int, statement: str, *row: object) -> None:
         self.shards.add(shard)
         self._rows[statement].append(row)
 
-    def _index(self, table: Table, shard: int, entry: Entry, events: list[TableEvent]) -> None:
-        record, hand = entry.record, table.hand
+    def _index(self, table: Table, shard: int, entry: Entry) -> None:
+        record, events, hand = entry.record, entry.own, table.hand
         if facts := [event for event in events if event.WhichOneof("kind") in _FACT_KINDS]:
             self.add_fact(
                 Fact(

@@ -1,14 +1,14 @@
 """Players' commands: each is carried out once, however often it is sent."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from hashlib import blake2b
 
 import structlog
 from google.protobuf.message import Message
 
 from cardhall.api.table.v1.log_pb2 import Record
-from cardhall.api.table.v1.play_pb2 import Answer, Command
+from cardhall.api.table.v1.play_pb2 import Command
 from cardhall.eventlog.chain import parse
 from cardhall.eventlog.draft import Adviser
 from cardhall.eventlog.packing import tidy
@@ -18,7 +18,7 @@ from cardhall.runtime.ids import require_id
 from cardhall.runtime.rpc import reason_name
 from cardhall.table.batch import Session
 from cardhall.table.dealer import Dealer, advise
-from cardhall.table.live import REQUESTS_REMEMBERED, Errand, LiveTable
+from cardhall.table.live import REQUESTS_REMEMBERED, LiveTable, Work
 
 log = structlog.get_logger()
 
@@ -51,7 +51,7 @@ def _advise_if_quick(table: Table, seat: int, command: Message, by_table: bool) 
 class Commands:
     def __init__(self, dealer: Dealer, *, log_each: bool) -> None:
         self.dealer = dealer
-        self.log_each = log_each
+        self._log_each = log_each
         self._next_search_s = 0.0
 
     async def turn_to_search(self) -> None:
@@ -65,29 +65,27 @@ class Commands:
 
     def take(self, session: Session, player_id: str, command: Command) -> None:
         """Gives exactly one answer, unless the link ends first."""
-        request, hall = _Request(self, session, player_id, command), self.dealer.hall
+        request = _Request(self, session, player_id, command)
+        if self._log_each:
+            log.debug("command", request_id=command.request_id, table=command.table_id)
         try:
-            _check_form(player_id, command)
-            live = hall.find(command.table_id)
+            live = request.find_table()
         except Refused as refused:
             request.refuse(refused)
             return
-        hall.do(live, Errand(lambda: request.begin(live), request.refuse))
-
-
-def _check_form(player_id: str, command: Command) -> None:
-    request_id = command.request_id
-    if not player_id:
-        raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
-    require_id(request_id, "request_id", printable=True)
-    command.DiscardUnknownFields()
-    if command.ByteSize() > COMMAND_BYTES_MAX:
-        message = f"A command is at most {COMMAND_BYTES_MAX:,} bytes."
-        raise Refused(Reason.REASON_LIMIT_REACHED, message)
+        self.dealer.hall.do(live, request.begin, request.refuse)
 
 
 class _Request:
-    __slots__ = ("_command", "_commands", "_key", "_player_id", "_session")
+    __slots__ = (
+        "_command",
+        "_commands",
+        "_key",
+        "_player_id",
+        "_request_id",
+        "_session",
+        "_table_id",
+    )
 
     def __init__(
         self, commands: Commands, session: Session, player_id: str, command: Command
@@ -96,8 +94,20 @@ class _Request:
         self._session = session
         self._player_id = player_id
         self._command = command
-        digest = blake2b(f"{player_id} {command.request_id}".encode(), digest_size=8).digest()
+        self._request_id, self._table_id = command.request_id, command.table_id
+        digest = blake2b(f"{player_id} {self._request_id}".encode(), digest_size=8).digest()
         self._key = int.from_bytes(digest, signed=True)
+
+    def find_table(self) -> LiveTable:
+        """Refuses a command that is not well formed."""
+        if not self._player_id:
+            raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
+        require_id(self._request_id, "request_id", printable=True)
+        self._command.DiscardUnknownFields()
+        if self._command.ByteSize() > COMMAND_BYTES_MAX:
+            message = f"A command is at most {COMMAND_BYTES_MAX:,} bytes."
+            raise Refused(Reason.REASON_LIMIT_REACHED, message)
+        return self._commands.dealer.hall.find(self._table_id)
 
     def begin(self, live: LiveTable) -> Awaitable[None] | None:
         """Most commands are decided here and now. The others go on as an errand."""
@@ -117,23 +127,25 @@ class _Request:
 
     def refuse(self, refused: Refused) -> None:
         self._commands.dealer.metrics.commands.labels(reason_name(refused.reason)).inc()
-        self._answer().refusal.CopyFrom(refused.to_proto())
+        frame = self._commands.dealer.hall.journal.batch.frame(self._session)
+        frame.refuse(self._request_id, self._table_id, refused)
 
-    def _go_on(
-        self, live: LiveTable, work: Callable[[LiveTable], Awaitable[None]]
-    ) -> Awaitable[None] | None:
+    def _go_on(self, live: LiveTable, work: Work) -> Awaitable[None] | None:
         if live.errands:  # this request is the errand that is running
             return work(live)
-        self._commands.dealer.hall.queue(live, Errand(lambda: work(live), self.refuse))
+        self._commands.dealer.hall.queue(live, work, self.refuse)
         return None
 
     def _decide(self, live: LiveTable, adviser: Adviser) -> None:
         dealer = self._commands.dealer
         _, now_ms = dealer.ready(live)
-        record = Record(time_ms=now_ms, actor=self._player_id, command=self._command)
+        record = Record()
+        record.time_ms, record.actor = now_ms, self._player_id
+        record.command.CopyFrom(self._command)
         cursor = dealer.write(live, record, self._key, adviser)
-        self._answer().cursor = cursor
-        dealer.metrics.accepted.inc()
+        batch = dealer.hall.journal.batch
+        batch.frame(self._session).accept(self._request_id, self._table_id, cursor)
+        batch.commands_accepted += 1
 
     async def _decide_slowly(self, live: LiveTable) -> None:
         await self._commands.turn_to_search()
@@ -158,13 +170,4 @@ class _Request:
         if parse(row["body"]).command != self._command:
             message = "This request id was used for another command. Choose a new one."
             raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
-        self._answer().cursor = row["cursor"]
-
-    def _answer(self) -> Answer:
-        """For the caller to complete."""
-        command = self._command
-        answer = self._commands.dealer.hall.journal.batch.frame(self._session).answers.add()
-        answer.request_id, answer.table_id = command.request_id, command.table_id
-        if self._commands.log_each:
-            log.debug("command", request_id=command.request_id, table=command.table_id)
-        return answer
+        hall.journal.batch.frame(self._session).accept(self._request_id, live.id, row["cursor"])

@@ -4,13 +4,12 @@ from google.protobuf.message import Message
 
 from cardhall.api.table.v1.events_pb2 import Resumed, Seal
 from cardhall.api.table.v1.log_pb2 import Act, Record, VoidHand
-from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED, Update
+from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED
 from cardhall.eventlog.chain import Entry, append
 from cardhall.eventlog.draft import Adviser
 from cardhall.eventlog.fairness import seal_statement
 from cardhall.eventlog.state import Table
-from cardhall.eventlog.updates import tell
-from cardhall.table.audience import Cursors, may_watch, not_invited, seen_by, show_state
+from cardhall.table.audience import Bulletin, Cursors, may_watch, not_invited
 from cardhall.table.batch import Batch
 from cardhall.table.hall import Hall
 from cardhall.table.keyring import Keyring
@@ -77,11 +76,13 @@ class Dealer:
     def _append(
         self, live: LiveTable, table: Table, record: Record, request: int | None, adviser: Adviser
     ) -> str:
-        snapshot = None
+        snapshot = before = None
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
+            live.forget_old_requests()
             overdue = table.sequence - live.snapshot_sequence >= _SNAPSHOT_EVERY_RECORDS
             snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
-        before = (table.step, dict(table.private_steps)) if record.act.HasField("resume") else None
+        if request is None and record.act.HasField("resume"):
+            before = (table.step, dict(table.private_steps))
         entry = append(table, record, adviser)
         cursor = self.cursors.of(table, record.actor)
         if entry is None:
@@ -90,7 +91,7 @@ class Dealer:
         batch = self.hall.journal.batch
         batch.add_record(table, live.shard, entry, request, None if request is None else cursor)
         if request is not None:
-            live.remember(request)
+            live.requests.add(request)
         if snapshot is not None:
             batch.add_snapshot(live.shard, snapshot)
             live.snapshot_sequence = snapshot.sequence
@@ -98,30 +99,14 @@ class Dealer:
         return cursor
 
     def _announce(self, batch: Batch, live: LiveTable, table: Table, entry: Entry) -> None:
-        """What several viewers get alike is encoded once."""
-        in_public = for_spectators = b""
-        if entry.public:
-            update = Update() if table.info.private else batch.play[table.game.name].updates.add()
-            update.cursor = self.cursors.of(table, "")
-            tell(update, table, entry.record, entry.public)
-            in_public = update.SerializeToString()
+        bulletin = Bulletin(table, entry, self.cursors)
         for session, watcher in live.watchers.items():
-            if not (seen := seen_by(table, entry, watcher.player_id)):
-                continue
-            update = batch.frame(session).updates.add()
-            is_spectator = seen is entry.public and not watcher.events_only
-            if is_spectator and for_spectators:
-                update.MergeFromString(for_spectators)
-                continue
-            if seen == entry.public:
-                update.MergeFromString(in_public)
-            else:
-                update.cursor = self.cursors.of(table, watcher.player_id)
-                tell(update, table, entry.record, seen)
-            show_state(update, table, watcher)
-            if is_spectator:
-                for_spectators = update.SerializeToString()
-        if table.info.private:
+            if update := bulletin.update_for(watcher):
+                anonymous = bulletin.anonymous and watcher.events_only
+                batch.frame(session).add_update(update, anonymous=anonymous)
+        if table.private:
             for session, watcher in list(live.watchers.items()):
                 if not may_watch(table, watcher.player_id):
                     self.hall.end_watch(live, session, not_invited())
+        elif bulletin.public:
+            batch.play[table.game.name].append(bulletin.public)

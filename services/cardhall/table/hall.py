@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
 
 import structlog
 
@@ -14,7 +13,7 @@ from cardhall.table.agenda import Agenda
 from cardhall.table.batch import Session
 from cardhall.table.clock import Clock
 from cardhall.table.journal import Journal
-from cardhall.table.live import NOT_RESUMED, Errand, LiveTable, no_such_table
+from cardhall.table.live import NOT_RESUMED, Errand, LiveTable, OnRefusal, Work, no_such_table
 from cardhall.table.loading import load
 
 log = structlog.get_logger()
@@ -49,27 +48,25 @@ class Hall:
         live = self.tables[table_id] = LiveTable(table_id, shard, self.clock.now_ms())
         return live
 
-    def do(self, live: LiveTable, errand: Errand) -> None:
-        """Runs an errand that never waits: at once if the table is free, otherwise in its turn."""
+    def do(self, live: LiveTable, work: Work, fail: OnRefusal) -> None:
+        """Runs work that never waits: at once if the table is free, otherwise in its turn."""
         if live.errands or not live.loaded:
-            self.queue(live, errand)
+            self.queue(live, work, fail)
             return
         try:
-            errand.run()
+            work(live)
         except Exception as fault:
-            errand.fail(self._refusal(live, fault))
+            fail(self._refusal(live, fault))
 
-    def queue(self, live: LiveTable, errand: Errand) -> None:
+    def queue(self, live: LiveTable, work: Work, fail: OnRefusal) -> None:
         if len(live.errands) >= _ERRANDS_MAX:
-            errand.fail(Refused(Reason.REASON_OVERLOADED, "The table is busy. Try again shortly."))
+            fail(Refused(Reason.REASON_OVERLOADED, "The table is busy. Try again shortly."))
             return
-        live.errands.append(errand)
+        live.errands.append(Errand(work, fail))
         if len(live.errands) == 1:
             self._with_errands.put_nowait(live)
 
-    async def call(
-        self, table_id: str, work: Callable[[LiveTable], Awaitable[None] | None]
-    ) -> None:
+    async def call(self, table_id: str, work: Work) -> None:
         """Runs work in its turn, and returns once what it wrote is on disk."""
         live = self.find(table_id)
         done: asyncio.Future[Refused | None] = asyncio.get_running_loop().create_future()
@@ -78,13 +75,13 @@ class Hall:
             if not done.done():
                 done.set_result(refused)
 
-        async def run() -> None:
+        async def run(live: LiveTable) -> None:
             if waiting := work(live):
                 await waiting
             await self.journal.flushed()
             finish(None)
 
-        self.queue(live, Errand(run, finish))
+        self.queue(live, run, finish)
         if refused := await done:
             raise refused
 
@@ -105,7 +102,7 @@ class Hall:
 
     def end_watch(self, live: LiveTable, session: Session, why: Refused) -> None:
         self.forget_watch(live, session)
-        self.journal.batch.frame(session).ended.add(table_id=live.id, refusal=why.to_proto())
+        self.journal.batch.frame(session).end_watch(live.id, why)
 
     def forget_watch(self, live: LiveTable, session: Session) -> None:
         link, number = session
@@ -148,7 +145,7 @@ class Hall:
                 if not live.loaded:
                     await self._load(live)
                 live.require_current()
-                if waiting := errand.run():
+                if waiting := errand.run(live):
                     await waiting
             except Exception as fault:
                 errand.fail(self._refusal(live, fault))

@@ -34,13 +34,16 @@ class Journal:
         #: The number of each shard's newest fact, counting those not yet committed.
         self.fact_heads = [0] * SHARDS
         self._batch = Batch(self.fact_heads)
+        self._in_use = False
         self.on_commit: Callable[[Batch], None] = lambda batch: None
         self.on_failure: Callable[[], None] = lambda: None
 
     @property
     def batch(self) -> Batch:
         """The open batch. Do not keep it across an await."""
-        self._bell.ring()
+        if not self._in_use:
+            self._in_use = True
+            self._bell.ring()
         return self._batch
 
     @property
@@ -63,6 +66,7 @@ class Journal:
         """A job."""
         while True:
             await self._bell.wait()
+            self._in_use = False
             if self._batch.empty:
                 continue
             batch, self._batch = self._batch, Batch(self.fact_heads)
@@ -100,9 +104,8 @@ class Journal:
             raise LeaseLost("another process has taken over a shard")
 
     def _release(self, batch: Batch) -> None:
-        batch.stamp(self._clock.now_ms())
-        for link, response in batch.responses.items():
-            link.send(response)
+        batch.send_frames(self._clock.now_ms())
+        self._metrics.accepted.inc(batch.commands_accepted)
         for waiter in batch.waiters:
             if not waiter.done():
                 waiter.set_result(None)

@@ -26,13 +26,14 @@ class Link:
         self.reading: asyncio.Task[None] | None = None
         #: The id of each table that a session watches over this link.
         self.watching: dict[tuple[int, str], None] = {}
-        self._waiting: deque[LinkResponse] = deque()
+        self._waiting: deque[bytes] = deque()
         self._bell = Bell()
 
     def hear(self) -> None:
         self.heard_s, self.silent_s = asyncio.get_running_loop().time(), 0
 
-    def send(self, response: LinkResponse) -> None:
+    def send(self, response: bytes) -> None:
+        """An encoded LinkResponse."""
         if len(self._waiting) >= _RESPONSES_MAX:
             self.end()
         if not self.ended:
@@ -51,9 +52,9 @@ class Link:
         yield LinkResponse()
         while not self.ended:
             await self._bell.wait(_KEEP_ALIVE_S)
-            response = self._waiting.popleft() if self._waiting else LinkResponse()
+            response = LinkResponse()
             while self._waiting and len(response.deliveries) < _RESPONSES_MAX:
-                response.MergeFrom(self._waiting.popleft())
+                response.MergeFromString(self._waiting.popleft())
             if self._waiting:
                 self._bell.ring()
             yield response

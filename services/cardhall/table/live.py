@@ -10,7 +10,7 @@ from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.table.batch import Session
 
-#: At least this many of a table's latest request ids are known without a look at the log.
+#: Known without a look at the log: the live hand's request ids, and at least this many in all.
 REQUESTS_REMEMBERED = 256
 NOT_RESUMED = -1
 
@@ -20,11 +20,15 @@ class Watcher(NamedTuple):
     events_only: bool
 
 
+Work = Callable[["LiveTable"], Awaitable[None] | None]
+OnRefusal = Callable[[Refused], None]
+
+
 class Errand(NamedTuple):
     """Work that has to wait for something. Nothing else happens at its table meanwhile."""
 
-    run: Callable[[], Awaitable[None] | None]
-    fail: Callable[[Refused], None]
+    run: Work
+    fail: OnRefusal
 
 
 class Resumption(NamedTuple):
@@ -66,20 +70,20 @@ class LiveTable:
             raise Refused(Reason.REASON_UNAVAILABLE, "The table is being loaded again. Try again.")
 
     def require(self) -> Table:
+        if self.state and not (self.dropped or self.damage):
+            return self.state
         self.require_current()
         if self.salvaged:
             raise Refused(Reason.REASON_TABLE_CLOSED, "This table is closed. Join another.")
         if self.damage:
             message = "This table is set aside. An operator can close it and return its stakes."
             raise Refused(Reason.REASON_TABLE_DAMAGED, message)
-        if self.state is None:
-            raise no_such_table()
-        return self.state
+        raise no_such_table()
 
-    def remember(self, request: int) -> None:
+    def forget_old_requests(self) -> None:
+        """Only between hands, since a move that needs no prompt is good for its whole hand."""
         if len(self.requests) >= REQUESTS_REMEMBERED:
             self.earlier_requests, self.requests = self.requests, set()
-        self.requests.add(request)
 
 
 def no_such_table() -> Refused:

@@ -78,13 +78,14 @@ async def load(db: Reader, live: LiveTable) -> str:
 
 
 async def _recall(db: Reader, live: LiveTable, table: Table) -> None:
+    hand, since = table.live_hand, table.sequence - REQUESTS_REMEMBERED
     rows = await db.fetch(
         "SELECT request FROM records WHERE table_id = $1 AND sequence > $2 AND request IS NOT NULL",
         live.id,
-        table.sequence - REQUESTS_REMEMBERED,
+        min(since, hand.first_sequence) if hand else since,
     )
     live.earlier_requests = {request for (request,) in rows}
-    if hand := table.live_hand:
+    if hand:
         must_void = await db.fetch_value("SELECT must_void FROM hands WHERE id = $1", hand.id)
         live.must_void = bool(must_void)
 

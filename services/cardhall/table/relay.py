@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch
+from cardhall.eventlog.encoding import sized_field
 from cardhall.runtime.app import Bell, Env
 from cardhall.runtime.bus import Envelope
 from cardhall.runtime.database import Reader
@@ -26,6 +27,8 @@ _SAVE_EVERY_S = 5
 #: Play is only for following along, so the oldest is dropped while the bus is down.
 _PLAY_BATCHES_MAX = 2_000
 _PLAY_MESSAGE_BYTES = 256 << 10
+
+_played = sized_field(PlayBatch, "updates")
 
 
 async def read_facts(
@@ -53,7 +56,7 @@ class Relay:
         self._hall = hall
         self._log_id = log_id
         self._published: dict[int, int] = {}
-        self._play: deque[tuple[str, PlayBatch]] = deque(maxlen=_PLAY_BATCHES_MAX)
+        self._play: deque[tuple[str, list[bytes]]] = deque(maxlen=_PLAY_BATCHES_MAX)
         self._new_facts, self._new_play = Bell(), Bell()
         metrics.relay_lag.set_function(self._lag)
 
@@ -100,13 +103,12 @@ class Relay:
             # Joining a repeated field's bytes gives the bytes of the joined message.
             bodies: dict[str, list[bytearray]] = {}
             while self._play:
-                game, batch = self._play.popleft()
+                game, updates = self._play.popleft()
                 messages = bodies.setdefault(game, [bytearray()])
-                whole = batch.SerializeToString()
-                for part in [whole] if len(whole) < _PLAY_MESSAGE_BYTES else _one_by_one(batch):
+                for update in updates:
                     if len(messages[-1]) > _PLAY_MESSAGE_BYTES:
                         messages.append(bytearray())
-                    messages[-1] += part
+                    messages[-1] += _played(update)
             await self._env.bus.publish(
                 [
                     Envelope(f"{PLAY_SUBJECT}.{game}", bytes(body))
@@ -127,7 +129,3 @@ class Relay:
     def _lag(self) -> int:
         heads = self._hall.journal.fact_heads
         return sum(max(heads[shard] - number, 0) for shard, number in self._published.items())
-
-
-def _one_by_one(batch: PlayBatch) -> list[bytes]:
-    return [PlayBatch(updates=[update]).SerializeToString() for update in batch.updates]

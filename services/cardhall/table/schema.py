@@ -12,9 +12,10 @@ SCHEMA = Schema(
         [
             # The truth. `request` is a hash of the actor and the request id, and `cursor` is the
             # answer that a retry gets. The checksum guards the last record, which no hash covers.
+            # Rows lie in the order of their writing, so a commit touches few of SQLite's pages.
             "CREATE TABLE records (table_id TEXT NOT NULL, sequence BIGINT NOT NULL,"
             " request BIGINT, cursor TEXT, checksum BIGINT NOT NULL, body BYTEA NOT NULL,"
-            " PRIMARY KEY (table_id, sequence)) WITHOUT ROWID",
+            " PRIMARY KEY (table_id, sequence))",
             AppendOnly("records"),
             "CREATE TABLE facts (shard BIGINT NOT NULL, number BIGINT NOT NULL,"
             " table_id TEXT NOT NULL, body BYTEA NOT NULL, PRIMARY KEY (shard, number))",

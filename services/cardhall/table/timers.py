@@ -16,7 +16,7 @@ from cardhall.refusals import Reason, Refused
 from cardhall.runtime.world import World
 from cardhall.table.dealer import Dealer
 from cardhall.table.links import Links
-from cardhall.table.live import Errand, LiveTable
+from cardhall.table.live import LiveTable
 
 log = structlog.get_logger()
 
@@ -100,7 +100,7 @@ class Timers:
 
         with suppress(Refused):  # the table has gone to another process
             live = self._hall.find(table_id)
-            self._hall.do(live, Errand(lambda: self._act_if_due(live), try_again))
+            self._hall.do(live, self._act_if_due, try_again)
 
     def _act_if_due(self, live: LiveTable) -> None:
         live.require()

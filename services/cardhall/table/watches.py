@@ -7,14 +7,14 @@ from contextlib import suppress
 from cardhall.api.table.v1.play_pb2 import Update, Watch
 from cardhall.eventlog.chain import BrokenLog, Entry
 from cardhall.eventlog.state import Table
-from cardhall.eventlog.updates import position_of, tell
+from cardhall.eventlog.updates import position_of
 from cardhall.refusals import Reason, Refused
 from cardhall.table.allowance import Allowance
-from cardhall.table.audience import may_watch, not_invited, seen_by, show_state
+from cardhall.table.audience import Bulletin, may_watch, not_invited, state_for
 from cardhall.table.batch import Session
 from cardhall.table.dealer import Dealer
 from cardhall.table.links import Link
-from cardhall.table.live import Errand, LiveTable, Watcher
+from cardhall.table.live import LiveTable, Watcher
 from cardhall.table.loading import replay, snapshot_before
 
 #: A watch that is further behind skips to the present.
@@ -24,6 +24,7 @@ _UPDATES_BETWEEN_PAUSES = 20
 _REPLAYS_AT_ONCE = 4
 #: Even the shortest replay waits for a commit and reads a snapshot.
 _REPLAY_COST_RECORDS = 25
+_CATCHING_UP = Update(catching_up=True).SerializeToString()
 
 
 class Watches:
@@ -37,16 +38,15 @@ class Watches:
         table_id, watcher = watch.table_id, Watcher(player_id, watch.events_only)
 
         def refuse(refused: Refused) -> None:
-            frame = self._hall.journal.batch.frame(session)
-            frame.ended.add(table_id=table_id, refusal=refused.to_proto())
+            self._hall.journal.batch.frame(session).end_watch(table_id, refused)
 
         try:
             live = self._hall.find(table_id)
         except Refused as refused:
             refuse(refused)
             return
-        errand = Errand(lambda: self._begin(live, session, watcher, watch.cursor), refuse)
-        (self._hall.queue if watch.cursor else self._hall.do)(live, errand)
+        run = self._hall.queue if watch.cursor else self._hall.do
+        run(live, lambda live: self._begin(live, session, watcher, watch.cursor), refuse)
 
     def end(self, session: Session, table_id: str) -> None:
         if live := self._hall.tables.get(table_id):
@@ -54,7 +54,7 @@ class Watches:
             def forget(*_: object) -> None:
                 self._hall.forget_watch(live, session)
 
-            self._hall.do(live, Errand(forget, forget))
+            self._hall.do(live, forget, forget)
 
     def end_all(self, link: Link) -> None:
         for number, table_id in list(link.watching):
@@ -74,7 +74,7 @@ class Watches:
         if last and had == (last.step, last.private_steps.get(watcher.player_id, 0)):
             # After a restart, replaying the log for each of them would triple the work.
             if update := self._late_update(table, last.entry, watcher):
-                self._hall.journal.batch.frame(session).updates.append(update)
+                self._hall.journal.batch.frame(session).add_update(update)
             had = now
         allowed = self._allowance.is_left(watcher.player_id)
         if allowed and had and had < now and now[0] - had[0] <= CATCH_UP_UPDATES_MAX:
@@ -96,14 +96,15 @@ class Watches:
                 if not link.ended and self._allowance.is_left(watcher.player_id):
                     missed = await self._missed(live, watcher, had)
         live.require()
-        self._hall.journal.batch.frame(session).updates.extend(missed or ())
+        for update in missed or ():
+            self._hall.journal.batch.frame(session).add_update(update)
         self._join(live, session, watcher, skipped=missed is None)
 
     async def _missed(
         self, live: LiveTable, watcher: Watcher, had: tuple[int, int]
-    ) -> list[Update] | None:
+    ) -> list[bytes] | None:
         db, player_id = self._hall.db, watcher.player_id
-        missed: list[Update] = []
+        missed: list[bytes] = []
         async for table, entry in replay(db, live.id, await snapshot_before(db, live.id, had[0])):
             self._allowance.spend(player_id, 1)
             if position_of(table, player_id) <= had:
@@ -116,14 +117,9 @@ class Watches:
                     await asyncio.sleep(0)  # other tables go on
         return missed
 
-    def _late_update(self, table: Table, entry: Entry, watcher: Watcher) -> Update | None:
-        """From the table as it stood just after the entry."""
-        if not (seen := seen_by(table, entry, watcher.player_id)):
-            return None
-        update = Update(cursor=self._dealer.cursors.of(table, watcher.player_id), catching_up=True)
-        tell(update, table, entry.record, seen)
-        show_state(update, table, watcher)
-        return update
+    def _late_update(self, table: Table, entry: Entry, watcher: Watcher) -> bytes:
+        update = Bulletin(table, entry, self._dealer.cursors).update_for(watcher)
+        return update and update + _CATCHING_UP
 
     def _join(self, live: LiveTable, session: Session, watcher: Watcher, *, skipped: bool) -> None:
         table, now_ms = live.require(), self._hall.clock.now_ms()
@@ -136,12 +132,11 @@ class Watches:
             self._take_over(live, watcher.player_id)
         live.watchers[session] = watcher
         link.watching[number, live.id] = None
-        update = self._hall.journal.batch.frame(session).updates.add(
-            table_id=live.id, time_ms=now_ms, skipped=skipped
-        )
+        update = Update(table_id=live.id, time_ms=now_ms, skipped=skipped)
         update.cursor = self._dealer.cursors.of(table, watcher.player_id)
         update.hand_id = table.hand.id if table.hand else ""
-        show_state(update, table, watcher)
+        whole = update.SerializeToString() + state_for(table, watcher.player_id)
+        self._hall.journal.batch.frame(session).add_update(whole)
 
     def _take_over(self, live: LiveTable, player_id: str) -> None:
         message = "You opened this table on another device. Watch again to take it back."
