@@ -18,8 +18,8 @@ async def follow(rig, **options):
     object.__setattr__(env, "metrics", CollectorRegistry())
     await migrate(env.db, FOLLOWER_SCHEMA)
 
-    async def apply(tx, fact):
-        applied.append((fact, env.world.now_ms() - fact.time_ms))
+    async def apply(tx, facts):
+        applied.extend((fact, env.world.now_ms() - fact.time_ms) for fact in facts)
 
     follower = FactFollower(env, apply, lambda: commits.append(env.world.now_ms()), **options)
     for job in follower.jobs:

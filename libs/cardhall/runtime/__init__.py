@@ -16,6 +16,7 @@ Calls
     ids, paging    the ids that callers choose, and the pages of lists
 Storage
     database       SQL transactions; sqlite and postgres are its two engines
+    lookup         many rows in few queries
     migrations     numbered schema changes
     storage        watches the database and its disk
     shards         which shard a table falls into

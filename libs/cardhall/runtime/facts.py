@@ -5,8 +5,10 @@ whatever the bus misses is read from the table service, after a gap and at inter
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+import logging
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import aclosing, suppress
+from itertools import groupby
 
 import structlog
 from google.protobuf.message import DecodeError
@@ -15,6 +17,7 @@ from prometheus_client import Counter, Gauge
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import ReadFactsRequest
 from cardhall.api.table.v1.table_rpc import TableClient
+from cardhall.refusals import Refused
 from cardhall.runtime.app import Bell, Env, Job
 from cardhall.runtime.bus import SUBSCRIBER_BACKLOG_MAX
 from cardhall.runtime.database import DatabaseUnavailable, Reader, Transaction
@@ -39,13 +42,25 @@ FOLLOWER_SCHEMA = Schema(
     ],
 )
 
-#: Changes only the database. If it raises, its writes are undone and the fact is parked.
-Apply = Callable[[Transaction, Fact], Awaitable[None]]
+#: Changes only the database. It is given one fact, or a run of routine ones. If it raises, its
+#: writes are undone, a run is tried again fact by fact, and a single fact is parked.
+Apply = Callable[[Transaction, Sequence[Fact]], Awaitable[None]]
 
 
 def is_routine(fact: Fact) -> bool:
     """A settlement alone moves chips only within the table, so nobody is waiting to use them."""
     return all(event.HasField("settled") and not event.settled.voided for event in fact.events)
+
+
+def next_in_order(facts: Iterable[Fact], positions: list[int]) -> list[Fact]:
+    """Those that come next in their shards. It moves the positions past them."""
+    following = []
+    for fact in facts:
+        shard = fact.shard % SHARDS
+        if fact.number == positions[shard] + 1:
+            positions[shard] += 1
+            following.append(fact)
+    return following
 
 
 async def positions_of(reader: Reader) -> list[int]:
@@ -90,7 +105,14 @@ class FactFollower:
         goal: Sequence[int] = ()
         while True:
             after = await positions_of(self._env.db)
-            page = await self._tables.read_facts(ReadFactsRequest(after=after))
+            # What the bus has brought need not be sent again, and shares the page's commit.
+            heard = next_in_order(self._heard_of_this_log(), after)
+            try:
+                page = await self._tables.read_facts(ReadFactsRequest(after=after))
+            except Refused:
+                if heard:
+                    await self._take(heard)
+                raise
             self._log_id = page.log_id
             goal = goal or page.heads
             self._lag.set(
@@ -98,9 +120,10 @@ class FactFollower:
             )
             if any(at > head for head, at in zip(page.heads, after, strict=True)):
                 log.error("this service is ahead of the tables' log: restore all data together")
+            if heard or page.facts:
+                await self._take([*heard, *page.facts])
             if not page.facts:
                 return
-            await self._take(page.facts)
             reached = await positions_of(self._env.db)
             if all(at >= head for head, at in zip(goal, reached, strict=True)):
                 self._lag.set(0)
@@ -138,7 +161,9 @@ class FactFollower:
         busy = False
         while True:
             await self._count_parked()
+            known = len(self._heard)
             await self.catch_up()
+            del self._heard[:known]
             until = clock() + CATCH_UP_EVERY_S
             whole = True
             while whole and clock() < until:
@@ -147,26 +172,28 @@ class FactFollower:
                     await self._urgent.wait(min(_GATHER_ROUTINE_S - _GATHER_S, until - clock()))
                 else:
                     await self._bell.wait(until - clock())
-                heard, self._heard = self._heard, []
-                ours = [fact for fact in heard if fact.log_id == self._log_id]
-                if busy := bool(ours):
-                    whole = await self._take(ours)
+                if clock() < until or not all(map(is_routine, self._heard)):
+                    heard, self._heard = self._heard_of_this_log(), []
+                    if busy := bool(heard):
+                        whole = await self._take(heard)
+
+    def _heard_of_this_log(self) -> list[Fact]:
+        return [fact for fact in self._heard if fact.log_id == self._log_id]
 
     async def _take(self, facts: Sequence[Fact]) -> bool:
         """Applies those that come next in their shards. False if there was a gap."""
-        whole = True
         async with self._env.db.transaction() as tx:
             before = await positions_of(tx)
             at = list(before)
             parked = await tx.fetch("SELECT DISTINCT table_id FROM parked_facts")
             blocked = {table_id for (table_id,) in parked}
-            for fact in facts:
-                shard = fact.shard % SHARDS
-                if fact.number == at[shard] + 1:
-                    if self._wanted(fact):
-                        await self._apply_or_park(tx, fact, blocked)
-                    at[shard] = fact.number
-                whole = whole and fact.number <= at[shard]
+            wanted = filter(self._wanted, next_in_order(facts, at))
+            for routine, group in groupby(wanted, is_routine):
+                run = list(group)
+                if routine and len(run) > 1:
+                    run = await self._apply_together(tx, run, blocked)
+                for fact in run:
+                    await self._apply_or_park(tx, fact, blocked)
             await tx.execute_many(
                 "INSERT INTO fact_positions VALUES ($1, $2)"
                 " ON CONFLICT (shard) DO UPDATE SET number = $2",
@@ -174,7 +201,24 @@ class FactFollower:
             )
         self._applied.inc(sum(at) - sum(before))
         self._committed()
-        return whole
+        return all(fact.number <= at[fact.shard % SHARDS] for fact in facts)
+
+    async def _apply_together(
+        self, tx: Transaction, run: list[Fact], blocked: set[str]
+    ) -> list[Fact]:
+        """Returns the facts that are left to be tried one by one."""
+        free = [fact for fact in run if fact.table.id not in blocked]
+        try:
+            async with tx.savepoint():
+                await self._apply(tx, free)
+        except DatabaseUnavailable:
+            raise
+        except Exception:  # the fact that is to blame will raise it again, and be logged
+            return run
+        if log.is_enabled_for(logging.DEBUG):
+            for fact in free:
+                _log_applied(fact)
+        return [fact for fact in run if fact.table.id in blocked]
 
     async def _apply_or_park(self, tx: Transaction, fact: Fact, blocked: set[str]) -> None:
         cause = "an earlier fact of this table is parked"
@@ -182,14 +226,14 @@ class FactFollower:
             if fact.table.id not in blocked:
                 try:
                     async with tx.savepoint():
-                        await self._apply(tx, fact)
+                        await self._apply(tx, [fact])
                 except DatabaseUnavailable:
                     raise
                 except Exception as fault:
                     cause = f"{type(fault).__name__}: {fault}"
                     log.exception("parked a fact", table=fact.table.id, number=fact.number)
                 else:
-                    log.debug("applied a fact", table=fact.table.id, number=fact.number)
+                    _log_applied(fact)
                     return
         blocked.add(fact.table.id)
         await tx.execute(
@@ -204,3 +248,7 @@ class FactFollower:
         count = int(await self._env.db.fetch_value("SELECT count(*) FROM parked_facts"))
         self._parked.set(count)
         return count
+
+
+def _log_applied(fact: Fact) -> None:
+    log.debug("applied a fact", table=fact.table.id, number=fact.number, request_id=fact.request_id)

@@ -10,6 +10,7 @@ from contextlib import suppress
 
 import structlog
 from nats.aio.client import Client
+from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 from nats.errors import SlowConsumerError
 from nats.js.api import StreamConfig
@@ -33,6 +34,7 @@ STREAMS = {
     ),
 }
 _TIMEOUT_S = 2
+_PING_EVERY_S = 5
 _FAILURES = (NatsError, OSError)
 
 
@@ -49,6 +51,7 @@ class NatsBus:
         self._jetstream = self._client.jetstream(timeout=_TIMEOUT_S)
         self._streams_exist = False
         self._last_error = ""
+        self._subscribers: set[asyncio.Queue[Envelope | None]] = set()
         up = Gauge("cardhall_bus_connected", "1 while NATS is connected.", registry=registry)
         up.set_function(lambda: self._client.is_connected)
 
@@ -56,23 +59,32 @@ class NatsBus:
         """A job."""
         self._client = client = Client()
         self._jetstream = client.jetstream(timeout=_TIMEOUT_S)
+        closed = asyncio.Event()
+
+        async def note_closing() -> None:
+            closed.set()
+
         try:
             await client.connect(
                 self._urls,
                 name=f"cardhall-{self._name}",
                 tls=self._tls,
                 error_cb=self._note,
+                closed_cb=note_closing,
                 max_reconnect_attempts=-1,
                 reconnect_time_wait=0.25,  # type: ignore[arg-type, unused-ignore]
-                ping_interval=5,
+                ping_interval=_PING_EVERY_S,
                 flush_timeout=_TIMEOUT_S,
             )
             # The client reconnects by itself, but closes for good after some errors.
-            while not client.is_closed:  # noqa: ASYNC110 - it has no event for that
-                await asyncio.sleep(1)
+            while not client.is_closed:
+                with suppress(TimeoutError):  # closing a broken socket may skip the callback
+                    await asyncio.wait_for(closed.wait(), _PING_EVERY_S)
         except _FAILURES as error:
             await self._note(error)
         finally:
+            for backlog in self._subscribers:
+                backlog.put_nowait(None)
             with suppress(Exception):
                 await asyncio.wait_for(client.close(), 0.5)
         raise rpc.unavailable("NATS")
@@ -99,13 +111,22 @@ class NatsBus:
         client = self._client
         if not client.is_connected:
             raise rpc.unavailable("NATS")
+        # The client's own iterator would start a task for each message. None ends the backlog.
+        backlog: asyncio.Queue[Envelope | None] = asyncio.Queue()
+
+        async def hear(message: Msg) -> None:
+            if backlog.qsize() < SUBSCRIBER_BACKLOG_MAX:
+                backlog.put_nowait(Envelope(message.subject, message.data))
+
         subscription = await client.subscribe(
-            f"{prefix}.>", pending_msgs_limit=SUBSCRIBER_BACKLOG_MAX
+            f"{prefix}.>", cb=hear, pending_msgs_limit=SUBSCRIBER_BACKLOG_MAX
         )
+        self._subscribers.add(backlog)
         try:
-            async for message in subscription.messages:
-                yield Envelope(message.subject, message.data)
+            while not client.is_closed and (envelope := await backlog.get()):
+                yield envelope
         finally:
+            self._subscribers.remove(backlog)
             with suppress(*_FAILURES):
                 await subscription.unsubscribe()
         raise rpc.unavailable("NATS")

@@ -35,10 +35,16 @@ class Outbox:
             "cardhall_outbox_events", "Events not yet published.", registry=env.metrics
         )
 
-    async def add(self, tx: Transaction, subject: str, event: Message) -> None:
-        number = await tx.fetch_value("UPDATE outbox_head SET number = number + 1 RETURNING number")
-        await tx.execute(
-            "INSERT INTO outbox VALUES ($1, $2, $3)", number, subject, event.SerializeToString()
+    async def add(self, tx: Transaction, subject: str, *events: Message) -> None:
+        last = await tx.fetch_value(
+            "UPDATE outbox_head SET number = number + $1 RETURNING number", len(events)
+        )
+        await tx.execute_many(
+            "INSERT INTO outbox VALUES ($1, $2, $3)",
+            [
+                (number, subject, event.SerializeToString())
+                for number, event in enumerate(events, last - len(events) + 1)
+            ],
         )
         self._bell.ring()
 

@@ -60,7 +60,7 @@ def writers(env: Env, rules: CountingRules) -> Writers:
     """All that changes the database. A rebuild of a stopped stack drives these by itself."""
     outbox = Outbox(env)
     projector = Projector(env, rules, outbox)
-    follower = FactFollower(env, projector.take_fact, projector.bell.ring, ends_a_hand)
+    follower = FactFollower(env, projector.take_facts, projector.bell.ring, ends_a_hand)
     return Writers(outbox, follower, projector, Admin(env, follower, projector))
 
 

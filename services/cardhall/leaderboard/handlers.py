@@ -15,7 +15,7 @@ from cardhall.leaderboard import statistics
 from cardhall.leaderboard.boards import Catalogue, checked_board, checked_game
 from cardhall.leaderboard.ladders import Line, played_boards, played_periods, sort_key
 from cardhall.leaderboard.periods import ALL_TIME, Calendar, period_of, read_day, read_kind
-from cardhall.leaderboard.ratings import NEWCOMER, ratings_of
+from cardhall.leaderboard.ratings import NEWCOMER, describe, ratings_of
 from cardhall.leaderboard.scoring import Score
 from cardhall.leaderboard.standings import Standings, Stretch
 from cardhall.refusals import Reason, Refused
@@ -159,7 +159,7 @@ class Ratings(RatingHandlers):
             raise Refused(Reason.REASON_LIMIT_REACHED, message)
         known = await ratings_of(self._db, game.name, player_ids)
         return GetRatingsResponse(
-            ratings=[known.get(player_id, NEWCOMER).to_proto() for player_id in player_ids]
+            ratings=[describe(known.get(player_id, NEWCOMER)) for player_id in player_ids]
         )
 
 

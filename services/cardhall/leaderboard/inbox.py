@@ -30,15 +30,24 @@ class FinishedHand(NamedTuple):
     seats: Sequence[SeatResult]
 
 
-async def add(tx: Transaction, fact: Fact, settled: Settled, calendar: Calendar) -> None:
+async def add(tx: Transaction, facts: Sequence[Fact], calendar: Calendar) -> None:
+    rows = [
+        _row(fact, event.settled, calendar)
+        for fact in facts
+        for event in fact.events
+        if event.HasField("settled") and not event.settled.voided
+    ]
+    await tx.execute_many("INSERT INTO inbox VALUES ($1, $2, $3, $4, $5, $6, $7, $8)", rows)
+
+
+def _row(fact: Fact, settled: Settled, calendar: Calendar) -> tuple[object, ...]:
     table = fact.table
     game = find_game(table.game, table.rules_version)
     if fact.time_ms < 0:
         raise ValueError(f"hand {settled.hand_id} ended before 1970")
     if any(max(abs(seat.chips), abs(seat.score)) > FIGURE_MAX for seat in settled.seats):
         raise ValueError(f"hand {settled.hand_id} has a result beyond {FIGURE_MAX}")
-    await tx.execute(
-        "INSERT INTO inbox VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+    return (
         fact.time_ms,
         settled.hand_id,
         game.name,

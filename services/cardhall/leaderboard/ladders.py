@@ -4,21 +4,21 @@ Keeping the two apart makes a board without bots as quick to read as one with th
 """
 
 import struct
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from cardhall.api.common.v1.common_pb2 import Ranking
 from cardhall.leaderboard import spans
 from cardhall.leaderboard.boards import Board
-from cardhall.leaderboard.lookup import rows_of_players
 from cardhall.leaderboard.periods import ALL_TIME, Kind, Period
 from cardhall.leaderboard.scoring import Score, combined
 from cardhall.runtime.database import Reader, Row, Transaction
+from cardhall.runtime.lookup import rows_among
 
 _SCORE_AND_TIME = struct.Struct(">QQ")
 _SCORE_MAX = 2**63 - 1
 _LINES = "SELECT sort_key, hand_id, assisted FROM entries"
+_OF_PLAYERS = "WHERE ladder = $1 AND player_id"
 
 
 def sort_key(player_id: str, score: Score) -> bytes:
@@ -46,7 +46,7 @@ class Ladder(NamedTuple):
         return self.id.to_bytes(spans.PREFIX_BYTES)
 
     async def lines_of(self, reader: Reader, player_ids: list[str]) -> list[Line]:
-        rows = await rows_of_players(reader, f"{_LINES} WHERE ladder = $1", self.id, player_ids)
+        rows = await rows_among(reader, f"{_LINES} {_OF_PLAYERS}", player_ids, self.id)
         return [self._line(row) for row in rows]
 
     async def lines_after(self, reader: Reader, key: bytes, count: int) -> list[Line]:
@@ -64,28 +64,29 @@ class Ladder(NamedTuple):
     ) -> dict[str, Score]:
         """Returns the scores that changed, by player. Call `spans.recut` before committing."""
         prefix = self.prefix
-        before = {line.player_id: line for line in await self.lines_of(tx, list(gains))}
-        changed: dict[str, Score] = {}
+        select = f"SELECT player_id, sort_key, hand_id, assisted FROM entries {_OF_PLAYERS}"
+        stored = await rows_among(tx, select, list(gains), self.id)
+        changed = dict(gains)
+        keys: dict[bytes, int] = {}
+        for player_id, key, hand_id, assisted in stored:
+            old = _score(key, hand_id, assisted)
+            changed[player_id] = score = combined(ranking, old, gains[player_id])
+            if score == old:
+                del changed[player_id]
+            else:
+                keys[key] = -1
         rows = []
-        keys: Counter[bytes] = Counter()
-        for player_id, gain in gains.items():
-            old = before.get(player_id)
-            score = combined(ranking, old.score if old else None, gain)
-            if old and old.score == score:
-                continue
+        for player_id, score in changed.items():
             key = prefix + sort_key(player_id, score)
-            changed[player_id] = score
+            keys[key] = keys.get(key, 0) + 1
             rows.append((self.id, player_id, key, score.hand_id, int(score.assisted)))
-            keys[key] += 1
-            if old:
-                keys[prefix + old.key] -= 1
         await tx.execute_many(
             "INSERT INTO entries VALUES ($1, $2, $3, $4, $5) ON CONFLICT (player_id, ladder)"
             " DO UPDATE SET sort_key = $3, hand_id = $4, assisted = $5",
             rows,
         )
         await spans.count_in(tx, self.height, keys)
-        if newcomers := len(gains) - len(before):
+        if newcomers := len(gains) - len(stored):
             entries = self.entries + newcomers
             height = await spans.grow(tx, prefix, self.height, entries)
             await tx.execute(
@@ -109,11 +110,13 @@ class Ladder(NamedTuple):
         return [self._line(row) for row in rows]
 
     def _line(self, row: Row) -> Line:
-        stored_key, hand_id, assisted = row
-        key = stored_key[spans.PREFIX_BYTES :]
-        shortfall, reached_ms = _SCORE_AND_TIME.unpack_from(key)
-        score = Score(_SCORE_MAX - shortfall, reached_ms, hand_id, bool(assisted))
-        return Line(key, key[_SCORE_AND_TIME.size :].decode(), self.bots, score)
+        key = row[0][spans.PREFIX_BYTES :]
+        return Line(key, key[_SCORE_AND_TIME.size :].decode(), self.bots, _score(*row))
+
+
+def _score(stored_key: bytes, hand_id: str, assisted: int) -> Score:
+    shortfall, reached_ms = _SCORE_AND_TIME.unpack_from(stored_key, spans.PREFIX_BYTES)
+    return Score(_SCORE_MAX - shortfall, reached_ms, hand_id, bool(assisted))
 
 
 async def ladders_of(reader: Reader, board: Board, period: Period) -> list[Ladder]:

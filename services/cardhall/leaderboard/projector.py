@@ -1,7 +1,7 @@
 """Turns facts into boards, ratings and statistics, a batch of hands to a transaction."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 from prometheus_client import CollectorRegistry, Counter, Gauge
@@ -70,10 +70,8 @@ class Projector:
         self._outbox = outbox
         self._metrics = _Metrics(env.metrics)
 
-    async def take_fact(self, tx: Transaction, fact: Fact) -> None:
-        for event in fact.events:
-            if event.HasField("settled") and not event.settled.voided:
-                await inbox.add(tx, fact, event.settled, self._calendar)
+    async def take_facts(self, tx: Transaction, facts: Sequence[Fact]) -> None:
+        await inbox.add(tx, facts, self._calendar)
 
     async def run(self) -> None:
         """A job."""
@@ -146,7 +144,9 @@ class Projector:
         if changed:
             ratings_changed = events.RatingsChanged(
                 changes=[
-                    events.RatingChange(game=game, player_id=player_id, rating=rating.to_proto())
+                    events.RatingChange(
+                        game=game, player_id=player_id, rating=ratings.describe(rating)
+                    )
                     for (game, player_id), rating in changed.items()
                 ]
             )

@@ -10,28 +10,14 @@ import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from openskill.models import PlackettLuce
-
 from cardhall.api.leaderboard.v1 import rating_pb2 as pb
 from cardhall.leaderboard.inbox import FinishedHand
-from cardhall.leaderboard.lookup import rows_of_players
+from cardhall.leaderboard.plackett_luce import Rating, after_hand
 from cardhall.runtime.database import Reader, Row, Transaction
+from cardhall.runtime.lookup import rows_among
 
-# Stated in full, so that new defaults in the library cannot change what a rebuild gives.
-_MODEL = PlackettLuce(mu=25, sigma=25 / 3, beta=25 / 6, kappa=0.0001, tau=25 / 300)
 _CHECKPOINT = struct.Struct(">ddq")
 _SIGMAS_OF_CAUTION = 3
-
-
-class Rating(NamedTuple):
-    mu: float = _MODEL.mu
-    sigma: float = _MODEL.sigma
-    hands: int = 0
-
-    def to_proto(self) -> pb.Rating:
-        ordinal = self.mu - _SIGMAS_OF_CAUTION * self.sigma
-        return pb.Rating(mu=self.mu, sigma=self.sigma, ordinal=ordinal, hands=self.hands)
-
 
 NEWCOMER = Rating()
 
@@ -47,18 +33,15 @@ class Step(NamedTuple):
     finished: bool = True
 
 
-def after_hand(before: Sequence[Rating], places: Sequence[int]) -> list[Rating]:
-    teams = [[_MODEL.rating(rating.mu, rating.sigma)] for rating in before]
-    rated = _MODEL.rate(teams, ranks=list(places))
-    return [
-        Rating(new.mu, new.sigma, old.hands + 1) for old, (new,) in zip(before, rated, strict=True)
-    ]
+def describe(rating: Rating) -> pb.Rating:
+    mu, sigma, hands = rating
+    return pb.Rating(mu=mu, sigma=sigma, ordinal=mu - _SIGMAS_OF_CAUTION * sigma, hands=hands)
 
 
 async def ratings_of(reader: Reader, game: str, player_ids: Sequence[str]) -> dict[str, Rating]:
     """Leaves out those who have none."""
-    select = "SELECT player_id, mu, sigma, hands FROM ratings WHERE game = $1"
-    rows = await rows_of_players(reader, select, game, player_ids)
+    select = "SELECT player_id, mu, sigma, hands FROM ratings WHERE game = $1 AND player_id"
+    rows = await rows_among(reader, select, player_ids, game)
     return {player_id: Rating(mu, sigma, hands) for player_id, mu, sigma, hands in rows if hands}
 
 

@@ -15,8 +15,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from cardhall.leaderboard.lookup import listed, padded_chunks
 from cardhall.runtime.database import Reader, Row, Transaction
+from cardhall.runtime.lookup import listed, padded_chunks
 
 #: A stored key is its ladder's prefix and then a key below PAST_EVERY_KEY.
 PREFIX_BYTES = 6
@@ -69,7 +69,7 @@ async def count_in(tx: Transaction, height: int, changes: Mapping[bytes, int]) -
     for level in range(1, height + 1):
         by_span: Counter[bytes] = Counter()
         for keys in padded_chunks(list(changes)):
-            sql = f"SELECT {listed(_start_of_span('$1', '{}'), len(keys))}"
+            sql = f"SELECT {listed(_start_of_span('$1', '{}'), 2, len(keys))}"
             (starts,) = await tx.fetch(sql, level, *keys)
             for key, start in dict(zip(keys, starts, strict=True)).items():
                 by_span[start] += changes[key]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from cardhall.api.leaderboard.v1.statistics_pb2 import GameStatistics
 from cardhall.leaderboard.inbox import FinishedHand
-from cardhall.leaderboard.ratings import ratings_of
+from cardhall.leaderboard.ratings import describe, ratings_of
 from cardhall.runtime.database import Reader, Transaction
 
 
@@ -62,5 +62,5 @@ async def of_player(reader: Reader, player_id: str) -> list[GameStatistics]:
     games = []
     for row in rows:
         rating = (await ratings_of(reader, row["game"], [player_id])).get(player_id)
-        games.append(GameStatistics(**dict(row), rating=rating.to_proto() if rating else None))
+        games.append(GameStatistics(**dict(row), rating=describe(rating) if rating else None))
     return games

@@ -46,7 +46,7 @@ async def build(env: Env, settings: Settings) -> App:
 
     commits, outbox, peers, metrics = Commits(env.db), Outbox(env), Peers(env), Metrics(env, rooms)
     steps = Steps(env.world, commits, outbox, metrics)
-    follower = FactFollower(env, steps.apply_fact, commits.committed, concerns_seats)
+    follower = FactFollower(env, steps.apply_facts, commits.committed, concerns_seats)
     whereabouts = Whereabouts(env.db, follower)
     # However long the wait for near ratings is set, it ends well before the ticket does.
     patience_ms = min(settings.quick_match_wait_ms, settings.ticket_lifetime_ms // 2)

@@ -113,7 +113,11 @@ class Steps:
             return await self._accept(tx, offer)
         return await self._save(tx, offer._replace(step="offering"))
 
-    async def apply_fact(self, tx: Transaction, fact: log_pb2.Fact) -> None:
+    async def apply_facts(self, tx: Transaction, facts: Sequence[log_pb2.Fact]) -> None:
+        for fact in facts:
+            await self._apply_fact(tx, fact)
+
+    async def _apply_fact(self, tx: Transaction, fact: log_pb2.Fact) -> None:
         now_ms = self._world.now_ms()
         for event in fact.events:
             match event.WhichOneof("kind"):

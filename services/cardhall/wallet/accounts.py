@@ -1,6 +1,14 @@
 """The ledger's accounts and assets."""
 
-from cardhall.api.wallet.v1.ledger_pb2 import Account, AccountKind, Entry
+from cardhall.api.wallet.v1.ledger_pb2 import (
+    ACCOUNT_KIND_ESCROW,
+    ACCOUNT_KIND_HOUSE,
+    ACCOUNT_KIND_ISSUER,
+    ACCOUNT_KIND_PLAYER,
+    ACCOUNT_KIND_STAKE,
+    Account,
+    Entry,
+)
 
 CHIPS = "chips"
 COINS = "coins"
@@ -8,8 +16,8 @@ COINS = "coins"
 DEBT = "debt"
 ITEM_PREFIX = "item:"
 
-ISSUER = Account(kind=AccountKind.ACCOUNT_KIND_ISSUER)
-HOUSE = Account(kind=AccountKind.ACCOUNT_KIND_HOUSE)
+ISSUER = Account(kind=ACCOUNT_KIND_ISSUER)
+HOUSE = Account(kind=ACCOUNT_KIND_HOUSE)
 
 
 def item_asset(item: str) -> str:
@@ -17,15 +25,15 @@ def item_asset(item: str) -> str:
 
 
 def wallet_of(player_id: str) -> Account:
-    return Account(kind=AccountKind.ACCOUNT_KIND_PLAYER, id=player_id, player_id=player_id)
+    return Account(kind=ACCOUNT_KIND_PLAYER, id=player_id, player_id=player_id)
 
 
 def escrow_of(offer_id: str, player_id: str) -> Account:
-    return Account(kind=AccountKind.ACCOUNT_KIND_ESCROW, id=offer_id, player_id=player_id)
+    return Account(kind=ACCOUNT_KIND_ESCROW, id=offer_id, player_id=player_id)
 
 
 def stake_of(seating_id: str, player_id: str) -> Account:
-    return Account(kind=AccountKind.ACCOUNT_KIND_STAKE, id=seating_id, player_id=player_id)
+    return Account(kind=ACCOUNT_KIND_STAKE, id=seating_id, player_id=player_id)
 
 
 def move(amount: int, asset: str, source: Account, target: Account) -> list[Entry]:

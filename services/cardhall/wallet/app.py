@@ -20,7 +20,7 @@ from cardhall.wallet.purchases import Purchases
 from cardhall.wallet.rewards import Rewards
 from cardhall.wallet.schema import SCHEMA
 from cardhall.wallet.settings import Settings
-from cardhall.wallet.settlement import apply_fact
+from cardhall.wallet.settlement import apply_facts
 from cardhall.wallet.store import Store
 from cardhall.wallet.wallets import Wallets
 
@@ -34,7 +34,7 @@ async def build(env: Env, settings: Settings) -> App:
     outbox = Outbox(env)
     ledger = Ledger(env.world, outbox)
     wallets = Wallets(env, settings, ledger)
-    follower = FactFollower(env, partial(apply_fact, ledger))
+    follower = FactFollower(env, partial(apply_facts, ledger))
     apple = AppStoreVerifier(settings.app_store, env.world)
     purchases = Purchases(settings, ledger)
     rewards = Rewards(env, settings.ads, ledger)

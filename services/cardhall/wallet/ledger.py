@@ -4,13 +4,14 @@ Every transfer balances, has a key that makes it happen once, touches only accou
 and leaves none but the issuer below zero.
 """
 
-from collections import Counter
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from cardhall.api.wallet.v1.events_pb2 import Transferred
-from cardhall.api.wallet.v1.ledger_pb2 import Account, AccountKind, Entry, Transfer
+from cardhall.api.wallet.v1.ledger_pb2 import Account, AccountKind, Transfer
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.database import Reader, Transaction
+from cardhall.runtime.lookup import rows_among
 from cardhall.runtime.outbox import Outbox
 from cardhall.runtime.world import World
 from cardhall.wallet import records
@@ -20,14 +21,19 @@ TRANSFERRED_SUBJECT = "cardhall.wallet.transferred"
 BALANCE_MAX = 2**62
 
 #: What people call each kind of account that belongs to a player, and how to find that player.
-_OWNED = {
+_OWNED: dict[int, tuple[str, str]] = {
     AccountKind.ACCOUNT_KIND_PLAYER: (
         "wallet",
-        "SELECT player_id FROM wallets WHERE player_id = $1",
+        "SELECT player_id, player_id FROM wallets WHERE player_id",
     ),
-    AccountKind.ACCOUNT_KIND_ESCROW: ("escrow", "SELECT player_id FROM offers WHERE id = $1"),
-    AccountKind.ACCOUNT_KIND_STAKE: ("stake", "SELECT player_id FROM seatings WHERE id = $1"),
+    AccountKind.ACCOUNT_KIND_ESCROW: ("escrow", "SELECT id, player_id FROM offers WHERE id"),
+    AccountKind.ACCOUNT_KIND_STAKE: ("stake", "SELECT id, player_id FROM seatings WHERE id"),
 }
+
+#: Where a balance is kept: the account's kind and id, and the asset.
+_Place = tuple[int, str, str]
+#: A transfer's entries, one for each place and in their stored order: the account and the amount.
+_Amounts = dict[_Place, tuple[Account, int]]
 
 
 class LedgerError(Exception):
@@ -44,109 +50,163 @@ class Ledger:
 
         A refusal comes before any write, so the caller's transaction can go on after one.
         """
-        entries = _merged(draft.entries)
-        if first := await records.transfer_by_key(tx, draft.key):
-            if (first.kind, _amounts(first.entries)) != (draft.kind, _amounts(entries)):
-                raise LedgerError(f"the key {draft.key} was used for another transfer")
-            return first
-        _require_balanced(draft.key, entries)
-        for entry in entries:
-            await require_account(tx, entry.account)
-            entry.balance = await records.amount_in(tx, entry.account, entry.asset) + entry.amount
-            _require_in_range(entry)
+        return (await self.post_all(tx, [draft]))[0]
 
-        transfer = Transfer()
-        transfer.CopyFrom(draft)
-        transfer.number = await records.last_transfer(tx) + 1
-        transfer.time_ms = self._world.now_ms()
-        del transfer.entries[:]
-        transfer.entries.extend(entries)
-        await _store(tx, transfer)
-        await self._outbox.add(tx, TRANSFERRED_SUBJECT, Transferred(transfer=transfer))
+    async def post_all(self, tx: Transaction, drafts: Sequence[Transfer]) -> list[Transfer]:
+        """Like `post` for each in turn, in a few statements. If one is refused, none is made."""
+        if not drafts:
+            return []
+        merged = [_merged(draft) for draft in drafts]
+        made = await records.transfers_by_key(tx, {draft.key for draft in drafts})
+        books = _Books(await records.last_transfer(tx), self._world.now_ms())
+        await books.read(tx, {place for amounts in merged for place in amounts})
+        for draft, amounts in zip(drafts, merged, strict=True):
+            if first := made.get(draft.key):
+                if (first.kind, _figures(_merged(first))) != (draft.kind, _figures(amounts)):
+                    raise LedgerError(f"the key {draft.key} was used for another transfer")
+            else:
+                _require_balanced(draft.key, amounts)
+                made[draft.key] = books.enter(draft, amounts)
+        if books.events:
+            await books.write(tx)
+            await self._outbox.add(tx, TRANSFERRED_SUBJECT, *books.events)
+        return [made[draft.key] for draft in drafts]
+
+
+class _Books:
+    """The accounts that some transfers touch: read at once, changed here, and written at once."""
+
+    def __init__(self, last_number: int, now_ms: int) -> None:
+        self.events: list[Transferred] = []
+        self._number = last_number
+        self._now_ms = now_ms
+        self._owners: dict[int, dict[str, str]] = {}
+        self._balances: dict[_Place, int] = {}
+        self._transfer_rows: list[tuple[object, ...]] = []
+        self._entry_rows: list[tuple[object, ...]] = []
+        self._balance_rows: dict[_Place, tuple[object, ...]] = {}
+
+    async def read(self, reader: Reader, places: Iterable[_Place]) -> None:
+        by_kind: defaultdict[int, set[str]] = defaultdict(set)
+        for kind, account_id, _ in places:
+            by_kind[kind].add(account_id)
+        select = "SELECT account_id, asset, amount FROM balances WHERE account_kind = $1"
+        for kind, distinct in sorted(by_kind.items()):
+            ids = sorted(distinct)
+            if kind in _OWNED:
+                self._owners[kind] = await _owners(reader, kind, ids)
+            rows = await rows_among(reader, f"{select} AND account_id", ids, kind)
+            self._balances |= {(kind, of, asset): amount for of, asset, amount in rows}
+
+    def enter(self, draft: Transfer, amounts: _Amounts) -> Transfer:
+        self._number = number = self._number + 1
+        self.events.append(event := Transferred(transfer=draft))
+        transfer = event.transfer
+        transfer.number, transfer.time_ms = number, self._now_ms
+        transfer.ClearField("entries")
+        entries = transfer.entries
+        for place, (account, amount) in amounts.items():
+            kind, account_id, asset = place
+            player_id = account.player_id
+            if kind in _OWNED and self._owners[kind].get(account_id) != player_id:
+                raise _no_such(account)
+            balance = self._balances[place] = self._balances.get(place, 0) + amount
+            if not 0 <= balance <= BALANCE_MAX:
+                _require_in_range(place, amount, balance)
+            entries.add(account=account, asset=asset, amount=amount, balance=balance)
+            self._entry_rows.append((number, *place, player_id, amount, balance))
+            self._balance_rows[place] = (*place, player_id, balance, number)
+        self._transfer_rows.append(
+            (
+                number,
+                draft.key,
+                draft.kind,
+                self._now_ms,
+                draft.offer_id,
+                draft.table_id,
+                draft.fact_number,
+                draft.game,
+                draft.hand_id,
+                draft.memo,
+                draft.operator,
+            )
+        )
         return transfer
+
+    async def write(self, tx: Transaction) -> None:
+        await tx.execute_many(
+            "INSERT INTO transfers VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+            self._transfer_rows,
+        )
+        await tx.execute_many(
+            "INSERT INTO entries VALUES ($1, $2, $3, $4, $5, $6, $7)", self._entry_rows
+        )
+        await tx.execute_many(
+            "INSERT INTO balances VALUES ($1, $2, $3, $4, $5, $6)"
+            " ON CONFLICT (account_kind, account_id, asset)"
+            " DO UPDATE SET amount = $5, last_transfer = $6",
+            [row for place, row in self._balance_rows.items() if self._balances[place]],
+        )
+        await tx.execute_many(
+            "DELETE FROM balances WHERE account_kind = $1 AND account_id = $2 AND asset = $3",
+            [place for place in self._balance_rows if not self._balances[place]],
+        )
 
 
 async def require_account(reader: Reader, account: Account) -> None:
-    if account.kind not in _OWNED:
-        return
-    noun, find_owner = _OWNED[account.kind]
-    if await reader.fetch_value(find_owner, account.id) != account.player_id:
-        which = "" if account.id == account.player_id else f" {quoted(account.id)}"
-        message = f"The player {quoted(account.player_id)} has no {noun}{which}. Check the id."
-        raise Refused(Reason.REASON_NOT_FOUND, message)
+    if account.kind in _OWNED:
+        owners = await _owners(reader, account.kind, [account.id])
+        if owners.get(account.id) != account.player_id:
+            raise _no_such(account)
 
 
-def _place(entry: Entry) -> tuple[int, str, str]:
-    return entry.account.kind, entry.account.id, entry.asset
+async def _owners(reader: Reader, kind: int, account_ids: Sequence[str]) -> dict[str, str]:
+    rows = await rows_among(reader, _OWNED[kind][1], account_ids)
+    return {row[0]: row[1] for row in rows}
 
 
-def _amounts(entries: Iterable[Entry]) -> list[tuple[object, int]]:
-    return [(_place(entry), entry.amount) for entry in entries]
+def _no_such(account: Account) -> Refused:
+    noun, _ = _OWNED[account.kind]
+    which = "" if account.id == account.player_id else f" {quoted(account.id)}"
+    message = f"The player {quoted(account.player_id)} has no {noun}{which}. Check the id."
+    return Refused(Reason.REASON_NOT_FOUND, message)
 
 
-def _merged(entries: Iterable[Entry]) -> list[Entry]:
-    """One entry for each account and asset, in the order in which they are stored."""
-    merged: dict[tuple[int, str, str], Entry] = {}
-    for entry in sorted(entries, key=_place):
-        blank = Entry(account=entry.account, asset=entry.asset)
-        merged.setdefault(_place(entry), blank).amount += entry.amount
-    return list(merged.values())
+def _merged(transfer: Transfer) -> _Amounts:
+    merged: _Amounts = {}
+    for entry in transfer.entries:
+        account = entry.account
+        place = account.kind, account.id, entry.asset
+        first, so_far = merged.get(place, (account, 0))
+        merged[place] = first, so_far + entry.amount
+    return dict(sorted(merged.items()))
 
 
-def _require_balanced(key: str, entries: Iterable[Entry]) -> None:
-    sums: Counter[str] = Counter()
-    for entry in entries:
-        sums[entry.asset] += entry.amount
+def _figures(amounts: _Amounts) -> dict[_Place, int]:
+    return {place: amount for place, (_, amount) in amounts.items()}
+
+
+def _require_balanced(key: str, amounts: _Amounts) -> None:
+    sums: dict[str, int] = {}
+    for (_, _, asset), (_, amount) in amounts.items():
+        sums[asset] = sums.get(asset, 0) + amount
     for asset, total in sums.items():
         if total:
             raise LedgerError(f"the transfer {key} does not balance: its {asset} sum to {total}")
 
 
-def _require_in_range(entry: Entry) -> None:
-    if entry.balance < 0 and entry.account.kind != AccountKind.ACCOUNT_KIND_ISSUER:
-        noun = _OWNED[entry.account.kind][0] if entry.account.kind in _OWNED else "house"
-        if entry.asset.startswith(ITEM_PREFIX):
-            what, advice = f"of the item {entry.asset.removeprefix(ITEM_PREFIX)}", "Get more first"
+def _require_in_range(place: _Place, amount: int, balance: int) -> None:
+    kind, _, asset = place
+    if balance < 0 and kind != AccountKind.ACCOUNT_KIND_ISSUER:
+        noun = _OWNED[kind][0] if kind in _OWNED else "house"
+        if asset.startswith(ITEM_PREFIX):
+            what, advice = f"of the item {asset.removeprefix(ITEM_PREFIX)}", "Get more first"
         else:
-            what, advice = entry.asset, "Try a smaller amount, or get more first"
+            what, advice = asset, "Try a smaller amount, or get more first"
         message = (
-            f"That takes {-entry.amount:,} {what}, and the {noun} holds "
-            f"{entry.balance - entry.amount:,}. {advice}."
+            f"That takes {-amount:,} {what}, and the {noun} holds {balance - amount:,}. {advice}."
         )
         raise Refused(Reason.REASON_INSUFFICIENT_FUNDS, message)
-    if abs(entry.balance) > BALANCE_MAX:
-        message = f"The ledger cannot hold that many {entry.asset}. Try a smaller amount."
+    if abs(balance) > BALANCE_MAX:
+        message = f"The ledger cannot hold that many {asset}. Try a smaller amount."
         raise Refused(Reason.REASON_LIMIT_REACHED, message)
-
-
-async def _store(tx: Transaction, transfer: Transfer) -> None:
-    number = transfer.number
-    await tx.execute(
-        "INSERT INTO transfers VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-        number,
-        transfer.key,
-        transfer.kind,
-        transfer.time_ms,
-        transfer.offer_id,
-        transfer.table_id,
-        transfer.fact_number,
-        transfer.game,
-        transfer.hand_id,
-        transfer.memo,
-        transfer.operator,
-    )
-    entries = transfer.entries
-    await tx.execute_many(
-        "INSERT INTO entries VALUES ($1, $2, $3, $4, $5, $6, $7)",
-        [(number, *_place(e), e.account.player_id, e.amount, e.balance) for e in entries],
-    )
-    await tx.execute_many(
-        "INSERT INTO balances VALUES ($1, $2, $3, $4, $5, $6)"
-        " ON CONFLICT (account_kind, account_id, asset)"
-        " DO UPDATE SET amount = $5, last_transfer = $6",
-        [(*_place(e), e.account.player_id, e.balance, number) for e in entries if e.balance],
-    )
-    await tx.execute_many(
-        "DELETE FROM balances WHERE account_kind = $1 AND account_id = $2 AND asset = $3",
-        [_place(entry) for entry in entries if not entry.balance],
-    )

@@ -1,6 +1,6 @@
 """Reads transfers and balances back from the database."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 
 from cardhall.api.wallet.v1.ledger_pb2 import (
     Account,
@@ -11,6 +11,7 @@ from cardhall.api.wallet.v1.ledger_pb2 import (
     Transfer,
 )
 from cardhall.runtime.database import Reader, Row
+from cardhall.runtime.lookup import rows_among
 from cardhall.runtime.paging import page_token
 
 #: Above every transfer's number.
@@ -34,8 +35,14 @@ async def last_transfer(reader: Reader) -> int:
 
 
 async def transfer_by_key(reader: Reader, key: str) -> Transfer | None:
-    number = await reader.fetch_value("SELECT number FROM transfers WHERE key = $1", key)
-    return (await transfers_numbered(reader, [number]))[0] if number else None
+    return (await transfers_by_key(reader, {key})).get(key)
+
+
+async def transfers_by_key(reader: Reader, keys: Set[str]) -> dict[str, Transfer]:
+    """Leaves out the keys that no transfer has."""
+    rows = await rows_among(reader, "SELECT number FROM transfers WHERE key", sorted(keys))
+    transfers = await transfers_numbered(reader, [number for (number,) in rows])
+    return {transfer.key: transfer for transfer in transfers}
 
 
 async def transfers_numbered(reader: Reader, numbers: Sequence[int]) -> list[Transfer]:

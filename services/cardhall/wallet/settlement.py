@@ -4,9 +4,16 @@ The table counts a seated player's stack, and the stake only follows it. A fact 
 the ledger raises, which parks it.
 """
 
+from collections.abc import Sequence
+
 from cardhall.api.table.v1.events_pb2 import ItemUsed, Left, Seating, Settled, ToppedUp
 from cardhall.api.table.v1.log_pb2 import Fact
-from cardhall.api.wallet.v1.ledger_pb2 import Account, Entry, Transfer, TransferKind
+from cardhall.api.wallet.v1.ledger_pb2 import (
+    TRANSFER_KIND_SETTLEMENT,
+    Account,
+    Transfer,
+    TransferKind,
+)
 from cardhall.runtime.database import Transaction
 from cardhall.wallet import records
 from cardhall.wallet.accounts import (
@@ -23,20 +30,22 @@ from cardhall.wallet.escrow import mark_accepted
 from cardhall.wallet.ledger import Ledger, LedgerError
 
 
-async def apply_fact(ledger: Ledger, tx: Transaction, fact: Fact) -> None:
-    books = _FactBooks(ledger, tx, fact)
-    for event in fact.events:
-        match event.WhichOneof("kind"):
-            case "seated" if event.seated.stack:
-                await books.buy_in(event.seated)
-            case "topped_up":
-                await books.top_up(event.topped_up)
-            case "item_used":
-                await books.use_item(event.item_used)
-            case "settled" if fact.table.stack_max or _moves_chips(event.settled):
-                await books.settle(event.settled)
-            case "left":
-                await books.pay_out(event.left)
+async def apply_facts(ledger: Ledger, tx: Transaction, facts: Sequence[Fact]) -> None:
+    books = _FactBooks(ledger, tx)
+    for fact in facts:
+        for event in fact.events:
+            match event.WhichOneof("kind"):
+                case "seated" if event.seated.stack:
+                    await books.buy_in(fact, event.seated)
+                case "topped_up":
+                    await books.top_up(fact, event.topped_up)
+                case "item_used":
+                    await books.use_item(fact, event.item_used)
+                case "settled" if fact.table.stack_max or _moves_chips(event.settled):
+                    books.settle(fact, event.settled)
+                case "left":
+                    await books.pay_out(fact, event.left)
+    await books.post()
 
 
 def _moves_chips(settled: Settled) -> bool:
@@ -44,75 +53,88 @@ def _moves_chips(settled: Settled) -> bool:
 
 
 class _FactBooks:
-    """Books the events of one fact."""
+    """Drafts the transfers of facts in order, and posts many at a time."""
 
-    def __init__(self, ledger: Ledger, tx: Transaction, fact: Fact) -> None:
+    def __init__(self, ledger: Ledger, tx: Transaction) -> None:
         self._ledger = ledger
         self._tx = tx
-        self._fact = fact
+        self._drafts: list[Transfer] = []
 
-    async def buy_in(self, seating: Seating) -> None:
+    async def post(self) -> None:
+        drafts, self._drafts = self._drafts, []
+        await self._ledger.post_all(self._tx, drafts)
+
+    async def buy_in(self, fact: Fact, seating: Seating) -> None:
         offer_id, player_id = seating.id, seating.player.id
         await self._tx.execute(
             "INSERT INTO seatings VALUES ($1, $2) ON CONFLICT DO NOTHING", offer_id, player_id
         )
         transfer = Transfer(kind=TransferKind.TRANSFER_KIND_BUY_IN, offer_id=offer_id)
-        await self._accept(transfer, player_id, seating.stack, CHIPS, stake_of(offer_id, player_id))
+        stake = stake_of(offer_id, player_id)
+        await self._accept(fact, transfer, player_id, seating.stack, CHIPS, stake)
 
-    async def top_up(self, event: ToppedUp) -> None:
+    async def top_up(self, fact: Fact, event: ToppedUp) -> None:
         transfer = Transfer(kind=TransferKind.TRANSFER_KIND_TOP_UP, offer_id=event.offer_id)
         stake = stake_of(event.seating_id, event.player_id)
-        await self._accept(transfer, event.player_id, event.chips, CHIPS, stake)
+        await self._accept(fact, transfer, event.player_id, event.chips, CHIPS, stake)
 
-    async def use_item(self, event: ItemUsed) -> None:
+    async def use_item(self, fact: Fact, event: ItemUsed) -> None:
         transfer = Transfer(
             kind=TransferKind.TRANSFER_KIND_ITEM_USE, offer_id=event.offer_id, memo=event.item
         )
-        await self._accept(transfer, event.player_id, 1, item_asset(event.item), ISSUER)
+        await self._accept(fact, transfer, event.player_id, 1, item_asset(event.item), ISSUER)
 
-    async def settle(self, settled: Settled) -> None:
-        entries = [Entry(account=HOUSE, asset=CHIPS, amount=settled.rake)] if settled.rake else []
+    def settle(self, fact: Fact, settled: Settled) -> None:
+        transfer = Transfer(
+            key=records.settlement_key(settled.hand_id),
+            kind=TRANSFER_KIND_SETTLEMENT,
+            hand_id=settled.hand_id,
+            memo=(settled.void_reason or "no reason given") if settled.voided else "",
+        )
+        entries = transfer.entries
+        if settled.rake:
+            entries.add(account=HOUSE, asset=CHIPS, amount=settled.rake)
         for seat in settled.seats:
             stake = stake_of(seat.seating_id, seat.player.id)
             # Even a result of 0 is entered, so that the hand shows in the player's history.
-            entries.append(Entry(account=stake, asset=CHIPS, amount=seat.chips))
-            entries += move(seat.returned, CHIPS, stake, wallet_of(seat.player.id))
-        await self._post(
-            Transfer(
-                key=records.settlement_key(settled.hand_id),
-                kind=TransferKind.TRANSFER_KIND_SETTLEMENT,
-                hand_id=settled.hand_id,
-                memo=(settled.void_reason or "no reason given") if settled.voided else "",
-                entries=entries,
-            )
-        )
+            entries.add(account=stake, asset=CHIPS, amount=seat.chips)
+            if seat.returned:
+                entries.extend(move(seat.returned, CHIPS, stake, wallet_of(seat.player.id)))
+        self._draft(fact, transfer)
 
-    async def pay_out(self, left: Left) -> None:
+    async def pay_out(self, fact: Fact, left: Left) -> None:
         stake = stake_of(left.seating_id, left.player_id)
         if left.paid_out:
-            await self._post(
+            self._draft(
+                fact,
                 Transfer(
                     key=f"payout:{left.seating_id}",
                     kind=TransferKind.TRANSFER_KIND_PAYOUT,
                     offer_id=left.seating_id,
                     entries=move(left.paid_out, CHIPS, stake, wallet_of(left.player_id)),
-                )
+                ),
             )
+        await self.post()
         stranded = await records.amount_in(self._tx, stake, CHIPS) - left.held
         if stranded > 0:
             raise LedgerError(f"this leave would strand {stranded} chips in the stake {stake.id}")
 
     async def _accept(
-        self, transfer: Transfer, player_id: str, amount: int, asset: str, target: Account
+        self,
+        fact: Fact,
+        transfer: Transfer,
+        player_id: str,
+        amount: int,
+        asset: str,
+        target: Account,
     ) -> None:
         offer_id = transfer.offer_id
         await mark_accepted(self._tx, offer_id, player_id, asset, amount)
         transfer.key = f"accept:{offer_id}"
         transfer.entries.extend(move(amount, asset, escrow_of(offer_id, player_id), target))
-        await self._post(transfer)
+        self._draft(fact, transfer)
 
-    async def _post(self, transfer: Transfer) -> None:
-        transfer.table_id = self._fact.table.id
-        transfer.game = self._fact.table.game
-        transfer.fact_number = self._fact.number
-        await self._ledger.post(self._tx, transfer)
+    def _draft(self, fact: Fact, transfer: Transfer) -> None:
+        table = fact.table
+        transfer.table_id, transfer.game, transfer.fact_number = table.id, table.game, fact.number
+        self._drafts.append(transfer)

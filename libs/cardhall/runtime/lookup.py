@@ -20,17 +20,17 @@ def padded_chunks(items: Sequence[T]) -> Iterator[list[T]]:
 
 
 @cache
-def listed(pattern: str, count: int) -> str:
-    """The pattern once for each parameter from $2 on, with commas between."""
-    return ", ".join(pattern.format(f"${number + 2}") for number in range(count))
+def listed(pattern: str, first: int, count: int) -> str:
+    """The pattern once for each parameter from number `first` on, with commas between."""
+    return ", ".join(pattern.format(f"${first + number}") for number in range(count))
 
 
-async def rows_of_players(
-    reader: Reader, select: str, argument: object, player_ids: Sequence[str]
+async def rows_among(
+    reader: Reader, select: str, values: Sequence[object], *arguments: object
 ) -> list[Row]:
-    """`select` ends in a condition on $1, which is `argument`."""
+    """`select` ends in the column that must hold one of the values. Give each value once."""
     rows: list[Row] = []
-    for some in padded_chunks(player_ids):
-        sql = f"{select} AND player_id IN ({listed('{}', len(some))})"
-        rows += await reader.fetch(sql, argument, *some)
+    for some in padded_chunks(values):
+        sql = f"{select} IN ({listed('{}', len(arguments) + 1, len(some))})"
+        rows += await reader.fetch(sql, *arguments, *some)
     return rows
