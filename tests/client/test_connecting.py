@@ -10,7 +10,6 @@ from pathlib import Path
 from random import Random
 from subprocess import PIPE
 
-import grpc
 import pytest
 
 from cardhall.bots.company import keep_company
@@ -18,6 +17,8 @@ from cardhall.bots.runner import Bot
 from cardhall.client import connect
 from cardhall.eventlog.fairness import entropy_commitment
 from cardhall.runtime.grpc_server import serve_grpc
+from cardhall.runtime.settings import ServiceSettings
+from cardhall.runtime.tls import grpc_context
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
 from tests.client.lines import INSTANT, lay, next_turn
@@ -36,11 +37,9 @@ async def stack(tmp_path):
 
 
 @asynccontextmanager
-async def door(stack, port=0, credentials=None):
+async def door(stack, port=0, tls=None):
     server, address = stack.running["gateway"].server, f"127.0.0.1:{port}"
-    async with serve_grpc(
-        server, address, request_bytes_max=1 << 16, credentials=credentials
-    ) as bound:
+    async with serve_grpc(server, address, request_bytes_max=1 << 16, tls=tls) as bound:
         yield f"127.0.0.1:{bound}"
 
 
@@ -71,8 +70,9 @@ async def test_play_goes_on_through_the_next_gateway_address_when_one_closes(sta
 async def test_tls_trusts_the_given_authority_and_no_other(stack, tmp_path):
     private, certificate = self_signed()
     ca_file = tmp_path / "ca.pem"
-    credentials = grpc.ssl_server_credentials([(private, certificate)])
-    async with door(stack, credentials=credentials) as address:
+    (pair := tmp_path / "pair.pem").write_bytes(private + certificate)
+    tls = grpc_context(ServiceSettings(tls_certificate=pair, tls_key=pair))
+    async with door(stack, tls=tls) as address:
         for saved in (
             certificate,
             codecs.BOM_UTF8 + certificate.replace(b"\n", b"\r\n"),

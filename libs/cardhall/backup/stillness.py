@@ -19,7 +19,7 @@ from cardhall.gateway.tokens import Tokens
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc, tls
 from cardhall.runtime.credentials import Credentialed
-from cardhall.runtime.grpc_client import GrpcChannel
+from cardhall.runtime.grpc_peers import PeerChannel
 from cardhall.runtime.locks import InUse, hold_lock
 from cardhall.runtime.migrations import postgres_schema
 from cardhall.runtime.secrets import Secrets
@@ -103,7 +103,7 @@ async def _door(stores: Stores) -> AsyncIterator[tuple[str, rpc.Channel, rpc.Met
         raise SettingsError(f"{message}. Give --data or --config as the services have them.")
     secrets, local = Secrets(settings.secrets_folder, world), running_stack(settings.data)
     address = local["gateway"] if local else settings.matchmaking_address
-    channel = GrpcChannel(address, tls.peer_credentials(settings))
+    channel = PeerChannel(address, tls.peer_context(settings))
     try:
         if local:
             token = Tokens(secrets, world).for_staff("backup", Role.ROLE_OPERATOR, _TOKEN_MS)

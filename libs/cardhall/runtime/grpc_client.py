@@ -1,20 +1,18 @@
-"""Calls over gRPC."""
+"""Calls over gRPC by grpcio, for the Python client. Services use `grpc_peers`."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from traceback import clear_frames
-from typing import Any
+from typing import Any, cast
 
 import grpc
-from google.rpc.status_pb2 import Status  # type: ignore[import-untyped, unused-ignore]
 
-from cardhall.api.common.v1.common_pb2 import Refusal
-from cardhall.refusals import Reason, Refused
+from cardhall.refusals import Refused
 from cardhall.runtime import rpc
+from cardhall.runtime.grpc_status import DETAILS_KEY, RESPONSE_BYTES_MAX, refusal_of
 
-_RESPONSE_BYTES_MAX = 64 << 20
 _OPTIONS = (
-    ("grpc.max_receive_message_length", _RESPONSE_BYTES_MAX),
+    ("grpc.max_receive_message_length", RESPONSE_BYTES_MAX),
     # The default backs off to two minutes, long after a restarted server is back.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),
@@ -99,16 +97,10 @@ class GrpcChannel:
         self._current = (failed + 1) % len(self._channels)
 
     def _refusal(self, error: grpc.aio.AioRpcError, index: int) -> Refused:
-        for key, value in error.trailing_metadata() or ():
-            if key == "grpc-status-details-bin":
-                for detail in Status.FromString(value).details:
-                    if detail.Unpack(refusal := Refusal()):
-                        return Refused.from_proto(refusal)
-        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
-            return Refused(Reason.REASON_LIMIT_REACHED, f"Too large: {error.details()}.")
-        if error.code() == grpc.StatusCode.UNIMPLEMENTED:
-            message = f"The server at {self._addresses} does not have this method."
-            return Refused(Reason.REASON_NOT_FOUND, message)
+        details = dict(tuple(error.trailing_metadata() or ())).get(DETAILS_KEY, b"")
+        code, message = error.code().value[0], error.details() or ""
+        if refused := refusal_of(code, message, cast(bytes, details), self._addresses):
+            return refused
         self._move_on(index)
         return rpc.unavailable("the server")
 

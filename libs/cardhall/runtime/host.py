@@ -16,7 +16,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, disable_creat
 from cardhall.runtime import rpc, tls
 from cardhall.runtime.app import App, Env, keep_running
 from cardhall.runtime.database import DatabaseUnavailable
-from cardhall.runtime.grpc_client import GrpcChannel
+from cardhall.runtime.grpc_peers import PeerChannel
 from cardhall.runtime.grpc_server import serve_grpc
 from cardhall.runtime.locks import hold_lock
 from cardhall.runtime.migrations import open_database
@@ -76,18 +76,18 @@ async def serve(
 ) -> None:
     structlog.contextvars.bind_contextvars(service=service)
     listen, metrics_listen, address = _addresses(service, settings)
-    credentials, peers = tls.server_credentials(settings), tls.peer_credentials(settings)
+    door_tls, peer_tls = tls.grpc_context(settings), tls.peer_context(settings)
     disable_created_metrics()  # type: ignore[no-untyped-call]
     world, registry = World(), CollectorRegistry()
     ProcessCollector(registry=registry)
     bus = NatsBus(settings, service, registry)
 
     async with AsyncExitStack() as held:
-        channels: dict[str, GrpcChannel] = {}
+        channels: dict[str, PeerChannel] = {}
 
         def dial(peer: str) -> rpc.Channel:
             if peer not in channels:
-                channels[peer] = GrpcChannel(peer, peers)
+                channels[peer] = PeerChannel(peer, peer_tls)
             return channels[peer]
 
         async def hang_up() -> None:
@@ -116,7 +116,7 @@ async def serve(
         held.push_async_callback(_cancel, [asyncio.create_task(job) for job in work])
         server, size = observed(app.server, registry, world), request_bytes_max(settings)
         await held.enter_async_context(
-            serve_grpc(server, listen, request_bytes_max=size, ready=ready, credentials=credentials)
+            serve_grpc(server, listen, request_bytes_max=size, ready=ready, tls=door_tls)
         )
         await held.enter_async_context(app.other_doors(server))
         probes = serve_probes(metrics_listen, registry, ready, tls.server_context(settings))

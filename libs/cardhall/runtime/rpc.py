@@ -6,8 +6,8 @@ itself. So one set of handlers and checks serves gRPC, browsers and the simulato
 
 import asyncio
 import re
-from abc import ABC
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -92,6 +92,24 @@ class Channel(Protocol):
 class Server(Channel, Protocol):
     @property
     def services(self) -> Sequence[ServiceDescriptor]: ...
+
+
+class Duplex(AsyncIterator[Any]):
+    """The requests of a two-way call, from a transport that has two short cuts for busy streams.
+
+    Each spares a message the waking of a task. A handler must work without them.
+    """
+
+    @abstractmethod
+    def take_early(self, take: Callable[[Any], bool]) -> None:
+        """A request that comes while the iterator is awaited is first offered to `take`.
+
+        If that returns False, the iterator gives the request. If it raises, so does the iterator.
+        """
+
+    @abstractmethod
+    def send_now(self, response: bytes) -> bool:
+        """Sends an encoded response after those yielded so far, unless the client is behind."""
 
 
 class Client:
@@ -190,8 +208,7 @@ class Observed:
         except Exception as fault:
             reason = "INTERNAL"
             log.exception("a handler failed", method=method.path)
-            message = "The server failed. Try again, and tell its operator if this goes on."
-            raise Refused(Reason.REASON_INTERNAL, message) from fault
+            raise failed() from fault
         finally:
             self._observe(method, reason, clock() - started)
             log.debug("call", method=method.path, reason=reason)
@@ -214,6 +231,16 @@ def reason_name(reason: Reason.ValueType) -> str:
 
 def value_of(metadata: Metadata, key: str) -> str:
     return next((value for name, value in metadata if name == key), "")
+
+
+def failed() -> Refused:
+    message = "The server failed. Try again, and tell its operator if this goes on."
+    return Refused(Reason.REASON_INTERNAL, message)
+
+
+def too_large(bytes_max: int, what: str = "request") -> Refused:
+    message = f"The {what} is too large. Keep it within {bytes_max:,} bytes."
+    return Refused(Reason.REASON_LIMIT_REACHED, message)
 
 
 def unavailable(what: str) -> Refused:

@@ -3,11 +3,17 @@
 import asyncio
 import logging
 import sys
+from bisect import bisect_left
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import accumulate
 from typing import TextIO, cast
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client.core import HistogramMetricFamily
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
 
 from cardhall.runtime import rpc
 from cardhall.runtime.world import World
@@ -48,6 +54,27 @@ def configure_logging(level: str, as_json: bool = False) -> None:
     )
     for library in ("nats", "asyncpg.pool"):  # their outages are reported, without tracebacks
         logging.getLogger(library).setLevel(logging.CRITICAL)
+    logging.getLogger("hpack").setLevel(logging.CRITICAL)  # it would log headers, and so tokens
+
+
+class Latencies(Collector):
+    """A Histogram for the path of every move. It takes no locks, so use it on the loop only."""
+
+    def __init__(self, name: str, documentation: str, registry: CollectorRegistry) -> None:
+        self._name = name
+        self._documentation = documentation
+        self._counts = [0] * (len(LATENCY_BUCKETS_S) + 1)
+        self._total_s = 0.0
+        registry.register(self)
+
+    def observe(self, took_s: float) -> None:
+        self._counts[bisect_left(LATENCY_BUCKETS_S, took_s)] += 1
+        self._total_s += took_s
+
+    def collect(self) -> Iterator[HistogramMetricFamily]:
+        bounds = [*map(floatToGoString, LATENCY_BUCKETS_S), "+Inf"]
+        buckets = list(zip(bounds, accumulate(self._counts), strict=True))
+        yield HistogramMetricFamily(self._name, self._documentation, buckets, self._total_s)
 
 
 def observed(server: rpc.Server, registry: CollectorRegistry, world: World) -> rpc.Server:

@@ -40,7 +40,7 @@ async def build(env: Env, settings: Settings) -> App:
     sessions = Sessions(env, settings, gate, tokens, rates, metrics)
 
     shards = ShardMap(env, metrics)
-    switchboard = Switchboard(shards, env.world, metrics, settings.backlog_bytes_max)
+    switchboard = Switchboard(shards, env.world, nicknames, metrics, settings.backlog_bytes_max)
     play = PlayDesk(env.world, settings, gate, switchboard, nicknames, rates, metrics)
     gate.listeners += [nicknames.forget, play.check_again]
 

@@ -17,7 +17,7 @@ from protobuf.wkt import Any as Packed
 
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.grpc_server import status_code
+from cardhall.runtime.grpc_status import status_code
 
 Context = RequestContext[Any, Any]
 

@@ -82,7 +82,7 @@ class Front:
         if method.path not in self._handlers:
             raise Refused(Reason.REASON_FORBIDDEN, "Only the stack's own services may do this.")
         if isinstance(request, Message) and request.ByteSize() > self._settings.request_bytes_max:
-            raise too_large(self._settings.request_bytes_max)
+            raise rpc.too_large(self._settings.request_bytes_max)
         if method.access == Access.ACCESS_ANYONE:
             self.admit_stranger(metadata)
             return rpc.Caller(metadata=metadata)
@@ -97,8 +97,3 @@ class Front:
         response = await peer.unary(method, request, on_behalf_of(caller))
         await self._nicknames.fill(response)
         return response
-
-
-def too_large(bytes_max: int) -> Refused:
-    message = f"The request is too large. Keep it within {bytes_max:,} bytes."
-    return Refused(Reason.REASON_LIMIT_REACHED, message)

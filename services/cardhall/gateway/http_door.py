@@ -8,16 +8,15 @@ from typing import Any
 
 import structlog
 import uvicorn
-from grpc import StatusCode
 
 from cardhall.gateway.connect import ConnectApplication, metadata_of
-from cardhall.gateway.front import too_large
 from cardhall.gateway.pages import STATIC, Pages
 from cardhall.gateway.routes import Request, Response, Route
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.grpc_server import bound_socket, status_code
+from cardhall.runtime.grpc_server import bound_socket
+from cardhall.runtime.grpc_status import StatusCode, status_code
 from cardhall.runtime.tls import require_safe, server_context
 
 log = structlog.get_logger()
@@ -130,7 +129,7 @@ class HttpDoor:
                 while (event := await receive())["type"] == "http.request":
                     body += event.get("body", b"")
                     if len(body) > self._settings.request_bytes_max:
-                        raise too_large(self._settings.request_bytes_max)
+                        raise rpc.too_large(self._settings.request_bytes_max)
                     if not event.get("more_body"):
                         return bytes(body)
         raise Refused(Reason.REASON_INVALID_REQUEST, "The body was cut short. Send it again.")

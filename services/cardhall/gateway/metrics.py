@@ -1,10 +1,10 @@
 """What the gateway tells Prometheus, besides the calls that every service counts."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+from prometheus_client import CollectorRegistry, Counter, Gauge
 
 from cardhall.refusals import Reason
 from cardhall.runtime.rpc import reason_name
-from cardhall.runtime.telemetry import LATENCY_BUCKETS_S
+from cardhall.runtime.telemetry import Latencies
 
 
 class Metrics:
@@ -16,11 +16,10 @@ class Metrics:
             registry=registry,
         )
         self.commands_accepted = self._commands.labels("OK")
-        self.command_seconds = Histogram(
+        self.command_seconds = Latencies(
             "cardhall_command_duration_seconds",
             "From a command's arrival at the gateway to its table's answer.",
-            buckets=LATENCY_BUCKETS_S,
-            registry=registry,
+            registry,
         )
         self.sign_ins = Counter(
             "cardhall_sign_ins", "Sign-ins, by method.", ["method"], registry=registry

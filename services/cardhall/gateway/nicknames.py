@@ -61,6 +61,12 @@ class Nicknames:
         self._forgotten = 0
 
     async def fill(self, response: Message) -> None:
+        if strangers := self.fill_known(response):
+            with suppress(DatabaseUnavailable):  # a hand can go on without names
+                await self._look_up(strangers)
+
+    def fill_known(self, response: Message) -> list[Player]:
+        """Returns the players whose nicknames only the database has."""
         players: list[Player] = []
         _gather(response, _map_of(response.DESCRIPTOR), players)
         strangers = []
@@ -69,9 +75,7 @@ class Nicknames:
                 strangers.append(player)
             else:
                 player.nickname = nickname
-        if strangers:
-            with suppress(DatabaseUnavailable):  # a hand can go on without names
-                await self._look_up(strangers)
+        return strangers
 
     async def forget(self, player_id: str) -> None:
         self._forgotten += 1

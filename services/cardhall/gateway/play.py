@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import structlog
 
@@ -59,6 +60,9 @@ class PlayDesk(PlayHandlers):
         self, request: AsyncIterator[pb.PlayRequest], caller: rpc.Caller
     ) -> AsyncGenerator[pb.PlayResponse, None]:
         with self._stream(caller) as visitor:
+            if isinstance(request, rpc.Duplex):
+                visitor.duplex = request
+                request.take_early(partial(self._take_command, visitor))
             # Not in a TaskGroup, which would cancel whoever holds this generator at a yield.
             listener = asyncio.create_task(self._listen(visitor, request))
             try:
@@ -182,6 +186,12 @@ class PlayDesk(PlayHandlers):
             visitor.fail(fault)
         visitor.done_sending = True
         visitor.wake()
+
+    def _take_command(self, visitor: Visitor, request: pb.PlayRequest) -> bool:
+        if visitor.fault or not request.HasField("command"):
+            return False
+        self._command(visitor, request.command)
+        return True
 
     def _command(self, visitor: Visitor, command: Command) -> None:
         try:

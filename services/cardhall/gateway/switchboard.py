@@ -12,6 +12,7 @@ from cardhall.api.table.v1.play_pb2 import Answer, Command, Frame, Watch, WatchE
 from cardhall.api.table.v1.table_pb2 import LinkResponse
 from cardhall.gateway.link import Link
 from cardhall.gateway.metrics import Metrics
+from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.shard_map import ShardMap
 from cardhall.gateway.tokens import Badge
 from cardhall.gateway.visitor import Unanswered, Visitor, Watching
@@ -27,11 +28,17 @@ _PASSING = (Reason.REASON_UNAVAILABLE, Reason.REASON_WRONG_NODE)
 
 class Switchboard:
     def __init__(
-        self, shards: ShardMap, world: World, metrics: Metrics, backlog_bytes_max: int
+        self,
+        shards: ShardMap,
+        world: World,
+        nicknames: Nicknames,
+        metrics: Metrics,
+        backlog_bytes_max: int,
     ) -> None:
         self.visitors: dict[int, Visitor] = {}
         self._shards = shards
         self._world = world
+        self._nicknames = nicknames
         self._metrics = metrics
         self._backlog_bytes_max = backlog_bytes_max
         self._clock = asyncio.get_running_loop().time
@@ -109,7 +116,9 @@ class Switchboard:
                 accepted += self._note_answer(visitor, link, answer, now_s)
             if frame.ended:
                 self._note_ends(visitor, link, frame)
-            self._push(visitor, frame)
+            named = delivery.anonymous or (visitor.duplex and not self._nicknames.fill_known(frame))
+            if not (named and visitor.send_now(frame)):
+                self._push(visitor, frame)
         self._metrics.commands_accepted.inc(accepted)
 
     def reroute(self) -> None:

@@ -10,6 +10,7 @@ from cardhall.api.gateway.v1.play_pb2 import PlayResponse
 from cardhall.api.table.v1.play_pb2 import Frame
 from cardhall.gateway.link import Link
 from cardhall.gateway.tokens import Badge
+from cardhall.runtime import rpc
 
 
 @dataclass(slots=True)
@@ -37,6 +38,7 @@ class Visitor:
         "_woken",
         "badge",
         "done_sending",
+        "duplex",
         "fault",
         "number",
         "player_id",
@@ -52,6 +54,7 @@ class Visitor:
         self.watches: dict[str, Watching] = {}
         self.unanswered: list[Unanswered] = []
         self.done_sending = False
+        self.duplex: rpc.Duplex | None = None
         #: What the stream ends with.
         self.fault: Exception | None = None
         self.quiet_s = 0
@@ -59,6 +62,18 @@ class Visitor:
         self._backlog_bytes = 0
         self._last_is_open = False
         self._woken: asyncio.Future[None] | None = None
+
+    def send_now(self, frame: Frame) -> bool:
+        """Whether the frame went straight out, as it can while `take` has nothing else to give."""
+        woken = self._woken
+        if not (self.duplex and woken) or woken.done():
+            return False
+        if not self.duplex.send_now(PlayResponse(frame=frame).SerializeToString()):
+            return False
+        self.quiet_s = 0
+        if self.done_sending:
+            self.wake()  # this may have been the last that it waited for
+        return True
 
     def push(self, frame: Frame) -> int:
         """Returns how many bytes had piled up behind the next frame that the client will take.

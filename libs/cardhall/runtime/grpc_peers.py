@@ -1,0 +1,201 @@
+"""Calls from one service to another, over gRPC on the same HTTP/2 as the server's."""
+
+import asyncio
+import ssl
+from base64 import b64decode
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+from urllib.parse import unquote
+
+import structlog
+from google.protobuf.message import DecodeError
+
+from cardhall.refusals import Refused
+from cardhall.runtime import rpc
+from cardhall.runtime.grpc_messages import CONTENT_TYPE, MessageStream
+from cardhall.runtime.grpc_status import DETAILS_KEY, RESPONSE_BYTES_MAX, refusal_of
+from cardhall.runtime.http2 import headers
+from cardhall.runtime.http2.client import ClientConnection, connect
+from cardhall.runtime.http2.frames import ErrorCode
+from cardhall.runtime.settings import split_address
+
+log = structlog.get_logger()
+
+_CONNECT_TIMEOUT_S = 5
+_STREAM_WINDOW = 4 << 20
+
+
+class _NoAnswer(Exception):
+    """The server could not be reached, or was lost before it gave a status."""
+
+
+class PeerChannel:
+    """A connection to one of some addresses, moving on to the next when one fails."""
+
+    def __init__(
+        self, addresses: str, tls: ssl.SSLContext | None = None, timeout_s: float = 10
+    ) -> None:
+        """Several addresses have commas between them. Streams have no timeout."""
+        self._peers = [_Peer(address, tls) for address in addresses.split(",")]
+        self._timeout_s = timeout_s
+        self._timeout = ("grpc-timeout", f"{round(timeout_s * 1000)}m")
+        self._current = 0
+
+    async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
+        index, call = self._current, None
+        try:
+            async with asyncio.timeout(self._timeout_s):
+                call = await self._peers[index].call(method, (self._timeout, *metadata))
+                call.send_last(request)
+                response = await call.response()
+                if response is None or await call.response() is not None:
+                    raise _NoAnswer
+                return response
+        except (_NoAnswer, TimeoutError):
+            self._move_on(index)
+            raise rpc.unavailable("the server") from None
+        except asyncio.CancelledError:
+            self._move_on(index)  # the caller's patience ran out, so this server may be frozen
+            raise
+        finally:
+            if call:
+                call.reset(ErrorCode.CANCEL)
+
+    async def stream(
+        self, method: rpc.Method, request: Any, metadata: rpc.Metadata
+    ) -> AsyncGenerator[Any, None]:
+        index, call, sending = self._current, None, None
+        try:
+            call = await self._peers[index].call(method, metadata)
+            if method.client_streaming:
+                sending = asyncio.create_task(call.send_all(request))
+            else:
+                call.send_last(request)
+            while (response := await call.response()) is not None:
+                yield response
+        except _NoAnswer:
+            self._move_on(index)
+            raise rpc.unavailable("the server") from None
+        finally:
+            if call:
+                call.reset(ErrorCode.CANCEL)
+            if sending:
+                sending.cancel()
+
+    async def close(self) -> None:
+        for peer in self._peers:
+            await peer.close()
+
+    def _move_on(self, failed: int) -> None:
+        self._current = (failed + 1) % len(self._peers)
+
+
+class _Peer:
+    """One address. It is dialled when a call needs it, once for all the calls that wait."""
+
+    def __init__(self, address: str, tls: ssl.SSLContext | None) -> None:
+        self._address = address
+        self._tls = tls
+        #: More than one only while a server retires one, or takes no more streams on it.
+        self._connections: list[ClientConnection] = []
+        self._dialling: asyncio.Task[bool] | None = None
+        self._closed = False
+
+    async def call(self, method: rpc.Method, metadata: rpc.Metadata) -> "_Call":
+        while not (connection := next((c for c in self._connections if c.has_room), None)):
+            if self._closed:
+                raise _NoAnswer
+            if not self._dialling or self._dialling.done():
+                self._dialling = asyncio.create_task(self._dial())
+            await asyncio.wait([dialling := self._dialling])
+            if dialling.cancelled() or not dialling.result():
+                raise _NoAnswer
+        scheme = "https" if self._tls else "http"
+        block = _request_block(scheme, self._address, method.path) + headers.encode(metadata)
+        call = _Call(connection, method, self._address)
+        call.send_headers(block)
+        return call
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._dialling:
+            self._dialling.cancel()
+            await asyncio.wait([self._dialling])
+        for connection in self._connections:
+            connection.abort()
+        await asyncio.sleep(0)  # the loop closes their sockets
+
+    async def _dial(self) -> bool:
+        try:
+            async with asyncio.timeout(_CONNECT_TIMEOUT_S):
+                connection = await connect(*split_address(self._address), self._tls, _STREAM_WINDOW)
+        except (OSError, ValueError) as error:
+            report = log.warning if isinstance(error, ssl.SSLError) else log.debug
+            report("cannot connect", to=self._address, cause=str(error) or "no answer")
+            return False
+        self._connections = [*(each for each in self._connections if each.open), connection]
+        return connection.has_room
+
+
+class _Call(MessageStream):
+    pseudo_headers = headers.RESPONSE
+    noun = "response"
+
+    def __init__(self, connection: ClientConnection, method: rpc.Method, address: str) -> None:
+        super().__init__(connection, connection.next_stream_id(), RESPONSE_BYTES_MAX)
+        self._response_type = method.response_type
+        self._address = address
+
+    def send_last(self, request: Any) -> None:
+        self.send(request.SerializeToString())
+        self.end()
+
+    async def send_all(self, requests: AsyncIterator[Any]) -> None:
+        try:
+            async for request in requests:
+                if self.closed:
+                    return
+                self.send(request.SerializeToString())
+                if self.unsent:
+                    await self.flushed()
+            self.end()
+        except Exception:
+            log.exception("a call's requests failed")
+            self.reset(ErrorCode.CANCEL)
+
+    async def response(self) -> Any:
+        """The next one, or None after the last of a call that went well."""
+        if self.headers and self.headers.named[":status"] != "200":
+            raise _NoAnswer
+        raw = await self.read()
+        if raw is None:
+            return self._check_status()
+        try:
+            return self._response_type.FromString(raw)
+        except DecodeError:
+            raise _NoAnswer from None
+
+    def changed(self) -> None:
+        super().changed()
+        if self.headers and self.headers.named[":status"] != "200":
+            self.reset(ErrorCode.CANCEL)  # a proxy's page of excuses holds no messages
+
+    def _check_status(self) -> None:
+        last = self.trailers or self.headers
+        named = last.named if last and self.peer_done and not self.cut_short else {}
+        if named.get("grpc-status") == "0":
+            return
+        refused: Refused | None = None
+        with suppress(KeyError, ValueError):
+            code, message = int(named["grpc-status"]), unquote(named.get("grpc-message", ""))
+            details = b64decode(named.get(DETAILS_KEY, "") + "==")
+            refused = refusal_of(code, message, details, self._address)
+        raise refused or _NoAnswer
+
+
+@lru_cache(maxsize=1024)
+def _request_block(scheme: str, authority: str, path: str) -> bytes:
+    pseudo = {":method": "POST", ":scheme": scheme, ":path": path, ":authority": authority}
+    return headers.encode({**pseudo, "content-type": CONTENT_TYPE, "te": "trailers"}.items())
