@@ -11,26 +11,31 @@ T = TypeVar("T")
 _WORDS = 2**32
 #: Most dice are rolled once or twice, and a second read is enough to shuffle two packs.
 _FIRST_READ_WORDS, _READ_GROWTH = 8, 16
+_FIRST_READ = struct.Struct(f">{_FIRST_READ_WORDS}I")
 
 
 def framed(*fields: bytes) -> bytes:
     """Joins fields, each after its length, so that no two lists of fields give the same bytes."""
-    return b"".join([len(field).to_bytes(4, "big") + field for field in fields])
+    parts: list[bytes] = []
+    for field in fields:
+        parts += len(field).to_bytes(4, "big"), field
+    return b"".join(parts)
 
 
-def _reads(material: bytes) -> Iterator[tuple[int, ...]]:
-    """The output of SHAKE-256, as ever more big-endian numbers of four bytes."""
-    stream, done, count = shake_256(material), 0, _FIRST_READ_WORDS
+def _later_reads(material: bytes) -> Iterator[tuple[int, ...]]:
+    count = _FIRST_READ_WORDS
     while True:
-        yield struct.unpack(f">{count}I", stream.digest(4 * count))[done:]
         done, count = count, _READ_GROWTH * count
+        yield struct.unpack(f">{count}I", shake_256(material).digest(4 * count))[done:]
 
 
 class Dice:
     """One endless stream of fair choices."""
 
     def __init__(self, material: bytes) -> None:
-        self._words = chain.from_iterable(_reads(material))
+        first = _FIRST_READ.unpack(shake_256(material).digest(_FIRST_READ.size))
+        #: The output of SHAKE-256, as big-endian numbers of four bytes.
+        self._words: Iterator[int] = chain(first, chain.from_iterable(_later_reads(material)))
 
     def below(self, count: int) -> int:
         """A number from 0 to count - 1, each equally likely."""

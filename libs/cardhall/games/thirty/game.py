@@ -15,7 +15,6 @@ from cardhall.games.interface import (
     Result,
     Sample,
     Seating,
-    Viewer,
 )
 from cardhall.games.thirty import moves, narration, views
 from cardhall.games.thirty.state import CARDS, SEATS, SUITS, State, evolve
@@ -46,6 +45,11 @@ class ThirtyPoint(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
     event_type = pb.Event
     view_type = pb.View
 
+    evolve = staticmethod(evolve)
+    view = staticmethod(views.view)
+    redact = staticmethod(views.redact)
+    legal_moves = staticmethod(moves.legal_moves)
+
     def default_settings(self) -> pb.Settings:
         return pb.Settings(
             target_points=30, action_timeout_ms=30_000, answer_timeout_ms=15_000, missed_turns_max=3
@@ -70,22 +74,10 @@ class ThirtyPoint(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
         moves.check(state, seat, command, context.by_table)
         return Dealer(state, context).move(seat, command)
 
-    def evolve(self, state: State, event: pb.Event) -> State:
-        return evolve(state, event)
-
-    def view(self, state: State, viewer: Viewer) -> pb.View:
-        return views.view(state, viewer)
-
-    def redact(self, event: pb.Event, viewer: Viewer) -> pb.Event | None:
-        return views.redact(event, viewer)
-
     def prompt(self, state: State, seat: int) -> Prompt | None:
         if not moves.is_asked(state, seat):
             return None
         return Prompt(state.prompt_number, state.deadline_ms)
-
-    def legal_moves(self, state: State, seat: int) -> Sequence[pb.Command]:
-        return moves.legal_moves(state, seat)
 
     def deadline(self, state: State) -> Deadline | None:
         if state.ended:

@@ -12,6 +12,7 @@ CARDS = tuple(card for card in PACK if suit_of(card) in SUITS)
 HAND_SIZE = 4
 
 _PLACE_IN_PACK = {card: place for place, card in enumerate(CARDS)}
+_SUIT = {card: suit_of(card) for card in CARDS}
 
 
 def after(seat: int) -> int:
@@ -50,7 +51,23 @@ class Seat(NamedTuple):
     missed_turns: int = 0
 
     def held(self, card: str) -> Held | None:
-        return next((held for held in self.hand if held.card == card), None)
+        for held in self.hand:
+            if held.card == card:
+                return held
+        return None
+
+    def scoring(self, card: str) -> "Seat":
+        hidden, revealed, hand, scored, left, missed_turns = self
+        return Seat(hidden, revealed, hand, (*scored, card), left, missed_turns)
+
+    def holding(self, held: Held) -> "Seat":
+        return self._with_hand(in_pack_order((*self.hand, held)))
+
+    def without(self, card: str) -> "Seat":
+        return self._with_hand(tuple([held for held in self.hand if held.card != card]))
+
+    def _with_hand(self, hand: tuple[Held, ...]) -> "Seat":
+        return Seat(self.hidden, self.revealed, hand, self.scored, self.left, self.missed_turns)
 
     def usable(self, turn: int) -> list[str]:
         return [held.card for held in self.hand if held.usable_from_turn <= turn]
@@ -58,7 +75,7 @@ class Seat(NamedTuple):
     def best_points(self) -> int:
         totals = dict.fromkeys(SUITS, 0)
         for card in self.hidden + self.scored:
-            totals[suit_of(card)] += NUMBER[card]
+            totals[_SUIT[card]] += NUMBER[card]
         return max(totals.values())
 
 
@@ -105,21 +122,30 @@ def evolve(state: State, event: pb.Event) -> State:
         case "dealt":
             return _dealt(state, event.dealt)
         case "turn_started":
-            state = state._replace(turn=event.turn_started.turn, turn_timed_out=False)
-            return _asked(state, event.turn_started.deadline_ms)
+            started = event.turn_started
+            return state._replace(
+                turn=started.turn,
+                turn_timed_out=False,
+                prompt_number=state.prompt_number + 1,
+                deadline_ms=started.deadline_ms,
+            )
         case "drew":
             return _drew(state, event.drew)
         case "took":
-            state = _acted(state)._replace(discard_pile=state.discard_pile[:-1])
-            return _score(state, event.took.seat, event.took.card)
+            seats, seat = _after_action(state), event.took.seat
+            seats[seat] = seats[seat].scoring(event.took.card)
+            return state._replace(seats=tuple(seats), discard_pile=state.discard_pile[:-1])
         case "played":
-            seat, card = event.played.seat, event.played.card
-            state = _acted(state)._replace(played=state.seats[seat].held(card))
-            return _release(state, seat, card)
+            seats, seat, card = _after_action(state), event.played.seat, event.played.card
+            seats[seat] = seats[seat].without(card)
+            return state._replace(seats=tuple(seats), played=state.seats[seat].held(card))
         case "answer_asked":
-            return _asked(state, event.answer_asked.deadline_ms)
+            deadline_ms = event.answer_asked.deadline_ms
+            return state._replace(prompt_number=state.prompt_number + 1, deadline_ms=deadline_ms)
         case "unanswered":
-            return _score(state._replace(played=None), event.unanswered.seat, event.unanswered.card)
+            seats, seat = list(state.seats), event.unanswered.seat
+            seats[seat] = seats[seat].scoring(event.unanswered.card)
+            return state._replace(seats=tuple(seats), played=None)
         case "duelled":
             return _duelled(state, event.duelled)
         case "revealed":
@@ -143,45 +169,45 @@ def evolve(state: State, event: pb.Event) -> State:
 
 def _dealt(state: State, dealt: pb.Dealt) -> State:
     seats = tuple(
-        Seat(hidden=tuple(seat.hidden), hand=in_pack_order(map(Held, seat.hand)))
+        Seat(hidden=tuple(seat.hidden[:]), hand=in_pack_order(map(Held, seat.hand[:])))
         for seat in dealt.seats
     )
     return state._replace(
-        seats=seats, first_seat=dealt.first_seat, draw_pile=tuple(dealt.draw_pile)
+        seats=seats, first_seat=dealt.first_seat, draw_pile=tuple(dealt.draw_pile[:])
     )
 
 
-def _asked(state: State, deadline_ms: int) -> State:
-    return state._replace(prompt_number=state.prompt_number + 1, deadline_ms=deadline_ms)
-
-
 def _drew(state: State, drew: pb.Drew) -> State:
-    state = _acted(state)._replace(draw_pile=state.draw_pile[1:])
-    if drew.scored:
-        return _score(state, drew.seat, drew.card)
-    return _hold(state, drew.seat, Held(drew.card))
+    seats, seat, card = _after_action(state), drew.seat, drew.card
+    seats[seat] = seats[seat].scoring(card) if drew.scored else seats[seat].holding(Held(card))
+    return state._replace(seats=tuple(seats), draw_pile=state.draw_pile[1:])
 
 
 def _duelled(state: State, duel: pb.Duelled) -> State:
+    attacker, attack = duel.attacker_seat, duel.attacker_card
+    defender, defence = duel.defender_seat, duel.defender_card
     if duel.forced:
-        state = _release(_acted(state), duel.attacker_seat, duel.attacker_card)
-    state = _release(state._replace(played=None), duel.defender_seat, duel.defender_card)
-    if duel.attacker_won:
-        winner, high, low = duel.attacker_seat, duel.attacker_card, duel.defender_card
+        seats = _after_action(state)
+        seats[attacker] = seats[attacker].without(attack)
     else:
-        winner, high, low = duel.defender_seat, duel.defender_card, duel.attacker_card
-    state = _hold(state, duel.defender_seat, Held(high, usable_from_turn=state.turn + SEATS))
-    return _score(state, winner, low)
+        seats = list(state.seats)
+    if duel.attacker_won:
+        winner, high, low = attacker, attack, defence
+    else:
+        winner, high, low = defender, defence, attack
+    exposed = Held(high, usable_from_turn=state.turn + SEATS)
+    seats[defender] = seats[defender].without(defence).holding(exposed)
+    seats[winner] = seats[winner].scoring(low)
+    return state._replace(seats=tuple(seats), played=None)
 
 
 def _piles_evolved(state: State, evolved: pb.PilesEvolved) -> State:
+    moved = evolved.card
     if evolved.removed:
-        return state._replace(
-            discard_pile=state.discard_pile[:-1], removed=(*state.removed, evolved.card)
-        )
+        return state._replace(discard_pile=state.discard_pile[:-1], removed=(*state.removed, moved))
     return state._replace(
-        draw_pile=tuple(card for card in state.draw_pile if card != evolved.card),
-        discard_pile=(*state.discard_pile, evolved.card),
+        draw_pile=tuple([card for card in state.draw_pile if card != moved]),
+        discard_pile=(*state.discard_pile, moved),
     )
 
 
@@ -192,24 +218,12 @@ def _timed_out(state: State, seat: int) -> State:
     return _change(state._replace(turn_timed_out=True), seat, missed_turns=missed)
 
 
-def _acted(state: State) -> State:
-    """An action of the player's own ends their run of missed turns."""
-    if state.turn_timed_out or not state.seats[state.turn_seat].missed_turns:
-        return state
-    return _change(state, state.turn_seat, missed_turns=0)
-
-
-def _score(state: State, seat: int, card: str) -> State:
-    return _change(state, seat, scored=(*state.seats[seat].scored, card))
-
-
-def _hold(state: State, seat: int, held: Held) -> State:
-    return _change(state, seat, hand=in_pack_order((*state.seats[seat].hand, held)))
-
-
-def _release(state: State, seat: int, card: str) -> State:
-    hand = tuple(held for held in state.seats[seat].hand if held.card != card)
-    return _change(state, seat, hand=hand)
+def _after_action(state: State) -> list[Seat]:
+    """The seats, to be changed further. A player's own action ends their run of missed turns."""
+    seats, seat = list(state.seats), state.turn_seat
+    if seats[seat].missed_turns and not state.turn_timed_out:
+        seats[seat] = seats[seat]._replace(missed_turns=0)
+    return seats
 
 
 def _change(state: State, seat: int, **changes: Any) -> State:

@@ -17,6 +17,8 @@ from cardhall.games.thirty.state import (
     lowest,
 )
 
+_OF_SUIT = {suit: [card for card in CARDS if suit_of(card) == suit] for suit in SUITS}
+
 
 def scores_when_drawn(card: str, hand: Iterable[str]) -> bool:
     of_suit = [NUMBER[other] for other in hand if suit_of(other) == suit_of(card)]
@@ -24,7 +26,10 @@ def scores_when_drawn(card: str, hand: Iterable[str]) -> bool:
 
 
 class Dealer:
-    """Works out one decision, step by step, keeping its state in step with its events."""
+    """Works out one decision, step by step, keeping its state in step with its events.
+
+    The commonest events are filled in place: one handed to another's constructor gets copied.
+    """
 
     def __init__(self, state: State, context: Context) -> None:
         self._state = state
@@ -33,10 +38,7 @@ class Dealer:
 
     def deal(self) -> list[pb.Event]:
         dice = self._context.chance.dice
-        by_suit = [
-            dice(f"hidden/{suit}").shuffled(card for card in CARDS if suit_of(card) == suit)[:SEATS]
-            for suit in SUITS
-        ]
+        by_suit = [dice(f"hidden/{suit}").shuffled(_OF_SUIT[suit])[:SEATS] for suit in SUITS]
         set_aside = {card for cards in by_suit for card in cards}
         deck = dice("deck").shuffled(card for card in CARDS if card not in set_aside)
         seats = [
@@ -88,12 +90,18 @@ class Dealer:
         self._emit(pb.Event(drew=pb.Drew(seat=seat, card=card, scored=scored)))
 
     def _play(self, seat: int, card: str) -> None:
-        exposed = self._state.holder_of_exposed(card) == seat
-        self._emit(pb.Event(played=pb.Played(seat=seat, card=card, exposed=exposed)))
+        held = self._state.seats[seat].held(card)
+        assert held is not None
+        event = pb.Event()
+        played = event.played
+        played.seat, played.card, played.exposed = seat, card, held.exposed
+        self._emit(event)
         asked = after(seat)
         if self._state.seats[asked].usable(self._state.turn):
-            question = pb.AnswerAsked(seat=asked, deadline_ms=self._deadline_ms(asked))
-            self._emit(pb.Event(answer_asked=question))
+            event = pb.Event()
+            question = event.answer_asked
+            question.seat, question.deadline_ms = asked, self._deadline_ms(asked)
+            self._emit(event)
         else:
             self._leave_unanswered()
 
@@ -105,14 +113,12 @@ class Dealer:
 
     def _answer(self, seat: int, card: str) -> None:
         assert self._state.played
-        duel = pb.Duelled(
-            attacker_seat=self._state.turn_seat,
-            attacker_card=self._state.played.card,
-            defender_seat=seat,
-            defender_card=card,
-            attacker_won=NUMBER[self._state.played.card] >= NUMBER[card],
-        )
-        self._emit(pb.Event(duelled=duel))
+        event = pb.Event()
+        duel = event.duelled
+        duel.attacker_seat, duel.attacker_card = self._state.turn_seat, self._state.played.card
+        duel.defender_seat, duel.defender_card = seat, card
+        duel.attacker_won = NUMBER[self._state.played.card] >= NUMBER[card]
+        self._emit(event)
         if not duel.attacker_won:
             self._pay_for_lost_duel(duel.attacker_seat)
         self._evolve_piles()
@@ -143,7 +149,9 @@ class Dealer:
         state = self._state
         if state.draw_pile:
             card = self._context.chance.dice(f"evolve/{state.turn}").choice(state.draw_pile)
-            self._emit(pb.Event(piles_evolved=pb.PilesEvolved(card=card)))
+            event = pb.Event()
+            event.piles_evolved.card = card
+            self._emit(event)
         elif state.discard_pile:
             evolved = pb.PilesEvolved(card=state.discard_pile[-1], removed=True)
             self._emit(pb.Event(piles_evolved=evolved))
@@ -166,8 +174,11 @@ class Dealer:
 
     def _start_turn(self, seat: int) -> None:
         turn = self._state.turn + 1
-        started = pb.TurnStarted(seat=seat, turn=turn, deadline_ms=self._deadline_ms(seat))
-        self._emit(pb.Event(turn_started=started))
+        event = pb.Event()
+        started = event.turn_started
+        started.seat, started.turn, started.deadline_ms = seat, turn, self._deadline_ms(seat)
+        # It is a decision's last event, so the state after it is not worked out.
+        self._events.append(event)
 
     def _end(self, winners: list[int], cards_ran_out: bool) -> None:
         missed_turns_max = self._state.settings.missed_turns_max

@@ -28,17 +28,19 @@ def empty_neighbours(board: Board, cell: int) -> list[int]:
 
 
 def without(board: Board, cells: Iterable[int]) -> Board:
-    gone = set(cells)
-    return {cell: suit for cell, suit in board.items() if cell not in gone}
+    rest = dict(board)
+    for cell in cells:
+        rest.pop(cell, None)
+    return rest
 
 
 def cleared_by(board: Board, cell: int, suit: str) -> list[int]:
     """The cells that a card of this suit on this cell would clear: its group, less itself."""
     group = [cell]
     for member in group:  # grows while it is walked
-        group += [
-            other for other in NEIGHBOURS[member] if board.get(other) == suit and other not in group
-        ]
+        for other in NEIGHBOURS[member]:
+            if board.get(other) == suit and other not in group:
+                group.append(other)
     return sorted(group[1:]) if len(group) >= GROUP_MIN else []
 
 

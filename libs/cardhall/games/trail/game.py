@@ -46,6 +46,8 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
     event_type = pb.Event
     view_type = pb.View
 
+    evolve = staticmethod(evolve)
+
     def default_settings(self) -> pb.Settings:
         return pb.Settings(
             mode=pb.MODE_ARCADE,
@@ -75,9 +77,6 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
     ) -> Sequence[pb.Event]:
         moves.check(state, command, context.now_ms)
         return Dealer(state, context).move(command)
-
-    def evolve(self, state: State, event: pb.Event) -> State:
-        return evolve(state, event)
 
     def view(self, state: State, viewer: Viewer) -> pb.View:
         shown = pb.View(
@@ -119,10 +118,10 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
         at_ms = state.touched_ms + state.settings.idle_timeout_ms
         if state.clock_runs:
             at_ms = min(at_ms, state.clock_ends_ms)
-        return Deadline(at_ms, 0, pb.Command(quit=pb.Quit()))
+        return Deadline(at_ms, 0, moves.QUIT)
 
     def leave(self, state: State, seat: int, context: Context) -> Sequence[pb.Event]:
-        return [] if state.over else Dealer(state, context).move(pb.Command(quit=pb.Quit()))
+        return [] if state.over else Dealer(state, context).move(moves.QUIT)
 
     def resume(self, state: State, context: Context) -> Sequence[pb.Event]:
         # The idle limit is left alone: with a restart each day, no run would ever reach it.

@@ -2,22 +2,30 @@
 
 from cardhall.api.trail.v1 import trail_pb2 as pb
 from cardhall.games.checks import illegal
+from cardhall.games.trail.board import CELLS
 from cardhall.games.trail.state import PAUSES_PER_CARD_MAX, State
 from cardhall.refusals import Reason, Refused
 
 #: Each is the name both of a command and of the item that it costs.
 ITEMS = ("redraw", "hammer")
 
+# Built once and shared, since every move lists them. Nobody may change them.
+_LAY = {cell: pb.Command(lay=pb.Lay(cell=cell)) for cell in CELLS}
+_PAUSE = pb.Command(pause=pb.Pause())
+_RESUME = pb.Command(resume=pb.Resume())
+_RESTART = pb.Command(restart=pb.Restart())
+QUIT = pb.Command(quit=pb.Quit())
+
 
 def legal_moves(state: State) -> list[pb.Command]:
     if state.over:
         return []
-    moves = [pb.Command(lay=pb.Lay(cell=cell)) for cell in state.legal_cells()]
+    moves = [_LAY[cell] for cell in state.legal_cells()]
     if state.paused:
-        moves.append(pb.Command(resume=pb.Resume()))
+        moves.append(_RESUME)
     elif state.pauses_left:
-        moves.append(pb.Command(pause=pb.Pause()))
-    return [*moves, pb.Command(restart=pb.Restart()), pb.Command(quit=pb.Quit())]
+        moves.append(_PAUSE)
+    return [*moves, _RESTART, QUIT]
 
 
 def check(state: State, command: pb.Command, now_ms: int) -> None:

@@ -36,7 +36,7 @@ class State(NamedTuple):
 
     @property
     def playing(self) -> bool:
-        return not (self.over or self.paused)
+        return self.ending == pb.ENDING_UNSPECIFIED and not self.paused
 
     @property
     def timed(self) -> bool:
@@ -86,18 +86,20 @@ def evolve(state: State, event: pb.Event) -> State:
         case "drew":
             return state._replace(next_suit=event.drew.suit, prompt_number=state.prompt_number + 1)
         case "laid":
+            laid = event.laid
             return state._replace(
-                board={**state.board, event.laid.cell: event.laid.suit},
-                head=event.laid.cell,
+                board={**state.board, laid.cell: laid.suit},
+                head=laid.cell,
                 next_suit="",
                 moves=state.moves + 1,
                 pauses=state.pauses if state.timed else 0,
             )
         case "cleared":
+            cleared = event.cleared
             return state._replace(
-                board=without(state.board, event.cleared.cells),
-                joker_cell=0 if event.cleared.joker else state.joker_cell,
-                score=state.score + event.cleared.points,
+                board=without(state.board, cleared.cells[:]),
+                joker_cell=0 if cleared.joker else state.joker_cell,
+                score=state.score + cleared.points,
             )
         case "joker_placed":
             joker = event.joker_placed
