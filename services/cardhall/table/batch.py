@@ -53,6 +53,7 @@ class Batch:
         self.shards: set[int] = set()
         self.records = 0
         self.has_facts = False
+        self.facts: list[Fact] = []
         self.commands_accepted = 0
         #: The spectator's encoded updates, by game.
         self.play: defaultdict[str, list[bytes]] = defaultdict(list)
@@ -84,6 +85,7 @@ class Batch:
         self._fact_heads[fact.shard] += 1
         fact.number = self._fact_heads[fact.shard]
         self.has_facts = True
+        self.facts.append(fact)
         row = (fact.shard, fact.number, fact.table.id, fact.SerializeToString())
         self._add(fact.shard, _FACT, *row)
 

@@ -124,11 +124,25 @@ class Delivery(_message.Message):
 
     SESSION_FIELD_NUMBER: _builtins.int
     FRAME_FIELD_NUMBER: _builtins.int
+    PLAIN_FRAME_FIELD_NUMBER: _builtins.int
+    TABLE_ID_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    ACCEPTED_REQUEST_ID_FIELD_NUMBER: _builtins.int
     ANONYMOUS_FIELD_NUMBER: _builtins.int
     session: _builtins.int
     """Which client."""
+    plain_frame: _builtins.bytes
+    """Instead of `frame`, an encoded Frame that the gateway can pass on unread. It concerns one
+    table, and holds at most one answer and no Player, refusal or ended watch.
+    """
+    table_id: _builtins.str
+    """With `plain_frame`: its table."""
+    cursor: _builtins.str
+    """With `plain_frame`: the cursor of its last update, if it has one."""
+    accepted_request_id: _builtins.str
+    """With `plain_frame`: the request that it answers, if any."""
     anonymous: _builtins.bool
-    """The frame holds no Player, so the gateway has no nickname to fill in."""
+    """Unused."""
     @_builtins.property
     def frame(self) -> _play_pb2.Frame:
         """What it gets."""
@@ -138,11 +152,15 @@ class Delivery(_message.Message):
         *,
         session: _builtins.int = ...,
         frame: _play_pb2.Frame | None = ...,
+        plain_frame: _builtins.bytes = ...,
+        table_id: _builtins.str = ...,
+        cursor: _builtins.str = ...,
+        accepted_request_id: _builtins.str = ...,
         anonymous: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["anonymous", b"anonymous", "frame", b"frame", "session", b"session"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_request_id", b"accepted_request_id", "anonymous", b"anonymous", "cursor", b"cursor", "frame", b"frame", "plain_frame", b"plain_frame", "session", b"session", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
