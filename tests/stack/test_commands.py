@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from cardhall.client import connect
+from cardhall.runtime.settings import SERVICES
 from tests.support.commands import CARDHALL, cardhall, complaint
 from tests.support.waiting import until
 
@@ -137,3 +138,15 @@ def test_the_wheel_holds_all_that_a_stack_needs(tmp_path):
     assert (report["bus"], report["verified"], report["balanced"]) == ("embedded", 1, True)
     assert installed("protos", "--out", "protos")["files"]
     assert (site / "cardhall/gateway/static/index.html").is_file()
+
+
+@pytest.mark.parametrize("service", SERVICES)
+def test_a_service_starts_without_what_only_others_need(service, tmp_path):
+    """A bad setting stops it after the imports."""
+    run = cardhall(
+        "serve", service, "--data", tmp_path, CARDHALL_LOG_LEVEL="loud", PYTHONPROFILEIMPORTTIME="1"
+    )
+    imported = set(re.findall(r"\| +([\w.]+)$", run.stderr, re.MULTILINE))
+    assert "cardhall.runtime.host" in imported
+    others = {f"cardhall.{other}" for other in SERVICES if other != service}
+    assert not imported & {*others, "cardhall.bots", "rich.console", "asyncpg", "openskill"}

@@ -5,9 +5,12 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import typer
-from rich.console import Console
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 EXIT_CHECK_FAILED = 1
 EXIT_BAD_USAGE = 2
@@ -24,7 +27,9 @@ def new_app(summary: str | None = None) -> typer.Typer:
     return typer.Typer(help=summary, add_completion=False, pretty_exceptions_enable=False)
 
 
-def console(*, stderr: bool = False) -> Console:
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console  # slow to import, and a service has no need of it
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
