@@ -1,8 +1,11 @@
+import random
+
 import pytest
 from openskill.models import PlackettLuce
 
 from cardhall.api.leaderboard.v1.statistics_pb2 import GameStatistics
 from cardhall.leaderboard import projector
+from cardhall.leaderboard.plackett_luce import Rating, after_hand
 from tests.leaderboard.scoreroom import NOON_MS, seat
 from tests.support.refusals import refused
 
@@ -32,6 +35,16 @@ async def test_ratings_are_openskills_from_the_places_taken(room):
     for places in hands:
         finish(room, places)
     assert await rated(room, "ann", "bo", "cy", "di") == by_the_library(hands)
+
+
+def test_every_hand_is_rated_as_openskill_rates_it_to_the_last_bit():
+    chance, model = random.Random(1), PlackettLuce()
+    for _ in range(3_000):
+        seats = range(chance.randint(2, 8))
+        before = [Rating(chance.uniform(-30, 90), chance.uniform(0.1, 9), 7) for _ in seats]
+        places = [chance.randint(1, len(seats)) for _ in seats]
+        theirs = model.rate([[model.rating(mu, sigma)] for mu, sigma, _ in before], places)
+        assert after_hand(before, places) == [(new.mu, new.sigma, 8) for (new,) in theirs]
 
 
 async def test_each_game_has_its_own_ratings_and_answers_come_in_the_order_asked(room):

@@ -12,16 +12,18 @@ from tests.support.waiting import simulated, until
 from tests.table.rig import rig_in, table_info
 
 
-async def follow(rig, **options):
+async def follow(rig, apply=None, **options):
     """Each fact that is applied with its delay in ms, and the times of the commits."""
     env, applied, commits = copy(rig.stack.running["table"].env), [], []
     object.__setattr__(env, "metrics", CollectorRegistry())
     await migrate(env.db, FOLLOWER_SCHEMA)
 
-    async def apply(tx, facts):
+    async def note(tx, facts):
         applied.extend((fact, env.world.now_ms() - fact.time_ms) for fact in facts)
 
-    follower = FactFollower(env, apply, lambda: commits.append(env.world.now_ms()), **options)
+    follower = FactFollower(
+        env, apply or note, lambda: commits.append(env.world.now_ms()), **options
+    )
     for job in follower.jobs:
         rig.callback(asyncio.create_task(job()).cancel)
     return applied, commits
@@ -57,6 +59,41 @@ async def test_settlements_share_commits_and_a_payout_does_not_wait_with_them(tm
         await rig.send("meera", leave=Leave())
         [delay_ms] = await until(lambda: [ms for fact, ms in applied if not is_routine(fact)])
         assert delay_ms <= 400
+
+
+@simulated
+async def test_a_bad_fact_among_many_parks_only_its_table_and_the_rest_count_once(tmp_path):
+    runs, bad_tables = [], set()
+
+    async def apply(tx, facts):
+        runs.append(len(facts))
+        for fact in facts:
+            await tx.execute("INSERT INTO taken VALUES ($1, $2)", fact.table.id, fact.number)
+            if fact.table.id in bad_tables:
+                raise ValueError("no sense")
+
+    async with rig_in(tmp_path) as rig:
+        db = rig.stack.running["table"].env.db
+        async with db.transaction() as tx:
+            await tx.execute("CREATE TABLE taken (table_id TEXT, number BIGINT)")
+        await follow(rig, apply=apply)
+        await keep_settling(rig)
+        bad_tables.add("t_3")
+        await asyncio.sleep(5)
+
+        async with db.snapshot() as then:
+            positions = await positions_of(then)
+            facts = await then.fetch("SELECT shard, table_id, number FROM facts")
+            taken = sorted(map(tuple, await then.fetch("SELECT * FROM taken")))
+            parked = await then.fetch("SELECT table_id, number, cause FROM parked_facts ORDER BY 2")
+        passed = [(table, number) for shard, table, number in facts if number <= positions[shard]]
+        assert sorted([*taken, *(row[:2] for row in parked)]) == sorted(passed)
+        assert {row[0] for row in parked} == {"t_3"}
+        assert [row[2] for row in parked[:2]] == [
+            "ValueError: no sense",
+            "an earlier fact of this table is parked",
+        ]
+        assert min(runs[-3:]) > 10
 
 
 @simulated

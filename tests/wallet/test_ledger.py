@@ -29,6 +29,37 @@ async def post(bank, key, entries):
         return await Ledger(bank.world, NoOutbox()).post(tx, draft)
 
 
+async def post_all(bank, *keyed):
+    drafts = [
+        pb.Transfer(key=key, kind=pb.TRANSFER_KIND_ADJUSTMENT, entries=entries)
+        for key, entries in keyed
+    ]
+    async with bank.env.db.transaction() as tx:
+        return await Ledger(bank.world, NoOutbox()).post_all(tx, drafts)
+
+
+async def test_transfers_posted_together_follow_on_from_each_other_and_happen_once(bank):
+    await bank.balance("ann")
+    out, back = move(5, CHIPS, wallet_of("ann"), HOUSE), move(5, CHIPS, HOUSE, wallet_of("ann"))
+    early = await post(bank, "a", out)
+    made = await post_all(bank, ("b", out), ("a", out), ("c", back), ("b", out), ("d", back))
+    assert made[1] == early
+    assert [transfer.number - early.number for transfer in made] == [1, 0, 2, 1, 3]
+    assert [transfer.entries[-1].balance for transfer in made] == [10, 5, 5, 10, 0]
+    assert (await bank.transfers())[-3:] == [made[0], made[2], made[4]]
+    assert await bank.chips("ann") == (200_000, 0)
+
+
+async def test_an_overdraft_is_refused_even_if_a_later_transfer_would_make_it_good(bank):
+    await bank.balance("ann")
+    out, back = move(5, CHIPS, wallet_of("ann"), HOUSE), move(5, CHIPS, HOUSE, wallet_of("ann"))
+    with refused("INSUFFICIENT_FUNDS", "the house holds 0"):
+        await post_all(bank, ("a", out), ("b", back), ("c", back), ("d", out))
+    with pytest.raises(LedgerError, match="another transfer"):
+        await post_all(bank, ("a", out), ("a", back))
+    assert kinds(await bank.transfers()) == ["STARTING_CHIPS"]
+
+
 async def test_a_retried_transfer_returns_the_first_result_and_its_key_serves_no_other(bank):
     await bank.balance("ann")
     first = await post(bank, "k", move(5, CHIPS, wallet_of("ann"), HOUSE))
