@@ -152,7 +152,7 @@ class FactFollower:
                 if len(self._heard) < SUBSCRIBER_BACKLOG_MAX:
                     with suppress(DecodeError):
                         self._heard.append(fact := Fact.FromString(envelope.body))
-                        if self._wanted(fact) and not is_routine(fact):
+                        if not is_routine(fact) and self._wanted(fact):
                             self._urgent.ring()
                 self._bell.ring()
 

@@ -85,7 +85,7 @@ class Ladder(NamedTuple):
             " DO UPDATE SET sort_key = $3, hand_id = $4, assisted = $5",
             rows,
         )
-        await spans.count_in(tx, self.height, keys)
+        await spans.count_in(tx, prefix, self.height, self.entries, keys)
         if newcomers := len(gains) - len(stored):
             entries = self.entries + newcomers
             height = await spans.grow(tx, prefix, self.height, entries)

@@ -11,7 +11,7 @@ adds up the earlier siblings at each level, and then the earlier entries within 
 A small ladder has no spans at all, and so costs nothing more to write to.
 """
 
-from collections import Counter
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -61,23 +61,49 @@ async def count_before(reader: Reader, start: bytes, height: int, key: bytes) ->
     return int(await reader.fetch_value(_counting(height), start, key))
 
 
-async def count_in(tx: Transaction, height: int, changes: Mapping[bytes, int]) -> None:
+async def count_in(
+    tx: Transaction, start: bytes, height: int, entries: int, changes: Mapping[bytes, int]
+) -> None:
     """Takes note of keys that came (1) and went (-1). Call `recut` before committing.
 
     Each span is written once: PostgreSQL slows with every update of a row in one transaction.
     """
     for level in range(1, height + 1):
-        by_span: Counter[bytes] = Counter()
-        for keys in padded_chunks(list(changes)):
-            sql = f"SELECT {listed(_start_of_span('$1', '{}'), 2, len(keys))}"
-            (starts,) = await tx.fetch(sql, level, *keys)
-            for key, start in dict(zip(keys, starts, strict=True)).items():
-                by_span[start] += changes[key]
-        changes = {start: change for start, change in by_span.items() if change}
+        keys = list(changes)
+        if entries <= len(keys) * _most(level) // 2:  # about as many spans as keys, or fewer
+            starts = await _starts_among_all(tx, level, start, keys)
+        else:
+            starts = await _starts_one_by_one(tx, level, keys)
+        by_span = dict.fromkeys(starts, 0)
+        for span, change in zip(starts, changes.values(), strict=True):
+            by_span[span] += change
+        changes = {span: change for span, change in by_span.items() if change}
         await tx.execute_many(
             "UPDATE spans SET entries = entries + $3 WHERE level = $1 AND start = $2",
-            [(level, start, change) for start, change in changes.items()],
+            [(level, span, change) for span, change in changes.items()],
         )
+
+
+async def _starts_among_all(
+    reader: Reader, level: int, start: bytes, keys: Sequence[bytes]
+) -> list[bytes]:
+    """The start of each key's span."""
+    rows = await reader.fetch(
+        "SELECT start FROM spans WHERE level = $1 AND start >= $2 AND start < $3 ORDER BY start",
+        level,
+        start,
+        start + PAST_EVERY_KEY,
+    )
+    starts = [row[0] for row in rows]
+    return [starts[bisect_right(starts, key) - 1] for key in keys]
+
+
+async def _starts_one_by_one(reader: Reader, level: int, keys: Sequence[bytes]) -> list[bytes]:
+    starts: list[bytes] = []
+    for some in padded_chunks(keys):
+        sql = f"SELECT {listed(_start_of_span('$1', '{}'), 2, len(some))}"
+        starts += await reader.fetch_one(sql, level, *some) or ()
+    return starts[: len(keys)]
 
 
 async def grow(tx: Transaction, start: bytes, height: int, entries: int) -> int:

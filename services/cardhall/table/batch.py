@@ -52,7 +52,6 @@ class Batch:
         #: The shards written to, whose leases the commit checks.
         self.shards: set[int] = set()
         self.records = 0
-        self.has_facts = False
         self.facts: list[Fact] = []
         self.commands_accepted = 0
         #: The spectator's encoded updates, by game.
@@ -84,7 +83,6 @@ class Batch:
     def add_fact(self, fact: Fact) -> None:
         self._fact_heads[fact.shard] += 1
         fact.number = self._fact_heads[fact.shard]
-        self.has_facts = True
         self.facts.append(fact)
         row = (fact.shard, fact.number, fact.table.id, fact.SerializeToString())
         self._add(fact.shard, _FACT, *row)

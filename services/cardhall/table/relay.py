@@ -9,7 +9,8 @@ from cardhall.eventlog.encoding import sized_field
 from cardhall.runtime.app import Bell, Env
 from cardhall.runtime.bus import Envelope
 from cardhall.runtime.database import Reader
-from cardhall.runtime.facts import FACTS_SUBJECT, is_routine
+from cardhall.runtime.facts import FACTS_SUBJECT, is_routine, next_in_order
+from cardhall.runtime.shards import SHARDS
 from cardhall.table.batch import Batch
 from cardhall.table.hall import Hall
 from cardhall.table.leases import fact_heads
@@ -56,12 +57,16 @@ class Relay:
         self._hall = hall
         self._log_id = log_id
         self._published: dict[int, int] = {}
+        #: Those committed since the last round. Any that are lost here are read from the log.
+        self._fresh: deque[Fact] = deque(maxlen=FACTS_AT_ONCE)
+        self._read_log_at_s = 0.0
         self._play: deque[tuple[str, list[bytes]]] = deque(maxlen=_PLAY_BATCHES_MAX)
         self._new_facts, self._new_play = Bell(), Bell()
         metrics.relay_lag.set_function(self._lag)
 
     def note(self, batch: Batch) -> None:
-        if batch.has_facts:
+        if batch.facts:
+            self._fresh.extend(batch.facts)
             self._new_facts.ring()
         if batch.play:
             self._play.extend(batch.play.items())
@@ -74,10 +79,7 @@ class Relay:
         saved_s = steady()
         while True:
             await self._follow_shards()
-            facts = []
-            if self._lag():
-                facts = await read_facts(db, self._log_id, self._published, await fact_heads(db))
-            if facts:
+            if facts := self._pop_fresh() or await self._read_log():
                 await self._env.bus.publish(
                     [Envelope(f"{FACTS_SUBJECT}.{f.shard}", f.SerializeToString()) for f in facts]
                 )
@@ -117,6 +119,28 @@ class Relay:
                 ]
             )
 
+    def _pop_fresh(self) -> list[Fact]:
+        """None after a gap, nor now and then: a shard that is behind may have no fresh fact."""
+        fresh = list(self._fresh)
+        self._fresh.clear()
+        at = [self._published.get(shard, -1) for shard in range(SHARDS)]
+        facts = next_in_order(fresh, at)
+        gap = any(fact.number > at[fact.shard] for fact in fresh)
+        if gap or asyncio.get_running_loop().time() >= self._read_log_at_s:
+            return []
+        for fact in facts:
+            fact.log_id = self._log_id
+        return facts
+
+    async def _read_log(self) -> list[Fact]:
+        if not self._lag():
+            return []
+        heads = await fact_heads(self._env.db)
+        facts = await read_facts(self._env.db, self._log_id, self._published, heads)
+        whole = len(facts) >= self._behind(heads)
+        self._read_log_at_s = asyncio.get_running_loop().time() + (_RECHECK_S if whole else 0)
+        return facts
+
     async def _follow_shards(self) -> None:
         if self._published.keys() != self._hall.shards:
             rows = await self._env.db.fetch("SELECT shard, number FROM relayed")
@@ -127,5 +151,7 @@ class Relay:
             }
 
     def _lag(self) -> int:
-        heads = self._hall.journal.fact_heads
+        return self._behind(self._hall.journal.fact_heads)
+
+    def _behind(self, heads: Sequence[int]) -> int:
         return sum(max(heads[shard] - number, 0) for shard, number in self._published.items())
