@@ -194,24 +194,26 @@ class PlayDesk(PlayHandlers):
         return True
 
     def _command(self, visitor: Visitor, command: Command) -> None:
+        request_id, table_id = command.request_id, command.table_id
         try:
             if not visitor.player_id:
                 raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
             self._commands.spend(visitor.player_id)
-            require_id(command.request_id, "request_id", printable=True)
-            require_id(command.table_id, "table_id", printable=True)
-            if command.ByteSize() > COMMAND_BYTES_MAX:
+            require_id(request_id, "request_id", printable=True)
+            require_id(table_id, "table_id", printable=True)
+            encoded = command.SerializeToString()
+            if len(encoded) > COMMAND_BYTES_MAX:
                 message = f"The command is too large. Keep it within {COMMAND_BYTES_MAX:,} bytes."
                 raise Refused(Reason.REASON_LIMIT_REACHED, message)
             if len(visitor.unanswered) >= UNANSWERED_MAX:
                 message = f"{UNANSWERED_MAX} commands are unanswered. Wait for their answers."
                 raise Refused(Reason.REASON_RATE_LIMITED, message, retry_after_ms=100)
             self._refuse_if_draining()
-            self._switchboard.command(visitor, command)
+            self._switchboard.command(visitor, request_id, table_id, encoded)
             if self._log_each:
-                log.debug("command", request_id=command.request_id, table=command.table_id)
+                log.debug("command", request_id=request_id, table=table_id)
         except Refused as refused:
-            self._switchboard.refuse_command(visitor, command.request_id, command.table_id, refused)
+            self._switchboard.refuse_command(visitor, request_id, table_id, refused)
 
     def _watch(self, visitor: Visitor, watch: Watch) -> None:
         watches_max = self._settings.watches_per_stream

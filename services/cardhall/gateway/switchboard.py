@@ -8,8 +8,9 @@ commands under way are answered UNAVAILABLE, for their senders to repeat.
 import asyncio
 from itertools import count
 
-from cardhall.api.table.v1.play_pb2 import Answer, Command, Frame, Watch, WatchEnded
-from cardhall.api.table.v1.table_pb2 import LinkResponse
+from cardhall.api.table.v1.play_pb2 import Answer, Frame, Watch, WatchEnded
+from cardhall.api.table.v1.table_pb2 import Delivery, Instruction, LinkResponse
+from cardhall.eventlog.encoding import sized_field
 from cardhall.gateway.link import Link
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.nicknames import Nicknames
@@ -24,6 +25,8 @@ from cardhall.runtime.world import World
 ADRIFT_MAX_S = 10
 _RETRY_WATCHES_S = 0.2
 _PASSING = (Reason.REASON_UNAVAILABLE, Reason.REASON_WRONG_NODE)
+
+_command = sized_field(Instruction, "command")
 
 
 class Switchboard:
@@ -64,16 +67,15 @@ class Switchboard:
             self.leave(visitor)
             visitor.fail(refused)
 
-    def command(self, visitor: Visitor, command: Command) -> None:
-        table_id = command.table_id
+    def command(self, visitor: Visitor, request_id: str, table_id: str, encoded: bytes) -> None:
         link = self._shards.link_to(table_id)
         if link is None:
             raise rpc.unavailable("the table")
         if link.congested:
             message = "The table's server is too busy. Try again shortly."
             raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=500)
-        link.instruct(visitor.number, visitor.player_id).command.MergeFrom(command)
-        visitor.unanswered.append(Unanswered(command.request_id, table_id, link, self._clock()))
+        link.instruct(visitor.sender + _command(encoded))
+        visitor.unanswered.append(Unanswered(request_id, table_id, link, self._clock()))
 
     def watch(self, visitor: Visitor, watch: Watch) -> None:
         earlier = visitor.watches.get(watch.table_id)
@@ -110,16 +112,12 @@ class Switchboard:
             visitor = self.visitors.get(delivery.session)
             if visitor is None:
                 continue
-            frame = delivery.frame
-            self._note_updates(visitor, link, frame)
-            for answer in frame.answers[:]:
-                accepted += self._note_answer(visitor, link, answer, now_s)
-            if frame.ended:
-                self._note_ends(visitor, link, frame)
-            named = delivery.anonymous or (visitor.duplex and not self._nicknames.fill_known(frame))
-            if not (named and visitor.send_now(frame)):
-                self._push(visitor, frame)
-        self._metrics.commands_accepted.inc(accepted)
+            if plain := delivery.plain_frame:
+                accepted += self._deliver_plain(visitor, link, delivery, plain, now_s)
+            else:
+                accepted += self._deliver_frame(visitor, link, delivery.frame, now_s)
+        if accepted:
+            self._metrics.commands_accepted.inc(accepted)
 
     def reroute(self) -> None:
         for visitor in list(self.visitors.values()):
@@ -157,13 +155,13 @@ class Switchboard:
             self._set_adrift(visitor, watching)
             return
         watching.link = link
-        link.instruct(visitor.number, visitor.player_id).watch.MergeFrom(
-            Watch(table_id=table_id, cursor=watching.cursor, events_only=watching.events_only)
-        )
+        watch = Watch(table_id=table_id, cursor=watching.cursor, events_only=watching.events_only)
+        link.instruct(visitor.sender + Instruction(watch=watch).SerializeToString())
 
     def _disconnect(self, visitor: Visitor, table_id: str, watching: Watching) -> None:
         if watching.link and watching.link.up:
-            watching.link.instruct(visitor.number, visitor.player_id).unwatch = table_id
+            unwatch = Instruction(unwatch=table_id)
+            watching.link.instruct(visitor.sender + unwatch.SerializeToString())
         watching.link = None
 
     def _set_adrift(self, visitor: Visitor, watching: Watching) -> None:
@@ -173,27 +171,50 @@ class Switchboard:
         self._adrift[visitor.number] = visitor
         self._some_adrift.set()
 
-    def _note_updates(self, visitor: Visitor, link: Link, frame: Frame) -> None:
-        """Moves the cursors on, and drops updates of watches that have ended or moved."""
-        stray = []
-        for place, update in enumerate(frame.updates[:]):
-            watching = visitor.watches.get(update.table_id)
-            if watching and watching.link is link:
-                watching.cursor = update.cursor
-                watching.adrift_since_s = None
-            else:
-                stray.append(place)
+    def _deliver_plain(
+        self, visitor: Visitor, link: Link, delivery: Delivery, frame: bytes, now_s: float
+    ) -> int:
+        """As `_deliver_frame`, but by the table's summary, so that the frame need not be read."""
+        table_id = delivery.table_id
+        if (cursor := delivery.cursor) and not _move_cursor(visitor, link, table_id, cursor):
+            return self._deliver_frame(visitor, link, Frame.FromString(frame), now_s)
+        if request_id := delivery.accepted_request_id:
+            self._strike_off(visitor, link, request_id, table_id, now_s)
+        if not visitor.send_now(frame):
+            self._push(visitor, Frame.FromString(frame))
+        return 1 if request_id else 0
+
+    def _deliver_frame(self, visitor: Visitor, link: Link, frame: Frame, now_s: float) -> int:
+        """Returns how many commands it accepts."""
+        stray = [
+            place
+            for place, update in enumerate(frame.updates[:])
+            if not _move_cursor(visitor, link, update.table_id, update.cursor)
+        ]
         while stray:
             del frame.updates[stray.pop()]
+        accepted = 0
+        for answer in frame.answers[:]:
+            accepted += self._note_answer(visitor, link, answer, now_s)
+        if frame.ended:
+            self._note_ends(visitor, link, frame)
+        ready = visitor.duplex and not self._nicknames.fill_known(frame)
+        if not (ready and visitor.send_now(frame.SerializeToString())):
+            self._push(visitor, frame)
+        return accepted
+
+    def _strike_off(
+        self, visitor: Visitor, link: Link, request_id: str, table_id: str, now_s: float
+    ) -> None:
+        for sent in visitor.unanswered:
+            if sent.request_id == request_id and sent.table_id == table_id and sent.link is link:
+                visitor.unanswered.remove(sent)
+                self._metrics.command_seconds.observe(now_s - sent.sent_s)
+                return
 
     def _note_answer(self, visitor: Visitor, link: Link, answer: Answer, now_s: float) -> bool:
         """Whether the command was accepted."""
-        answered = (answer.request_id, answer.table_id, link)
-        for place, command in enumerate(visitor.unanswered):
-            if command[:3] == answered:
-                del visitor.unanswered[place]
-                self._metrics.command_seconds.observe(now_s - command.sent_s)
-                break
+        self._strike_off(visitor, link, answer.request_id, answer.table_id, now_s)
         if not answer.HasField("refusal"):
             return True
         if answer.refusal.reason == Reason.REASON_WRONG_NODE:
@@ -221,3 +242,13 @@ class Switchboard:
         if visitor.push(frame) > self._backlog_bytes_max:
             message = "This client fell too far behind. Watch again from the last cursor."
             self.cut(visitor, Refused(Reason.REASON_TOO_SLOW, message))
+
+
+def _move_cursor(visitor: Visitor, link: Link, table_id: str, cursor: str) -> bool:
+    """False if the watch has ended or moved, so that its update must be dropped."""
+    watching = visitor.watches.get(table_id)
+    if not (watching and watching.link is link):
+        return False
+    watching.cursor = cursor
+    watching.adrift_since_s = None
+    return True

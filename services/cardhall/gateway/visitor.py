@@ -3,14 +3,17 @@
 import asyncio
 from collections import deque
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.gateway.v1.play_pb2 import PlayResponse
 from cardhall.api.table.v1.play_pb2 import Frame
+from cardhall.api.table.v1.table_pb2 import Instruction
+from cardhall.eventlog.encoding import sized_field
 from cardhall.gateway.link import Link
 from cardhall.gateway.tokens import Badge
 from cardhall.runtime import rpc
+
+_response = sized_field(PlayResponse, "frame")
 
 
 @dataclass(slots=True)
@@ -23,7 +26,8 @@ class Watching:
     adrift_since_s: float | None = None
 
 
-class Unanswered(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Unanswered:
     request_id: str
     table_id: str
     link: Link
@@ -43,6 +47,7 @@ class Visitor:
         "number",
         "player_id",
         "quiet_s",
+        "sender",
         "unanswered",
         "watches",
     )
@@ -51,6 +56,8 @@ class Visitor:
         self.number = number
         self.badge = badge
         self.player_id = badge.holder if badge.role == Role.ROLE_PLAYER else ""
+        #: The start of each encoded Instruction of its own.
+        self.sender = Instruction(session=number, player_id=self.player_id).SerializeToString()
         self.watches: dict[str, Watching] = {}
         self.unanswered: list[Unanswered] = []
         self.done_sending = False
@@ -63,12 +70,12 @@ class Visitor:
         self._last_is_open = False
         self._woken: asyncio.Future[None] | None = None
 
-    def send_now(self, frame: Frame) -> bool:
-        """Whether the frame went straight out, as it can while `take` has nothing else to give."""
+    def send_now(self, frame: bytes) -> bool:
+        """Whether the encoded Frame went straight out, as it can while `take` is waiting."""
         woken = self._woken
         if not (self.duplex and woken) or woken.done():
             return False
-        if not self.duplex.send_now(PlayResponse(frame=frame).SerializeToString()):
+        if not self.duplex.send_now(_response(frame)):
             return False
         self.quiet_s = 0
         if self.done_sending:

@@ -23,6 +23,8 @@ log = structlog.get_logger()
 TICK_S = 10
 #: Only answers to a peer that sends and does not read can pile up so far. Data waits in its stream.
 PILED_UP_BYTES_MAX = 1 << 20
+#: Beyond this, with or without TLS, the socket counts as congested.
+_BUFFERED_BYTES_MAX = 64 << 10
 #: A turn is this many bytes, and each frame counts for some more than its own.
 _TURN_BYTES, _FRAME_WORK_BYTES = 32 << 10, 512
 #: How long the peer has to read the last words.
@@ -63,6 +65,7 @@ class Wire(asyncio.Protocol, ABC):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
+        self.transport.set_write_buffer_limits(_BUFFERED_BYTES_MAX)
         self.open = True
         self._timer = self.loop.call_later(TICK_S, self.tick)
         with suppress(OSError):  # the peer has gone already
