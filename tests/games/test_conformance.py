@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from cardhall.games.interface import ALL_OPEN
+from cardhall.games.interface import ALL_OPEN, SPECTATOR
 from cardhall.games.registry import game_names
 from cardhall.refusals import Reason, Refused
 from tests.games.hands import Hand
@@ -190,6 +190,13 @@ def test_exchanging_cards_that_a_viewer_never_saw_changes_nothing_for_them(profi
 def test_the_open_replay_hides_no_event(game, stories):
     for story in stories:
         assert [game.redact(event, ALL_OPEN) for event in story.end.events] == story.end.events
+
+
+def test_an_event_that_spectators_see_whole_goes_to_every_seat_as_it_is(game, stories):
+    for story in stories:
+        for event in story.end.events:
+            if game.redact(event, SPECTATOR) == event:
+                assert all(game.redact(event, viewer) is event for viewer in viewers(story.end))
 
 
 def test_an_abandoned_hand_ends_by_deadlines_alone(game, stories):

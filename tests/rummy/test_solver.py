@@ -91,3 +91,16 @@ def test_the_best_arrangement_splits_a_run_of_six_into_both_lives():
 )
 def test_long_runs_with_jokers_are_found(hand):
     assert solved(cards(hand), "7") == (0, True)
+
+
+@pytest.mark.parametrize(
+    "hand",
+    [
+        pytest.param("AS 2S 3S 10H JH JK KH AH 2D 3D JK 5D 6D", id="four cards to a joker"),
+        pytest.param("2S 3S 4S 5S 8H JK 10H QD JK AD 6D JK 6H", id="two cards to a joker"),
+        pytest.param("AS 2S 3S 4S 5S 8H JK JK JH 10D JK 7S KD", id="a joker to each card"),
+        pytest.param("5H 6H 7H 8H 9H AS 2S JK 4S 5S QD QH QS", id="a wild card in its own place"),
+    ],
+)
+def test_a_win_with_no_joker_to_spare_is_found(hand):
+    assert "9C" in winning_discards((*cards(hand), "9C"), "7")

@@ -11,6 +11,10 @@ from cardhall.games.rummy.state import State
 _ADVISED = ("hint", "declare", "sort")
 
 
+def takes_advice(command: pb.Command) -> bool:
+    return command.WhichOneof("kind") in _ADVISED
+
+
 def advise(state: State, seat: int, command: pb.Command, by_table: bool) -> pb.Advice | None:
     """None where the command needs no search, or will be refused."""
     kind = command.WhichOneof("kind")

@@ -8,9 +8,10 @@ distance is 13 less the most cards that any plan keeps.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import permutations
-from operator import or_
+from operator import attrgetter, ge, or_
 from typing import NamedTuple
 
 from cardhall.games.cards import rank_of
@@ -44,8 +45,12 @@ class Outlook(NamedTuple):
     helpful: frozenset[str]
 
 
-class _Shape(NamedTuple):
-    """All about a piece that decides which groups it can grow into."""
+@dataclass(frozen=True, eq=False, slots=True)
+class _Shape:
+    """All about a piece that decides which groups it can grow into.
+
+    `_shape` makes each only once, so that they hash by identity, which is quick.
+    """
 
     naturals: int
     size_min: int
@@ -55,9 +60,16 @@ class _Shape(NamedTuple):
     has_wild: bool
 
 
-class _Piece(NamedTuple):
+_shape = cache(_Shape)
+
+
+@dataclass(frozen=True, slots=True)
+class _Piece:
     shape: _Shape
+    #: Sorts the largest pieces first, and those of one shape together.
+    order: tuple[int, ...]
     cards: int
+    bits: tuple[int, ...]
     #: By size, the cards missing from the runs that it could become.
     run_gaps: dict[int, int]
     set_gaps: int
@@ -74,7 +86,9 @@ class _Fit(NamedTuple):
 
 _NO_PIECE = _Piece(
     _Shape(naturals=0, size_min=0, fits_run=True, fits_set=False, has_wild=False),
+    order=(0,),
     cards=0,
+    bits=(),
     run_gaps={0: 0} | dict.fromkeys(RUNS, EVERY_CARD),
     set_gaps=0,
 )
@@ -105,34 +119,67 @@ def _best_plans(hand: Holding) -> tuple[int, dict[int, int]]:
     """The distance, and the gaps of the plans that reach it, by the cards that they leave out."""
     naturals, doubles, wilds, jokers = hand
     pieces = _pieces(naturals | wilds, wilds)
+    companions = _companions(pieces, doubles)
+    of_shape: dict[_Shape, int] = defaultdict(int)
+    for index, piece in enumerate(pieces):
+        of_shape[piece.shape] |= 1 << index
     most_kept = 0
-    plans: dict[int, int] = defaultdict(int)
+    best: list[tuple[tuple[_Piece, ...], _Fit, int]] = []
 
-    def extend(plan: tuple[_Piece, ...], start: int, once: int, twice: int, kept: int) -> None:
+    def extend(plan: tuple[_Piece, ...], choices: int, once: int, twice: int, kept: int) -> None:
+        """`choices` has a bit for each piece that may come next."""
         nonlocal most_kept
         room = _PIECES_PER_PLAN - len(plan)
-        for index in range(start, len(pieces)):
+        while choices:
+            choice = choices & -choices
+            index = choice.bit_length() - 1
             piece = pieces[index]
             size, taken = piece.shape.naturals, piece.cards
             # Pieces come largest first, so no later one can do better either.
             if kept + size * room < most_kept:
                 return
+            later = choices & companions[index]
+            choices ^= choice
             if taken & ~once:
                 continue
             rest = once ^ taken | twice & taken
             if room > 1:
-                extend((*plan, piece), index, rest, twice & ~taken, kept + size)
+                largest = pieces[(later & -later).bit_length() - 1].shape.naturals
+                if kept + size + largest * (room - 1) >= most_kept:
+                    extend((*plan, piece), later, rest, twice & ~taken, kept + size)
                 continue
             first, second, third = plan
             fit = _fit((first.shape, second.shape, third.shape, piece.shape), jokers)
             if fit.kept > most_kept:
                 most_kept = fit.kept
-                plans.clear()
+                best.clear()
             if fit.kept == most_kept:
-                plans[rest & naturals] |= _gaps((*plan, piece), fit)
+                best.append(((*plan, piece), fit, rest))
+            else:
+                choices &= ~of_shape[piece.shape]
 
-    extend((), 0, naturals | wilds, doubles, jokers)
+    extend((), (1 << len(pieces)) - 1, naturals | wilds, doubles, jokers)
+    plans: dict[int, int] = defaultdict(int)
+    for plan, fit, rest in best:
+        plans[rest & naturals] |= _gaps(plan, fit)
     return HAND_SIZE - most_kept, plans
+
+
+def _companions(pieces: list[_Piece], doubles: int) -> list[int]:
+    """For each piece, a bit for every piece that shares no card with it but those held twice."""
+    users: dict[int, int] = defaultdict(int)
+    for index, piece in enumerate(pieces):
+        for bit in piece.bits:
+            users[bit] |= 1 << index
+    for bit in each_bit(doubles):
+        users[bit] = 0
+    companions = []
+    for piece in pieces:
+        rivals = 0
+        for bit in piece.bits:
+            rivals |= users[bit]
+        companions.append(~rivals)
+    return companions
 
 
 def _pieces(held: int, wilds: int) -> list[_Piece]:
@@ -142,7 +189,7 @@ def _pieces(held: int, wilds: int) -> list[_Piece]:
         for meld in melds_led_by_lowest(held & PARTNERS[bit])
         if meld.is_run or not meld.cards & wilds
     ]
-    pieces.sort(key=lambda piece: (-piece.shape.naturals, piece.shape))
+    pieces.sort(key=attrgetter("order"))
     return [*pieces, _NO_PIECE]
 
 
@@ -150,13 +197,14 @@ def _pieces(held: int, wilds: int) -> list[_Piece]:
 def _piece(meld: Meld, has_wild: bool) -> _Piece:
     count = meld.cards.bit_count()
     fits_set = not has_wild and (count == 1 or not meld.is_run)
-    shape = _Shape(count - has_wild, count + meld.jokers, meld.is_run, fits_set, has_wild)
+    naturals, traits = count - has_wild, (count + meld.jokers, meld.is_run, fits_set, has_wild)
     run_gaps = {
         size: reduce(or_, (run ^ meld.cards for run in runs if not meld.cards & ~run), 0)
         for size, runs in RUNS.items()
     }
     set_gaps = OF_RANK[rank_of(cards_of(meld.cards)[0])] & ~meld.cards
-    return _Piece(shape, meld.cards, {0: 0} | run_gaps, set_gaps)
+    shape, bits = _shape(naturals, *traits), tuple(each_bit(meld.cards))
+    return _Piece(shape, (-naturals, *traits), meld.cards, bits, {0: 0} | run_gaps, set_gaps)
 
 
 def _gaps(plan: tuple[_Piece, ...], fit: _Fit) -> int:
@@ -186,10 +234,10 @@ def _fits(shapes: tuple[_Shape, ...], jokers: int) -> Iterator[_Fit]:
     held = sum(shape.naturals + shape.has_wild for shape in shapes)
     wild_at = [at for at, shape in enumerate(shapes) if shape.has_wild]
     free_jokers = jokers - len(wild_at)
-    for sizes in _GROUP_SIZES:
+    if len(wild_at) > 1:
+        return
+    for sizes in _group_sizes_from(tuple(shape.size_min for shape in shapes)):
         groups = list(zip(shapes, sizes, strict=True))
-        if len(wild_at) > 1 or any(size < shape.size_min for shape, size in groups):
-            continue
         runs = [at for at, (shape, size) in enumerate(groups) if size and shape.fits_run]
         gaps = [size - shape.naturals - shape.has_wild for shape, size in groups]
         for pure in (wild_at or runs) if len(runs) > 1 else ():
@@ -204,3 +252,8 @@ def _fits(shapes: tuple[_Shape, ...], jokers: int) -> Iterator[_Fit]:
                 tuple(s.fits_set and wanted[at] and may_be_set[at] for at, s in enumerate(shapes)),
                 short,
             )
+
+
+@cache
+def _group_sizes_from(least: tuple[int, ...]) -> list[tuple[int, ...]]:
+    return [sizes for sizes in _GROUP_SIZES if all(map(ge, sizes, least))]

@@ -51,6 +51,7 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     view_type = View
     advice_type = Advice
 
+    takes_advice = staticmethod(advice.takes_advice)
     advise = staticmethod(advice.advise)
     evolve = staticmethod(evolve)
     view = staticmethod(views.view)

@@ -1,6 +1,5 @@
 """The discard to recommend. It is chosen from a player's own cards and the discard pile alone."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from cardhall.games.rummy.arranging import in_suit_order, without
@@ -24,9 +23,11 @@ def best_discard(cards: tuple[str, ...], wild: str, discard_pile: Sequence[str])
     outlooks = outlooks_after_discard(cards, wild) or {
         card: outlook(without(cards, card), wild) for card in allowed
     }
-    seen = Counter([*cards, *discard_pile])
+    unseen = dict(COPIES)
+    for card in (*cards, *discard_pile):
+        unseen[card] -= 1
     promise = {
-        card: (-distance, sum(COPIES[wanted] - seen[wanted] for wanted in helpful))
+        card: (-distance, sum(map(unseen.__getitem__, helpful)))
         for card, (distance, helpful) in outlooks.items()
     }
     most = max(promise.values())

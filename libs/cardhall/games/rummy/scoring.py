@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import mul
 from typing import NamedTuple
 
 from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
@@ -31,9 +32,9 @@ _FREE = frozenset([LABEL_FIRST_LIFE, LABEL_SECOND_LIFE, LABEL_SEQUENCE, LABEL_SE
 class Scored(NamedTuple):
     """The kind, label and points of each group, left to right."""
 
-    kinds: tuple[GroupKind.ValueType, ...]
+    kinds: list[GroupKind.ValueType]
     labels: tuple[Label.ValueType, ...]
-    counts: tuple[int, ...]
+    counts: list[int]
 
     @property
     def points(self) -> int:
@@ -41,17 +42,14 @@ class Scored(NamedTuple):
         return sum(self.counts)
 
 
-@lru_cache(maxsize=1_024)
 def score(groups: Groups, wild: str) -> Scored:
-    """Cached because a hand that is laid down is scored again for the settlement."""
-    kinds = tuple([kind_of(group, wild) for group in groups])
-    labels = _labels(kinds)
-    value_of = VALUES[wild].__getitem__
-    counts = [
-        0 if label in _FREE else sum(map(value_of, group))
-        for group, label in zip(groups, labels, strict=True)
-    ]
-    return Scored(kinds, labels, tuple(counts))
+    kinds, values = [], []
+    for group in groups:
+        kind, value = _kind_and_value(group, wild)
+        kinds.append(kind)
+        values.append(value)
+    labels, counted = _roles(tuple(kinds))
+    return Scored(kinds, labels, list(map(mul, values, counted)))
 
 
 def wins(groups: Groups, wild: str) -> bool:
@@ -78,7 +76,21 @@ def add_judged(
     return scored.points
 
 
+@lru_cache(maxsize=8_192)
+def _kind_and_value(group: tuple[str, ...], wild: str) -> tuple[GroupKind.ValueType, int]:
+    """Cached because a move leaves most groups as they were."""
+    return kind_of(group, wild), sum(map(VALUES[wild].__getitem__, group))
+
+
 @lru_cache(maxsize=4_096)
+def _roles(
+    kinds: tuple[GroupKind.ValueType, ...],
+) -> tuple[tuple[Label.ValueType, ...], tuple[bool, ...]]:
+    """Each group's label, and whether its cards count."""
+    labels = _labels(kinds)
+    return labels, tuple(label not in _FREE for label in labels)
+
+
 def _labels(kinds: tuple[GroupKind.ValueType, ...]) -> tuple[Label.ValueType, ...]:
     if GROUP_KIND_PURE not in kinds:
         return tuple(

@@ -7,7 +7,7 @@ from cardhall.games.interface import Viewer
 from cardhall.games.rummy.melds import Groups
 from cardhall.games.rummy.scoring import score
 from cardhall.games.rummy.solver import winning_discards
-from cardhall.games.rummy.state import State
+from cardhall.games.rummy.state import TURN_PHASES, State
 
 _PUBLIC = frozenset(
     ["turn_started", "discarded", "dropped", "declared", "showdown_started", "resumed", "settled"]
@@ -31,7 +31,7 @@ def view(state: State, viewer: Viewer) -> pb.View:
     shown.ante = deal.settings.ante
     if viewer.seat is not None:
         shown.viewer_seat = viewer.seat
-    if state.taking_turns:
+    if turn.phase in TURN_PHASES:
         shown.turn_seat = turn.seat
     if state.settlement is not None:
         shown.settlement.CopyFrom(state.settlement)
@@ -110,15 +110,14 @@ def _show_seat(shown: pb.Seat, state: State, seat: int, viewer: Viewer) -> None:
 
 def _show_own_hand(hand: pb.Hand, state: State, seat: int) -> None:
     _show_cards(hand, state, seat)
-    player = state.players[seat]
-    if player.playing:
+    player, turn = state.players[seat], state.turn
+    if player.standing == pb.SEAT_STATE_PLAYING:
         hand.arrangements_left = state.arrangements_left(seat)
-    if state.taking_turns:
+    if turn.phase in TURN_PHASES:
         hand.drop_requested = player.drop_requested
         hand.drop_points = state.drop_points(seat)
-    if state.waits_for(seat, pb.PHASE_DISCARD):
-        hand.drawn_card = state.turn.drawn
-        hand.hinted_card = state.turn.hinted
+    if turn.phase == pb.PHASE_DISCARD and turn.seat == seat:
+        hand.drawn_card, hand.hinted_card = turn.drawn, turn.hinted
         if winning := winning_discards(player.cards, state.deal.wild):
             hand.can_win = True
             hand.winning_discards.extend(winning)
@@ -136,8 +135,8 @@ def _encoded_groups(groups: Groups, wild: str) -> tuple[bytes, int]:
 
     A move changes one or two groups of one hand, so nearly all that a view needs is cached.
     """
-    scored = score(groups, wild)
-    return b"".join(map(_encoded_group, groups, *scored)), scored.points
+    kinds, labels, counts = score(groups, wild)
+    return b"".join(map(_encoded_group, groups, kinds, labels, counts)), sum(counts)
 
 
 @lru_cache(maxsize=16_384)
@@ -145,5 +144,7 @@ def _encoded_group(
     cards: tuple[str, ...], kind: pb.GroupKind.ValueType, label: pb.Label.ValueType, points: int
 ) -> bytes:
     hand = pb.Hand()
-    hand.groups.add(cards=cards, kind=kind, label=label, points=points)
+    group = hand.groups.add()
+    group.cards.extend(cards)
+    group.kind, group.label, group.points = kind, label, points
     return hand.SerializeToString()
