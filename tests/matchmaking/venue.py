@@ -25,6 +25,7 @@ from cardhall.runtime.world import World
 from cardhall.sim.virtual import VirtualLoop, VirtualStack, VirtualWorld
 from cardhall.stack.in_process import InProcessStack
 from tests.support.waiting import until
+from tests.table.rig import frame_of
 
 START = 200_000
 NOVICE = "rummy-novice"
@@ -185,7 +186,7 @@ class Venue(InProcessStack):
                 async for response in TableClient(self.inner("table")).link(requests()):
                     for delivery in response.deliveries:
                         if waiting := self._sessions.pop(delivery.session, None):
-                            waiting.set_result(delivery.frame)
+                            waiting.set_result(frame_of(delivery))
             await asyncio.sleep(0.1)
 
 

@@ -49,6 +49,10 @@ def move(prompt_id, command):
     return message
 
 
+def frame_of(delivery):
+    return play.Frame.FromString(delivery.plain_frame) if delivery.plain_frame else delivery.frame
+
+
 def kinds(events):
     return [event.WhichOneof("kind") for event in events]
 
@@ -203,9 +207,10 @@ class Rig(AsyncExitStack):
                 names = {number: name for name, number in self._sessions.items()}
                 self.deliveries += response.deliveries
                 for delivery in response.deliveries:
-                    self.updates[names[delivery.session]] += delivery.frame.updates
-                    self.ended[names[delivery.session]] += delivery.frame.ended
-                    self.answers |= {each.request_id: each for each in delivery.frame.answers}
+                    frame = frame_of(delivery)
+                    self.updates[names[delivery.session]] += frame.updates
+                    self.ended[names[delivery.session]] += frame.ended
+                    self.answers |= {each.request_id: each for each in frame.answers}
 
 
 @asynccontextmanager

@@ -4,57 +4,89 @@ from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.play_pb2 import Answer, Frame, Update
 from cardhall.api.table.v1.table_pb2 import Delivery, LinkResponse
-from cardhall.eventlog.encoding import number_field, sized_field
-from cardhall.eventlog.packing import encode_event
+from cardhall.eventlog.encoding import Events, Number, Sized
 from cardhall.refusals import Reason, Refused
-from cardhall.table.frames import OpenFrame, server_time
+from cardhall.table.frames import OpenFrame
 from tests.support.waiting import simulated, until
-from tests.table.rig import DROP, rig_in
+from tests.table.rig import DROP, frame_of, rig_in
+
+WHY = Refused(Reason.REASON_STALE_PROMPT, "Too late.")
+UPDATE = Update(table_id="t", cursor="c")
 
 
 @pytest.mark.parametrize("size", [1, 127, 128, 2_047, 2_048, 16_383, 16_384, 3_000_000])
 def test_a_sized_field_has_the_bytes_that_protobuf_gives_it(size):
-    cursor = sized_field(Update, "cursor")
+    cursor = Sized(Update, "cursor")
     expected = Update(cursor="x" * size).SerializeToString()
-    assert [cursor(b"x" * size), cursor(b"x" * size)] == [expected, expected]
+    assert [cursor.holding(b"x" * size) for _ in range(2)] == [expected, expected]
 
 
-@pytest.mark.parametrize("number", [1, 127, 128, 2**31, 2**63, 2**64 - 1])
-def test_a_number_field_has_the_bytes_that_protobuf_gives_it(number):
-    expected = Delivery(session=number).SerializeToString()
-    assert number_field(Delivery, "session")(number) == expected
+def test_a_number_has_the_bytes_that_protobuf_gives_it_and_few_are_kept():
+    time = Number(Update, "time_ms")
+    for number in (*range(1, 20_000, 3), 2**41, 2**63 - 1, -1, -(2**63)):
+        assert time[number] == Update(time_ms=number).SerializeToString()
+    assert len(time) <= 2_048
 
 
-def test_a_games_event_is_encoded_as_protobuf_packs_it():
-    event, packed = rummy.Event(drew={"seat": 1, "card": "10H"}), TableEvent()
-    packed.game.Pack(event)
-    assert encode_event(event) == encode_event(packed) == packed.SerializeToString()
+def test_events_are_encoded_as_protobuf_packs_them():
+    events = [
+        *(rummy.Event(drew={"card": "x" * size}) for size in (3, 3, 60, 130, 3_000)),
+        rummy.Event(),
+        TableEvent(left={"player_id": "abc"}),
+        TableEvent(),
+    ]
+    expected = Update()
+    for event in events:
+        slot = expected.events.add()
+        (slot.CopyFrom if isinstance(event, TableEvent) else slot.game.Pack)(event)
+    field = Events(Update, "events")
+    assert field.holding(events) == field.holding(events) == expected.SerializeToString()
 
 
-def test_a_frame_reads_back_as_the_parts_that_went_into_it():
-    update, why = Update(table_id="t"), Refused(Reason.REASON_STALE_PROMPT, "Too late.")
+def plain_frame():
     frame = OpenFrame(300)
-    frame.accept("牌", "t", "c")
-    frame.add_update(update.SerializeToString(), anonymous=True)
-    frame.refuse("late", "t", why)
-    frame.end_watch("u", why)
+    frame.add_update("t", UPDATE.SerializeToString(), "c")
+    frame.accept("t", "牌", "c")
+    return frame
 
-    (delivery,) = LinkResponse.FromString(frame.close(server_time(2**41))).deliveries
 
-    assert (delivery.session, delivery.anonymous) == (300, True)
-    assert delivery.frame == Frame(
-        updates=[update],
-        answers=[
-            Answer(request_id="牌", table_id="t", cursor="c"),
-            Answer(request_id="late", table_id="t", refusal=why.to_proto()),
-        ],
-        ended=[{"table_id": "u", "refusal": why.to_proto()}],
-        server_time_ms=2**41,
+def delivered(frame):
+    (delivery,) = LinkResponse.FromString(frame.close(2**41)).deliveries
+    return delivery
+
+
+def test_a_plain_frame_comes_with_all_that_the_gateway_would_read_in_it():
+    answer = Answer(request_id="牌", table_id="t", cursor="c")
+    frame = Frame(updates=[UPDATE], answers=[answer], server_time_ms=2**41)
+    assert delivered(plain_frame()) == Delivery(
+        session=300,
+        plain_frame=frame.SerializeToString(),
+        table_id="t",
+        cursor="c",
+        accepted_request_id="牌",
     )
 
 
+@pytest.mark.parametrize(
+    ("add", "counts"),
+    [
+        (lambda frame: frame.add_update("t", UPDATE.SerializeToString()), (2, 1, 0)),
+        (lambda frame: frame.add_update("other", UPDATE.SerializeToString(), "c"), (2, 1, 0)),
+        (lambda frame: frame.accept("t", "second", "c"), (1, 2, 0)),
+        (lambda frame: frame.refuse("t", "late", WHY), (1, 2, 0)),
+        (lambda frame: frame.end_watch("t", WHY), (1, 1, 1)),
+    ],
+)
+def test_any_other_frame_is_sent_for_the_gateway_to_read(add, counts):
+    add(frame := plain_frame())
+    delivery = delivered(frame)
+    assert not delivery.plain_frame
+    got = delivery.frame
+    assert (len(got.updates), len(got.answers), len(got.ended)) == counts
+
+
 @simulated
-async def test_only_frames_without_a_player_in_them_are_called_anonymous(tmp_path):
+async def test_no_plain_frame_holds_a_player(tmp_path):
     async with rig_in(tmp_path) as rig:
         first, second = await rig.deal("asha", "wei")
         await rig.watch("", session="spectator", events_only=True)
@@ -63,6 +95,6 @@ async def test_only_frames_without_a_player_in_them_are_called_anonymous(tmp_pat
         await rig.play(second, DROP)
         await until(lambda: rig.view(first).hand.number == 2)
 
-        named = {(each.anonymous, "player {" in str(each.frame)) for each in rig.deliveries}
-        assert (True, False) in named
-        assert (True, True) not in named
+        plain = [frame_of(each) for each in rig.deliveries if each.plain_frame]
+        assert any(frame.updates for frame in plain)
+        assert not [frame for frame in plain if "player {" in str(frame)]

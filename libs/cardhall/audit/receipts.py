@@ -84,7 +84,8 @@ class Witness:
         table, record, events = ruling
         viewer = updates.viewer_for(table, self._receipt.player_id)
         update = Update.FromString(
-            updates.telling(table, record, updates.visible(table, events, viewer))
+            updates.heading(table, record)
+            + updates.telling(updates.visible(table, events, viewer))
             + updates.prompting(table, viewer.seat)
             + updates.showing(table, viewer)
         )

@@ -51,7 +51,9 @@ class Replayer:
         verification.events = referee.events
 
     def show(self, step: Step, update: Update) -> None:
-        update.MergeFromString(updates.telling(step.table, step.record, step.seen))
+        update.MergeFromString(
+            updates.heading(step.table, step.record) + updates.telling(step.seen)
+        )
         update.MergeFromString(updates.showing(step.table, self.viewer))
 
     def _require_seat(self, table: Table) -> None:

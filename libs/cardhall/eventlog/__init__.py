@@ -2,6 +2,7 @@
 
 state      what a table knows, and how each event changes it
 decisions  the events that a record's cause leads to
+moves      reading a game's command
 draft      a record in the making
 chairs     sitting down, topping up and standing up
 hands      a hand from its commitment to its seal

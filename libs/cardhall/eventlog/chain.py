@@ -9,12 +9,12 @@ from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.log_pb2 import Record, Snapshot
 from cardhall.eventlog.decisions import decide
 from cardhall.eventlog.draft import Adviser
-from cardhall.eventlog.encoding import sized_field
-from cardhall.eventlog.packing import encode_event, unpack
+from cardhall.eventlog.encoding import Events
+from cardhall.eventlog.packing import unpack
 from cardhall.eventlog.state import Event, Table, end_record, evolve
 from cardhall.eventlog.updates import count_step
 
-_event = sized_field(Record, "events")
+_EVENTS = Events(Record, "events")
 
 
 class BrokenLog(Exception):
@@ -43,10 +43,7 @@ def append(table: Table, record: Record, adviser: Adviser) -> Entry | None:
     record.table_id = table.id
     record.sequence = table.sequence + 1
     record.previous_hash = table.head_hash
-    body = record.SerializeToString()
-    for event in events:
-        body += _event(encode_event(event))
-    return advance(table, record, body, events)
+    return advance(table, record, record.SerializeToString() + _EVENTS.holding(events), events)
 
 
 def fold(table: Table, body: bytes) -> Entry:
@@ -70,7 +67,10 @@ def fold(table: Table, body: bytes) -> Entry:
 
 def advance(table: Table, record: Record, body: bytes, events: list[Event]) -> Entry:
     move_head(table, body)
-    own = [event for event in events if type(event) is TableEvent]
+    own = []
+    for event in events:
+        if type(event) is TableEvent:
+            own.append(event)
     return Entry(record, body, events, own, count_step(table, events))
 
 

@@ -4,8 +4,6 @@ The table service decides each record once, and the audit decides it again. So t
 acts are checked like anyone's: a forged log may time a player out early.
 """
 
-from google.protobuf.message import Message
-
 from cardhall.api.table.v1 import events_pb2 as pb
 from cardhall.api.table.v1.log_pb2 import Act, Offer, Record, TimeOut
 from cardhall.api.table.v1.play_pb2 import (
@@ -18,7 +16,7 @@ from cardhall.api.table.v1.play_pb2 import (
 from cardhall.eventlog import chairs, hands
 from cardhall.eventlog.draft import Adviser, Draft
 from cardhall.eventlog.fairness import SEED_BYTES
-from cardhall.eventlog.packing import common_move, tidy, unpack
+from cardhall.eventlog.moves import GameMove, read_move
 from cardhall.eventlog.state import Event, Hand, Table
 from cardhall.refusals import Reason, Refused, quoted
 
@@ -52,8 +50,8 @@ def _command(draft: Draft, player_id: str, command: Command) -> None:
     match kind := command.WhichOneof("kind"):
         case "move":
             hand, seat, move = _move(draft, player_id, command.move)
-            if item := table.game.item_for(move):
-                message = f"This move costs a {item}. Make it with UseItem."
+            if move.item:
+                message = f"This move costs a {move.item}. Make it with UseItem."
                 raise Refused(Reason.REASON_ILLEGAL_MOVE, message)
             hands.play(draft, hand, hands.decide_move(draft, hand, seat, move))
         case "commit_entropy" | "reveal_entropy":
@@ -79,29 +77,29 @@ def _in_hand(table: Table, player_id: str) -> tuple[Hand, int]:
     raise Refused(Reason.REASON_NOT_SEATED, "You are not in this hand. Wait for the next deal.")
 
 
-def _move(draft: Draft, player_id: str, move: Move) -> tuple[Hand, int, Message]:
+def _move(draft: Draft, player_id: str, sent: Move) -> tuple[Hand, int, GameMove]:
     game = draft.table.game
-    if (command := common_move(move.command, game.command_type)) is None:
-        # Only a record that is being written may be changed.
-        command = (tidy if draft.adviser else unpack)(move.command, game.command_type)
+    move = read_move(game, sent.command, tidying=draft.adviser is not None)
     hand, seat = _in_hand(draft.table, player_id)
-    asked = move.prompt_id
-    if not asked:
+    named = sent.prompt_id
+    playing = hand.phase == HAND_PHASE_PLAYING
+    prompt = game.prompt(hand.play, seat) if playing else None
+    if prompt and named == prompt_id(hand, prompt.number):
+        return hand, seat, move
+    if not named:
         raise Refused(Reason.REASON_INVALID_REQUEST, "Name the prompt that the move answers.")
-    if asked.partition(".")[0] != prompt_id(hand) or hand.phase != HAND_PHASE_PLAYING:
+    if named.partition(".")[0] != prompt_id(hand) or not playing:
         message = "That prompt is not of the hand in play. Go by your latest update."
         raise Refused(Reason.REASON_STALE_PROMPT, message)
-    if game.answers_prompt(command):
-        prompt = game.prompt(hand.play, seat)
-        if prompt is None and "." not in asked:
-            raise Refused(Reason.REASON_NOT_YOUR_TURN, "It is not your turn. Wait for a prompt.")
-        if prompt is None or asked != prompt_id(hand, prompt.number):
-            message = (
-                "That prompt was already answered, by you or by the table when time ran out. "
-                "Go by your latest update."
-            )
-            raise Refused(Reason.REASON_STALE_PROMPT, message)
-    return hand, seat, command
+    if not move.answers_prompt:
+        return hand, seat, move
+    if prompt is None and "." not in named:
+        raise Refused(Reason.REASON_NOT_YOUR_TURN, "It is not your turn. Wait for a prompt.")
+    message = (
+        "That prompt was already answered, by you or by the table when time ran out. "
+        "Go by your latest update."
+    )
+    raise Refused(Reason.REASON_STALE_PROMPT, message)
 
 
 def _offer(draft: Draft, offer: Offer) -> None:
@@ -113,7 +111,7 @@ def _offer(draft: Draft, offer: Offer) -> None:
         case "use_item":
             item, player_id = offer.use_item.item, offer.player.id
             hand, seat, move = _move(draft, player_id, offer.use_item.move)
-            if draft.table.game.item_for(move) != item:
+            if move.item != item:
                 message = f"This move is not made with {quoted(item)}."
                 raise Refused(Reason.REASON_ILLEGAL_MOVE, message)
             if not (events := hands.decide_move(draft, hand, seat, move)):
@@ -168,11 +166,12 @@ def _act(draft: Draft, act: Act) -> None:
 
 def _time_out(draft: Draft, hand: Hand, act: TimeOut) -> None:
     game = draft.table.game
-    deadline, command = game.deadline(hand.play), unpack(act.command, game.command_type)
+    deadline, move = game.deadline(hand.play), read_move(game, act.command, tidying=False)
     assert deadline is not None
     _require(draft.now_ms >= deadline.at_ms, "the player still has time")
-    _require((act.seat, command) == deadline[1:], "the rules make another move when time runs out")
-    hands.play(draft, hand, hands.decide_move(draft, hand, act.seat, command, by_table=True))
+    is_due = (act.seat, move.command) == deadline[1:]
+    _require(is_due, "the rules make another move when time runs out")
+    hands.play(draft, hand, hands.decide_move(draft, hand, act.seat, move, by_table=True))
 
 
 def _require(holds: bool, otherwise: str) -> None:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from google.protobuf.message import Message
-
 from cardhall.api.table.v1 import events_pb2 as pb
 from cardhall.api.table.v1.log_pb2 import OpenHand
 from cardhall.api.table.v1.play_pb2 import (
@@ -15,6 +13,7 @@ from cardhall.api.table.v1.play_pb2 import (
 from cardhall.eventlog.chairs import stand_up
 from cardhall.eventlog.draft import Draft
 from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment, seed_commitment
+from cardhall.eventlog.moves import GameMove
 from cardhall.eventlog.packing import pack, unpack
 from cardhall.eventlog.state import Event, Hand
 from cardhall.games.interface import Context, Outcome, Result
@@ -75,18 +74,20 @@ def close_entropy(draft: Draft, hand: Hand) -> None:
 
 
 def decide_move(
-    draft: Draft, hand: Hand, seat: int, command: Message, *, by_table: bool = False
+    draft: Draft, hand: Hand, seat: int, move: GameMove, *, by_table: bool = False
 ) -> Sequence[Event]:
     """The game's events, which `play` then adds."""
     game, record = draft.table.game, draft.record
     advice = None
-    if draft.adviser:
-        if (advice := draft.adviser(draft.table, seat, command, by_table)) is not None:
+    if not draft.adviser:
+        if game.advice_type and record.HasField("advice"):
+            advice = unpack(record.advice, game.advice_type)
+    elif move.takes_advice:
+        advice = draft.adviser(draft.table, seat, move.command, by_table)
+        if advice is not None:
             pack(advice, record.advice)
-    elif game.advice_type and record.HasField("advice"):
-        advice = unpack(record.advice, game.advice_type)
     context = Context(draft.now_ms, hand.chance, by_table, advice)
-    return game.decide(hand.play, seat, command, context)
+    return game.decide(hand.play, seat, move.command, context)
 
 
 def play(draft: Draft, hand: Hand, events: Sequence[Event]) -> None:

@@ -1,9 +1,8 @@
 """What each viewer is told. Hidden is the default: only the kinds listed here are passed on.
 
-`telling`, `prompting` and `showing` each give a part of an Update, encoded. Joined, they are one.
+`heading`, `telling`, `prompting` and `showing` each encode a part of an Update, to be joined.
 """
 
-from collections.abc import Sequence
 from functools import cache
 
 from google.protobuf.message import Message
@@ -12,8 +11,8 @@ from cardhall.api.table.v1 import play_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.eventlog.decisions import prompt_id
-from cardhall.eventlog.encoding import sized_field
-from cardhall.eventlog.packing import clone, encode_event, encode_packed, pack
+from cardhall.eventlog.encoding import Events, Number, Sized, encode_packed
+from cardhall.eventlog.packing import clone, pack
 from cardhall.eventlog.state import Event, Hand, Table
 from cardhall.games.interface import SPECTATOR, Viewer
 
@@ -25,9 +24,15 @@ _PUBLIC = frozenset(
 )
 _LISTINGS_MAX = 2_048
 
+_TABLE_ID, _HAND_ID = Sized(pb.Update, "table_id"), Sized(pb.Update, "hand_id")
+_CURSOR, _TIME = Sized(pb.Update, "cursor"), Number(pb.Update, "time_ms")
+_EVENTS, _PROMPT = Events(pb.Update, "events"), Sized(pb.Update, "prompt")
+_BY_TABLE = pb.Update(by_table=True).SerializeToString()
+_PROMPT_ID, _LEGAL_MOVE = Sized(pb.Prompt, "id"), Sized(pb.Prompt, "legal_moves")
+_DEADLINE = Number(pb.Prompt, "deadline_ms")
+_ASKS_FOR_A_MOVE = pb.Prompt(kind=pb.PROMPT_KIND_MOVE).SerializeToString()
+
 _viewer_at = cache(Viewer)
-_event, _prompt = sized_field(pb.Update, "events"), sized_field(pb.Update, "prompt")
-_prompt_id, _legal_move = sized_field(pb.Prompt, "id"), sized_field(pb.Prompt, "legal_moves")
 #: Games list the same few objects over and over. Each is kept, so that no other gets its `id`.
 _listings: dict[int, bytes] = {}
 _listed: list[Message] = []
@@ -82,38 +87,37 @@ def position_of(table: Table, player_id: str) -> tuple[int, int]:
     return table.step, table.private_steps.get(player_id, 0)
 
 
-def telling(table: Table, record: Record, seen: Sequence[Event], cursor: str = "") -> bytes:
-    """What happened, from the events that `visible` gave."""
-    update = pb.Update()
-    update.table_id = table.id
-    update.cursor = cursor
-    update.time_ms = table.time_ms
+def heading(table: Table, record: Record, cursor: str = "") -> bytes:
+    """Where and when it happened."""
+    table_id, at = table.id.encode(), cursor.encode()
+    encoded = _TABLE_ID[len(table_id)] + table_id + _CURSOR[len(at)] + at + _TIME[table.time_ms]
     if table.hand:
-        update.hand_id = table.hand.id
+        hand_id = table.hand.id.encode()
+        encoded += _HAND_ID[len(hand_id)] + hand_id
     if record.HasField("act") and record.act.HasField("time_out"):
-        update.by_table = True
-    told = update.SerializeToString()
-    for event in seen:
-        told += _event(encode_event(event))
-    return told
+        encoded += _BY_TABLE
+    return encoded
+
+
+#: What happened, from the events that `visible` gave.
+telling = _EVENTS.holding
 
 
 def prompting(table: Table, seat: int | None) -> bytes:
     """What a seat may do now."""
-    hand = table.hand
+    hand, game = table.hand, table.game
     if hand is None or hand.settled is not None or seat is None or seat in hand.gone:
         return b""
     if hand.phase != pb.HAND_PHASE_PLAYING:
-        return _prompt(_entropy_prompt(hand, seat).SerializeToString())
-    if (asked := table.game.prompt(hand.play, seat)) is None:
-        question = _prompt_id(prompt_id(hand).encode())
-    else:
-        prompt = pb.Prompt()
-        prompt.id = prompt_id(hand, asked.number)
-        prompt.kind = pb.PROMPT_KIND_MOVE
-        prompt.deadline_ms = asked.deadline_ms
-        question = prompt.SerializeToString()
-    return _prompt(question + _listing(table.game.legal_moves(hand.play, seat)))
+        return _PROMPT.holding(_entropy_prompt(hand, seat).SerializeToString())
+    asked = game.prompt(hand.play, seat)
+    name = prompt_id(hand, asked.number if asked else None).encode()
+    prompt = _PROMPT_ID[len(name)] + name
+    if asked:
+        prompt += _ASKS_FOR_A_MOVE + _DEADLINE[asked.deadline_ms]
+    for move in game.legal_moves(hand.play, seat):
+        prompt += _listings.get(id(move)) or _listing(move)
+    return _PROMPT[len(prompt)] + prompt
 
 
 def _entropy_prompt(hand: Hand, seat: int) -> pb.Prompt:
@@ -127,17 +131,13 @@ def _entropy_prompt(hand: Hand, seat: int) -> pb.Prompt:
     return prompt
 
 
-def _listing(moves: Sequence[Message]) -> bytes:
-    """A Prompt that lists these moves."""
-    listing = b""
-    for move in moves:
-        if (listed := _listings.get(id(move))) is None:
-            if len(_listed) >= _LISTINGS_MAX:
-                _listings.clear()
-                _listed.clear()
-            listed = _listings[id(move)] = _legal_move(encode_packed(move))
-            _listed.append(move)
-        listing += listed
+def _listing(move: Message) -> bytes:
+    """A Prompt that lists this one move."""
+    if len(_listed) >= _LISTINGS_MAX:
+        _listings.clear()
+        _listed.clear()
+    _listed.append(move)
+    listing = _listings[id(move)] = _LEGAL_MOVE.holding(encode_packed(move))
     return listing
 
 

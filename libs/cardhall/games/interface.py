@@ -205,6 +205,10 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
         """False for a command that may be sent at any time in the hand."""
         return True
 
+    def takes_advice(self, command: Command) -> bool:
+        """False for a command that `advise` never has an answer to."""
+        return self.advice_type is not None
+
     def advise(self, state: State, seat: int, command: Command, by_table: bool) -> Message | None:
         """Searches for what `decide` needs but only checks, such as a hint or an arrangement.
 

@@ -65,7 +65,7 @@ def _matches(sight: Sight, table: Table, entry: Entry, seen: Sequence[Event]) ->
     got, due = sight.update, Update()
     _forget_nicknames(got)
     if got.events:
-        due.MergeFromString(updates.telling(table, entry.record, seen))
+        due.MergeFromString(updates.heading(table, entry.record) + updates.telling(seen))
         if (got.time_ms, got.by_table, got.events) != (due.time_ms, due.by_table, due.events):
             return False
     if got.HasField("view"):

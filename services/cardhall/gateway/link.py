@@ -5,14 +5,14 @@ from collections.abc import AsyncGenerator, AsyncIterator
 
 from cardhall.api.table.v1.table_pb2 import LinkRequest, LinkResponse
 from cardhall.api.table.v1.table_rpc import TableClient
-from cardhall.eventlog.encoding import sized_field
+from cardhall.eventlog.encoding import Sized
 from cardhall.runtime import rpc
 
 #: With the limit on a command's size, this keeps a batch near 1 MiB at most.
 _BATCH_MAX = 256
 _WAITING_MAX = 64 * _BATCH_MAX
 
-_instruction = sized_field(LinkRequest, "instructions")
+_instruction = Sized(LinkRequest, "instructions").holding
 
 
 class Link:

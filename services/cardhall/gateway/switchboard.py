@@ -10,7 +10,7 @@ from itertools import count
 
 from cardhall.api.table.v1.play_pb2 import Answer, Frame, Watch, WatchEnded
 from cardhall.api.table.v1.table_pb2 import Delivery, Instruction, LinkResponse
-from cardhall.eventlog.encoding import sized_field
+from cardhall.eventlog.encoding import Sized
 from cardhall.gateway.link import Link
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.nicknames import Nicknames
@@ -26,7 +26,7 @@ ADRIFT_MAX_S = 10
 _RETRY_WATCHES_S = 0.2
 _PASSING = (Reason.REASON_UNAVAILABLE, Reason.REASON_WRONG_NODE)
 
-_command = sized_field(Instruction, "command")
+_command = Sized(Instruction, "command").holding
 
 
 class Switchboard:

@@ -8,12 +8,12 @@ from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.gateway.v1.play_pb2 import PlayResponse
 from cardhall.api.table.v1.play_pb2 import Frame
 from cardhall.api.table.v1.table_pb2 import Instruction
-from cardhall.eventlog.encoding import sized_field
+from cardhall.eventlog.encoding import Sized
 from cardhall.gateway.link import Link
 from cardhall.gateway.tokens import Badge
 from cardhall.runtime import rpc
 
-_response = sized_field(PlayResponse, "frame")
+_response = Sized(PlayResponse, "frame").holding
 
 
 @dataclass(slots=True)

@@ -48,8 +48,6 @@ def may_watch(table: Table, player_id: str) -> bool:
 
 def seen_by(table: Table, entry: Entry, player_id: str) -> list[Event]:
     if table.hand and player_id in table.hand.seats:
-        if entry.public is entry.events:
-            return entry.public
         return updates.visible(table, entry.events, updates.viewer_for(table, player_id))
     if may_watch(table, player_id) or any(_leaves(event, player_id) for event in entry.public):
         return entry.public
@@ -62,34 +60,49 @@ class Bulletin:
     What several viewers get alike is encoded once.
     """
 
-    __slots__ = ("_cursors", "_entry", "_spectators_view", "_table", "anonymous", "public")
+    __slots__ = (
+        "_cursors",
+        "_entry",
+        "_heading",
+        "_spectators_view",
+        "_table",
+        "cursor",
+        "names_players",
+        "public",
+    )
 
     def __init__(self, table: Table, entry: Entry, cursors: Cursors) -> None:
         self._table = table
         self._entry = entry
         self._cursors = cursors
-        self._spectators_view = b""
-        #: A spectator's Update without its view, or empty if they see nothing.
-        self.public = b""
+        self._spectators_view = self._heading = b""
+        #: Everybody's cursor, and a spectator's Update without its view. Empty if they see nothing.
+        self.cursor, self.public = "", b""
         if entry.public:
-            self.public = updates.telling(table, entry.record, entry.public, cursors.of(table, ""))
-        #: Whether the events are sure to hold no Player.
-        self.anonymous = True
+            self.cursor = cursors.of(table, "")
+            self._heading = updates.heading(table, entry.record, self.cursor)
+            self.public = self._heading + updates.telling(entry.public)
+        #: Whether the events may hold a Player.
+        self.names_players = False
         for event in entry.own:
-            if event.WhichOneof("kind") in _KINDS_WITH_PLAYERS:
-                self.anonymous = False
+            self.names_players |= event.WhichOneof("kind") in _KINDS_WITH_PLAYERS
 
     def update_for(self, watcher: Watcher) -> bytes:
         """An encoded Update, or empty if they are told nothing."""
-        table, entry, (player_id, events_only) = self._table, self._entry, watcher
-        if not (seen := seen_by(table, entry, player_id)):
+        table, entry, player_id = self._table, self._entry, watcher.player_id
+        seat = table.hand.seats.get(player_id) if table.hand else None
+        if seat is not None and entry.public is entry.events:
+            update = self.public
+        elif not (seen := seen_by(table, entry, player_id)):
             return b""
-        if seen is entry.public or seen == entry.public:
+        elif seen == entry.public:
             update = self.public
         else:
-            update = updates.telling(table, entry.record, seen, self._cursors.of(table, player_id))
-        seat = table.hand.seats.get(player_id) if table.hand else None
-        if events_only:
+            update = self._heading or updates.heading(
+                table, entry.record, self._cursors.of(table, player_id)
+            )
+            update += updates.telling(seen)
+        if watcher.events_only:
             return update + updates.prompting(table, seat)
         if seat is not None:
             return update + state_for(table, player_id)

@@ -9,7 +9,7 @@ from cardhall.api.table.v1.table_pb2 import TableSummary
 from cardhall.eventlog.chain import Entry
 from cardhall.eventlog.state import Table
 from cardhall.runtime.database import Transaction
-from cardhall.table.frames import OpenFrame, server_time
+from cardhall.table.frames import OpenFrame
 from cardhall.table.links import Link
 
 #: One client's stream or call.
@@ -107,9 +107,8 @@ class Batch:
                 await tx.execute_many(statement, rows)
 
     def send_frames(self, now_ms: int) -> None:
-        stamp = server_time(now_ms)
         for link, frames in self._outgoing.items():
-            link.send(b"".join([frame.close(stamp) for frame in frames]))
+            link.send(b"".join([frame.close(now_ms) for frame in frames]))
         self._outgoing.clear()
 
     def _add(self, shard: int, statement: str, *row: object) -> None:

@@ -128,7 +128,7 @@ class _Request:
     def refuse(self, refused: Refused) -> None:
         self._commands.dealer.metrics.commands.labels(reason_name(refused.reason)).inc()
         frame = self._commands.dealer.hall.journal.batch.frame(self._session)
-        frame.refuse(self._request_id, self._table_id, refused)
+        frame.refuse(self._table_id, self._request_id, refused)
 
     def _go_on(self, live: LiveTable, work: Work) -> Awaitable[None] | None:
         if live.errands:  # this request is the errand that is running
@@ -144,7 +144,7 @@ class _Request:
         record.command.CopyFrom(self._command)
         cursor = dealer.write(live, record, self._key, adviser)
         batch = dealer.hall.journal.batch
-        batch.frame(self._session).accept(self._request_id, self._table_id, cursor)
+        batch.frame(self._session).accept(live.id, self._request_id, cursor)
         batch.commands_accepted += 1
 
     async def _decide_slowly(self, live: LiveTable) -> None:
@@ -170,4 +170,4 @@ class _Request:
         if parse(row["body"]).command != self._command:
             message = "This request id was used for another command. Choose a new one."
             raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
-        hall.journal.batch.frame(self._session).accept(self._request_id, live.id, row["cursor"])
+        hall.journal.batch.frame(self._session).accept(live.id, self._request_id, row["cursor"])

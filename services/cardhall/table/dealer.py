@@ -5,7 +5,7 @@ from google.protobuf.message import Message
 from cardhall.api.table.v1.events_pb2 import Resumed, Seal
 from cardhall.api.table.v1.log_pb2 import Act, Record, VoidHand
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED
-from cardhall.eventlog.chain import Entry, append
+from cardhall.eventlog.chain import append
 from cardhall.eventlog.draft import Adviser
 from cardhall.eventlog.fairness import seal_statement
 from cardhall.eventlog.state import Table
@@ -83,10 +83,10 @@ class Dealer:
             snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
         if request is None and record.act.HasField("resume"):
             before = (table.step, dict(table.private_steps))
-        entry = append(table, record, adviser)
-        cursor = self.cursors.of(table, record.actor)
-        if entry is None:
-            return cursor
+        if (entry := append(table, record, adviser)) is None:
+            return self.cursors.of(table, record.actor)
+        bulletin = Bulletin(table, entry, self.cursors)
+        cursor = bulletin.cursor or self.cursors.of(table, record.actor)
         live.resumption = Resumption(entry, *before) if before else None
         batch = self.hall.journal.batch
         batch.add_record(table, live.shard, entry, request, None if request is None else cursor)
@@ -95,15 +95,15 @@ class Dealer:
         if snapshot is not None:
             batch.add_snapshot(live.shard, snapshot)
             live.snapshot_sequence = snapshot.sequence
-        self._announce(batch, live, table, entry)
+        self._announce(batch, live, table, bulletin)
         return cursor
 
-    def _announce(self, batch: Batch, live: LiveTable, table: Table, entry: Entry) -> None:
-        bulletin = Bulletin(table, entry, self.cursors)
+    def _announce(self, batch: Batch, live: LiveTable, table: Table, bulletin: Bulletin) -> None:
+        plain_cursor = "" if bulletin.names_players else bulletin.cursor
         for session, watcher in live.watchers.items():
             if update := bulletin.update_for(watcher):
-                anonymous = bulletin.anonymous and watcher.events_only
-                batch.frame(session).add_update(update, anonymous=anonymous)
+                cursor = plain_cursor if watcher.events_only else ""
+                batch.frame(session).add_update(live.id, update, cursor)
         if table.private:
             for session, watcher in list(live.watchers.items()):
                 if not may_watch(table, watcher.player_id):

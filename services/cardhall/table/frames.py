@@ -1,51 +1,69 @@
 """What one client is sent after a commit, gathered in its encoded form."""
 
-from functools import lru_cache
-
 from cardhall.api.table.v1.play_pb2 import Answer, Frame, WatchEnded
 from cardhall.api.table.v1.table_pb2 import Delivery, LinkResponse
-from cardhall.eventlog.encoding import number_field, sized_field
+from cardhall.eventlog.encoding import Number, Sized
 from cardhall.refusals import Refused
 
-_update, _answer = sized_field(Frame, "updates"), sized_field(Frame, "answers")
-_request_id, _table_id = sized_field(Answer, "request_id"), sized_field(Answer, "table_id")
-_cursor = sized_field(Answer, "cursor")
-_delivery, _frame = sized_field(LinkResponse, "deliveries"), sized_field(Delivery, "frame")
-_session = lru_cache(maxsize=16_384)(number_field(Delivery, "session"))
-_ANONYMOUS = number_field(Delivery, "anonymous")(True)
+_UPDATE, _ANSWER = Sized(Frame, "updates"), Sized(Frame, "answers")
+_SERVER_TIME = Number(Frame, "server_time_ms")
+_ANSWER_REQUEST, _ANSWER_TABLE = Sized(Answer, "request_id"), Sized(Answer, "table_id")
+_ANSWER_CURSOR = Sized(Answer, "cursor")
 
-server_time = number_field(Frame, "server_time_ms")
+_DELIVERY = Sized(LinkResponse, "deliveries")
+_FRAME, _PLAIN_FRAME = Sized(Delivery, "frame"), Sized(Delivery, "plain_frame")
+_TABLE, _CURSOR = Sized(Delivery, "table_id"), Sized(Delivery, "cursor")
+_ACCEPTED, _SESSION = Sized(Delivery, "accepted_request_id"), Number(Delivery, "session")
 
 
 class OpenFrame:
-    __slots__ = ("_anonymous", "_number", "_parts", "ended")
+    """It goes as a Delivery's `plain_frame` if all that it holds is fit for one."""
+
+    __slots__ = ("_accepted", "_cursor", "_number", "_parts", "_plain", "_table_id", "ended")
 
     def __init__(self, session_number: int) -> None:
         self._number = session_number
+        self._table_id = ""
         self._parts: list[bytes] = []
-        self._anonymous = True
+        self._plain = True
+        self._cursor = self._accepted = b""
         #: A frame's endings are read last, so what follows one needs a frame of its own.
         self.ended = False
 
-    def add_update(self, update: bytes, *, anonymous: bool = False) -> None:
-        self._parts.append(_update(update))
-        if not anonymous:
-            self._anonymous = False
+    def add_update(self, table_id: str, update: bytes, plain_cursor: str = "") -> None:
+        """Give the update's cursor only if it holds no Player."""
+        self._parts += (_UPDATE[len(update)], update)
+        if not plain_cursor or self._table_id not in ("", table_id):
+            self._plain = False
+        self._table_id, self._cursor = table_id, plain_cursor.encode()
 
-    def accept(self, request_id: str, table_id: str, cursor: str) -> None:
-        named = _request_id(request_id.encode()) + _table_id(table_id.encode())
-        self._parts.append(_answer(named + _cursor(cursor.encode())))
+    def accept(self, table_id: str, request_id: str, cursor: str) -> None:
+        request, table, at = request_id.encode(), table_id.encode(), cursor.encode()
+        answer = _ANSWER_REQUEST[len(request)] + request + _ANSWER_TABLE[len(table)] + table
+        answer += _ANSWER_CURSOR[len(at)] + at
+        self._parts += (_ANSWER[len(answer)], answer)
+        if self._accepted or self._table_id not in ("", table_id):
+            self._plain = False
+        self._table_id, self._accepted = table_id, request
 
-    def refuse(self, request_id: str, table_id: str, why: Refused) -> None:
+    def refuse(self, table_id: str, request_id: str, why: Refused) -> None:
         answer = Answer(request_id=request_id, table_id=table_id, refusal=why.to_proto())
-        self._parts.append(_answer(answer.SerializeToString()))
+        self._parts.append(Frame(answers=[answer]).SerializeToString())
+        self._plain = False
 
     def end_watch(self, table_id: str, why: Refused) -> None:
         ended = WatchEnded(table_id=table_id, refusal=why.to_proto())
         self._parts.append(Frame(ended=[ended]).SerializeToString())
-        self.ended = True
+        self._plain, self.ended = False, True
 
-    def close(self, stamp: bytes) -> bytes:
-        """A LinkResponse that delivers the frame, stamped with a `server_time`."""
-        delivery = _session(self._number) + _frame(b"".join(self._parts) + stamp)
-        return _delivery(delivery + _ANONYMOUS if self._anonymous else delivery)
+    def close(self, now_ms: int) -> bytes:
+        """A LinkResponse that delivers the frame."""
+        frame = b"".join(self._parts) + _SERVER_TIME[now_ms]
+        delivery = _SESSION[self._number]
+        if self._plain:
+            table, at, request = self._table_id.encode(), self._cursor, self._accepted
+            delivery += _TABLE[len(table)] + table + _CURSOR[len(at)] + at
+            delivery += _ACCEPTED[len(request)] + request + _PLAIN_FRAME[len(frame)] + frame
+        else:
+            delivery += _FRAME[len(frame)] + frame
+        return _DELIVERY[len(delivery)] + delivery

@@ -35,7 +35,7 @@ class Tables(TableHandlers):
     async def link(
         self, request: AsyncIterator[pb.LinkRequest], caller: rpc.Caller
     ) -> AsyncGenerator[pb.LinkResponse, None]:
-        link = Link()
+        link = Link(request if isinstance(request, rpc.Duplex) else None)
         self.links.open[link] = None
         self.hall.agenda.bell.ring()
         link.reading = asyncio.create_task(self._read(link, request))
@@ -93,8 +93,9 @@ class Tables(TableHandlers):
                     if link.ended:
                         return
                     link.hear()
-                    for instruction in request.instructions:
-                        self._follow(link, instruction)
+                    with self.hall.clock.held():
+                        for instruction in request.instructions[:]:
+                            self._follow(link, instruction)
         finally:
             self._close(link)
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator
 
 from cardhall.api.table.v1.table_pb2 import LinkResponse
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
 from cardhall.runtime.app import Bell
 
 _KEEP_ALIVE_S = 1
@@ -17,7 +18,8 @@ _RESPONSES_MAX = 5_000
 
 
 class Link:
-    def __init__(self) -> None:
+    def __init__(self, duplex: rpc.Duplex | None = None) -> None:
+        self._duplex = duplex
         self.heard_s = asyncio.get_running_loop().time()
         #: How long this process has listened since then.
         self.silent_s = 0.0
@@ -36,9 +38,10 @@ class Link:
         """An encoded LinkResponse."""
         if len(self._waiting) >= _RESPONSES_MAX:
             self.end()
-        if not self.ended:
-            self._waiting.append(response)
-            self._bell.ring()
+        if self.ended or (self._duplex and not self._waiting and self._duplex.send_now(response)):
+            return
+        self._waiting.append(response)
+        self._bell.ring()
 
     def end(self) -> None:
         """The gateway then links anew, and watches again from its clients' cursors."""

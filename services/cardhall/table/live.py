@@ -15,7 +15,8 @@ REQUESTS_REMEMBERED = 256
 NOT_RESUMED = -1
 
 
-class Watcher(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Watcher:
     player_id: str
     events_only: bool
 

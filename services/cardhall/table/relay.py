@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch
-from cardhall.eventlog.encoding import sized_field
+from cardhall.eventlog.encoding import Sized
 from cardhall.runtime.app import Bell, Env
 from cardhall.runtime.bus import Envelope
 from cardhall.runtime.database import Reader
@@ -29,7 +29,7 @@ _SAVE_EVERY_S = 5
 _PLAY_BATCHES_MAX = 2_000
 _PLAY_MESSAGE_BYTES = 256 << 10
 
-_played = sized_field(PlayBatch, "updates")
+_PLAYED = Sized(PlayBatch, "updates")
 
 
 async def read_facts(
@@ -110,7 +110,7 @@ class Relay:
                 for update in updates:
                     if len(messages[-1]) > _PLAY_MESSAGE_BYTES:
                         messages.append(bytearray())
-                    messages[-1] += _played(update)
+                    messages[-1] += _PLAYED.holding(update)
             await self._env.bus.publish(
                 [
                     Envelope(f"{PLAY_SUBJECT}.{game}", bytes(body))

@@ -74,7 +74,7 @@ class Watches:
         if last and had == (last.step, last.private_steps.get(watcher.player_id, 0)):
             # After a restart, replaying the log for each of them would triple the work.
             if update := self._late_update(table, last.entry, watcher):
-                self._hall.journal.batch.frame(session).add_update(update)
+                self._hall.journal.batch.frame(session).add_update(live.id, update)
             had = now
         allowed = self._allowance.is_left(watcher.player_id)
         if allowed and had and had < now and now[0] - had[0] <= CATCH_UP_UPDATES_MAX:
@@ -97,7 +97,7 @@ class Watches:
                     missed = await self._missed(live, watcher, had)
         live.require()
         for update in missed or ():
-            self._hall.journal.batch.frame(session).add_update(update)
+            self._hall.journal.batch.frame(session).add_update(live.id, update)
         self._join(live, session, watcher, skipped=missed is None)
 
     async def _missed(
@@ -136,7 +136,7 @@ class Watches:
         update.cursor = self._dealer.cursors.of(table, watcher.player_id)
         update.hand_id = table.hand.id if table.hand else ""
         whole = update.SerializeToString() + state_for(table, watcher.player_id)
-        self._hall.journal.batch.frame(session).add_update(whole)
+        self._hall.journal.batch.frame(session).add_update(live.id, whole)
 
     def _take_over(self, live: LiveTable, player_id: str) -> None:
         message = "You opened this table on another device. Watch again to take it back."

@@ -28,7 +28,7 @@ from cardhall.api.table.v1 import log_pb2 as cardhall_dot_api_dot_table_dot_v1_d
 from cardhall.api.table.v1 import play_pb2 as cardhall_dot_api_dot_table_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!cardhall/api/table/v1/table.proto\x12\x15\x63\x61rdhall.api.table.v1\x1a#cardhall/api/common/v1/common.proto\x1a\"cardhall/api/table/v1/events.proto\x1a\x1f\x63\x61rdhall/api/table/v1/log.proto\x1a cardhall/api/table/v1/play.proto\"G\n\x0bLinkRequest\x12\x38\n\x0cinstructions\x18\x01 \x03(\x0b\x32\".cardhall.api.table.v1.Instruction\"\xae\x01\n\x0bInstruction\x12\x0f\n\x07session\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x31\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x1e.cardhall.api.table.v1.CommandH\x00\x12-\n\x05watch\x18\x04 \x01(\x0b\x32\x1c.cardhall.api.table.v1.WatchH\x00\x12\x11\n\x07unwatch\x18\x05 \x01(\tH\x00\x42\x06\n\x04kind\"C\n\x0cLinkResponse\x12\x33\n\ndeliveries\x18\x01 \x03(\x0b\x32\x1f.cardhall.api.table.v1.Delivery\"\xaf\x01\n\x08\x44\x65livery\x12\x0f\n\x07session\x18\x01 \x01(\x04\x12+\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x1c.cardhall.api.table.v1.Frame\x12\x13\n\x0bplain_frame\x18\x03 \x01(\x0c\x12\x10\n\x08table_id\x18\x04 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x05 \x01(\t\x12\x1b\n\x13\x61\x63\x63\x65pted_request_id\x18\x06 \x01(\t\x12\x11\n\tanonymous\x18\x07 \x01(\x08\"?\n\x10MakeOfferRequest\x12+\n\x05offer\x18\x01 \x01(\x0b\x32\x1c.cardhall.api.table.v1.Offer\"E\n\x11MakeOfferResponse\x12\x30\n\x07refusal\x18\x01 \x01(\x0b\x32\x1f.cardhall.api.common.v1.Refusal\"<\n\x13RegroupTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x13\n\x0bseating_ids\x18\x02 \x03(\t\"\x16\n\x14RegroupTableResponse\"!\n\x10ReadFactsRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x03(\x03\"^\n\x11ReadFactsResponse\x12\x0e\n\x06log_id\x18\x01 \x01(\t\x12*\n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x1b.cardhall.api.table.v1.Fact\x12\r\n\x05heads\x18\x03 \x03(\x03\"\x13\n\x11ListShardsRequest\"\'\n\x12ListShardsResponse\x12\x11\n\taddresses\x18\x01 \x03(\t\"L\n\x11\x46indTablesRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"b\n\x12\x46indTablesResponse\x12\x33\n\x06tables\x18\x01 \x03(\x0b\x32#.cardhall.api.table.v1.TableSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xae\x01\n\x0cTableSummary\x12.\n\x04info\x18\x01 \x01(\x0b\x32 .cardhall.api.table.v1.TableInfo\x12\x30\n\x08seatings\x18\x02 \x03(\x0b\x32\x1e.cardhall.api.table.v1.Seating\x12\r\n\x05shard\x18\x03 \x01(\x05\x12\r\n\x05hands\x18\x04 \x01(\x03\x12\x0e\n\x06\x64\x61mage\x18\x05 \x01(\t\x12\x0e\n\x06\x63losed\x18\x06 \x01(\x08\"5\n\x11\x43loseTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x14\n\x12\x43loseTableResponse\"#\n\x10\x44rainNodeRequest\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\"\x13\n\x11\x44rainNodeResponse2\x93\x04\n\x0cTableService\x12Y\n\x04Link\x12\".cardhall.api.table.v1.LinkRequest\x1a#.cardhall.api.table.v1.LinkResponse\"\x04\xc8\xf3\x18\x06(\x01\x30\x01\x12\x64\n\tMakeOffer\x12\'.cardhall.api.table.v1.MakeOfferRequest\x1a(.cardhall.api.table.v1.MakeOfferResponse\"\x04\xc8\xf3\x18\x06\x12m\n\x0cRegroupTable\x12*.cardhall.api.table.v1.RegroupTableRequest\x1a+.cardhall.api.table.v1.RegroupTableResponse\"\x04\xc8\xf3\x18\x06\x12g\n\tReadFacts\x12\'.cardhall.api.table.v1.ReadFactsRequest\x1a(.cardhall.api.table.v1.ReadFactsResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x06\x12j\n\nListShards\x12(.cardhall.api.table.v1.ListShardsRequest\x1a).cardhall.api.table.v1.ListShardsResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x05\x32\xce\x02\n\x11TableAdminService\x12j\n\nFindTables\x12(.cardhall.api.table.v1.FindTablesRequest\x1a).cardhall.api.table.v1.FindTablesResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x05\x12g\n\nCloseTable\x12(.cardhall.api.table.v1.CloseTableRequest\x1a).cardhall.api.table.v1.CloseTableResponse\"\x04\xc8\xf3\x18\x05\x12\x64\n\tDrainNode\x12\'.cardhall.api.table.v1.DrainNodeRequest\x1a(.cardhall.api.table.v1.DrainNodeResponse\"\x04\xc8\xf3\x18\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n!cardhall/api/table/v1/table.proto\x12\x15\x63\x61rdhall.api.table.v1\x1a#cardhall/api/common/v1/common.proto\x1a\"cardhall/api/table/v1/events.proto\x1a\x1f\x63\x61rdhall/api/table/v1/log.proto\x1a cardhall/api/table/v1/play.proto\"G\n\x0bLinkRequest\x12\x38\n\x0cinstructions\x18\x01 \x03(\x0b\x32\".cardhall.api.table.v1.Instruction\"\xae\x01\n\x0bInstruction\x12\x0f\n\x07session\x18\x01 \x01(\x04\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x31\n\x07\x63ommand\x18\x03 \x01(\x0b\x32\x1e.cardhall.api.table.v1.CommandH\x00\x12-\n\x05watch\x18\x04 \x01(\x0b\x32\x1c.cardhall.api.table.v1.WatchH\x00\x12\x11\n\x07unwatch\x18\x05 \x01(\tH\x00\x42\x06\n\x04kind\"C\n\x0cLinkResponse\x12\x33\n\ndeliveries\x18\x01 \x03(\x0b\x32\x1f.cardhall.api.table.v1.Delivery\"\x9c\x01\n\x08\x44\x65livery\x12\x0f\n\x07session\x18\x01 \x01(\x04\x12+\n\x05\x66rame\x18\x02 \x01(\x0b\x32\x1c.cardhall.api.table.v1.Frame\x12\x13\n\x0bplain_frame\x18\x03 \x01(\x0c\x12\x10\n\x08table_id\x18\x04 \x01(\t\x12\x0e\n\x06\x63ursor\x18\x05 \x01(\t\x12\x1b\n\x13\x61\x63\x63\x65pted_request_id\x18\x06 \x01(\t\"?\n\x10MakeOfferRequest\x12+\n\x05offer\x18\x01 \x01(\x0b\x32\x1c.cardhall.api.table.v1.Offer\"E\n\x11MakeOfferResponse\x12\x30\n\x07refusal\x18\x01 \x01(\x0b\x32\x1f.cardhall.api.common.v1.Refusal\"<\n\x13RegroupTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x13\n\x0bseating_ids\x18\x02 \x03(\t\"\x16\n\x14RegroupTableResponse\"!\n\x10ReadFactsRequest\x12\r\n\x05\x61\x66ter\x18\x01 \x03(\x03\"^\n\x11ReadFactsResponse\x12\x0e\n\x06log_id\x18\x01 \x01(\t\x12*\n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x1b.cardhall.api.table.v1.Fact\x12\r\n\x05heads\x18\x03 \x03(\x03\"\x13\n\x11ListShardsRequest\"\'\n\x12ListShardsResponse\x12\x11\n\taddresses\x18\x01 \x03(\t\"L\n\x11\x46indTablesRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"b\n\x12\x46indTablesResponse\x12\x33\n\x06tables\x18\x01 \x03(\x0b\x32#.cardhall.api.table.v1.TableSummary\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\xae\x01\n\x0cTableSummary\x12.\n\x04info\x18\x01 \x01(\x0b\x32 .cardhall.api.table.v1.TableInfo\x12\x30\n\x08seatings\x18\x02 \x03(\x0b\x32\x1e.cardhall.api.table.v1.Seating\x12\r\n\x05shard\x18\x03 \x01(\x05\x12\r\n\x05hands\x18\x04 \x01(\x03\x12\x0e\n\x06\x64\x61mage\x18\x05 \x01(\t\x12\x0e\n\x06\x63losed\x18\x06 \x01(\x08\"5\n\x11\x43loseTableRequest\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"\x14\n\x12\x43loseTableResponse\"#\n\x10\x44rainNodeRequest\x12\x0f\n\x07\x61\x64\x64ress\x18\x01 \x01(\t\"\x13\n\x11\x44rainNodeResponse2\x93\x04\n\x0cTableService\x12Y\n\x04Link\x12\".cardhall.api.table.v1.LinkRequest\x1a#.cardhall.api.table.v1.LinkResponse\"\x04\xc8\xf3\x18\x06(\x01\x30\x01\x12\x64\n\tMakeOffer\x12\'.cardhall.api.table.v1.MakeOfferRequest\x1a(.cardhall.api.table.v1.MakeOfferResponse\"\x04\xc8\xf3\x18\x06\x12m\n\x0cRegroupTable\x12*.cardhall.api.table.v1.RegroupTableRequest\x1a+.cardhall.api.table.v1.RegroupTableResponse\"\x04\xc8\xf3\x18\x06\x12g\n\tReadFacts\x12\'.cardhall.api.table.v1.ReadFactsRequest\x1a(.cardhall.api.table.v1.ReadFactsResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x06\x12j\n\nListShards\x12(.cardhall.api.table.v1.ListShardsRequest\x1a).cardhall.api.table.v1.ListShardsResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x05\x32\xce\x02\n\x11TableAdminService\x12j\n\nFindTables\x12(.cardhall.api.table.v1.FindTablesRequest\x1a).cardhall.api.table.v1.FindTablesResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x05\x12g\n\nCloseTable\x12(.cardhall.api.table.v1.CloseTableRequest\x1a).cardhall.api.table.v1.CloseTableResponse\"\x04\xc8\xf3\x18\x05\x12\x64\n\tDrainNode\x12\'.cardhall.api.table.v1.DrainNodeRequest\x1a(.cardhall.api.table.v1.DrainNodeResponse\"\x04\xc8\xf3\x18\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -58,39 +58,39 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LINKRESPONSE']._serialized_start=450
   _globals['_LINKRESPONSE']._serialized_end=517
   _globals['_DELIVERY']._serialized_start=520
-  _globals['_DELIVERY']._serialized_end=695
-  _globals['_MAKEOFFERREQUEST']._serialized_start=697
-  _globals['_MAKEOFFERREQUEST']._serialized_end=760
-  _globals['_MAKEOFFERRESPONSE']._serialized_start=762
-  _globals['_MAKEOFFERRESPONSE']._serialized_end=831
-  _globals['_REGROUPTABLEREQUEST']._serialized_start=833
-  _globals['_REGROUPTABLEREQUEST']._serialized_end=893
-  _globals['_REGROUPTABLERESPONSE']._serialized_start=895
-  _globals['_REGROUPTABLERESPONSE']._serialized_end=917
-  _globals['_READFACTSREQUEST']._serialized_start=919
-  _globals['_READFACTSREQUEST']._serialized_end=952
-  _globals['_READFACTSRESPONSE']._serialized_start=954
-  _globals['_READFACTSRESPONSE']._serialized_end=1048
-  _globals['_LISTSHARDSREQUEST']._serialized_start=1050
-  _globals['_LISTSHARDSREQUEST']._serialized_end=1069
-  _globals['_LISTSHARDSRESPONSE']._serialized_start=1071
-  _globals['_LISTSHARDSRESPONSE']._serialized_end=1110
-  _globals['_FINDTABLESREQUEST']._serialized_start=1112
-  _globals['_FINDTABLESREQUEST']._serialized_end=1188
-  _globals['_FINDTABLESRESPONSE']._serialized_start=1190
-  _globals['_FINDTABLESRESPONSE']._serialized_end=1288
-  _globals['_TABLESUMMARY']._serialized_start=1291
-  _globals['_TABLESUMMARY']._serialized_end=1465
-  _globals['_CLOSETABLEREQUEST']._serialized_start=1467
-  _globals['_CLOSETABLEREQUEST']._serialized_end=1520
-  _globals['_CLOSETABLERESPONSE']._serialized_start=1522
-  _globals['_CLOSETABLERESPONSE']._serialized_end=1542
-  _globals['_DRAINNODEREQUEST']._serialized_start=1544
-  _globals['_DRAINNODEREQUEST']._serialized_end=1579
-  _globals['_DRAINNODERESPONSE']._serialized_start=1581
-  _globals['_DRAINNODERESPONSE']._serialized_end=1600
-  _globals['_TABLESERVICE']._serialized_start=1603
-  _globals['_TABLESERVICE']._serialized_end=2134
-  _globals['_TABLEADMINSERVICE']._serialized_start=2137
-  _globals['_TABLEADMINSERVICE']._serialized_end=2471
+  _globals['_DELIVERY']._serialized_end=676
+  _globals['_MAKEOFFERREQUEST']._serialized_start=678
+  _globals['_MAKEOFFERREQUEST']._serialized_end=741
+  _globals['_MAKEOFFERRESPONSE']._serialized_start=743
+  _globals['_MAKEOFFERRESPONSE']._serialized_end=812
+  _globals['_REGROUPTABLEREQUEST']._serialized_start=814
+  _globals['_REGROUPTABLEREQUEST']._serialized_end=874
+  _globals['_REGROUPTABLERESPONSE']._serialized_start=876
+  _globals['_REGROUPTABLERESPONSE']._serialized_end=898
+  _globals['_READFACTSREQUEST']._serialized_start=900
+  _globals['_READFACTSREQUEST']._serialized_end=933
+  _globals['_READFACTSRESPONSE']._serialized_start=935
+  _globals['_READFACTSRESPONSE']._serialized_end=1029
+  _globals['_LISTSHARDSREQUEST']._serialized_start=1031
+  _globals['_LISTSHARDSREQUEST']._serialized_end=1050
+  _globals['_LISTSHARDSRESPONSE']._serialized_start=1052
+  _globals['_LISTSHARDSRESPONSE']._serialized_end=1091
+  _globals['_FINDTABLESREQUEST']._serialized_start=1093
+  _globals['_FINDTABLESREQUEST']._serialized_end=1169
+  _globals['_FINDTABLESRESPONSE']._serialized_start=1171
+  _globals['_FINDTABLESRESPONSE']._serialized_end=1269
+  _globals['_TABLESUMMARY']._serialized_start=1272
+  _globals['_TABLESUMMARY']._serialized_end=1446
+  _globals['_CLOSETABLEREQUEST']._serialized_start=1448
+  _globals['_CLOSETABLEREQUEST']._serialized_end=1501
+  _globals['_CLOSETABLERESPONSE']._serialized_start=1503
+  _globals['_CLOSETABLERESPONSE']._serialized_end=1523
+  _globals['_DRAINNODEREQUEST']._serialized_start=1525
+  _globals['_DRAINNODEREQUEST']._serialized_end=1560
+  _globals['_DRAINNODERESPONSE']._serialized_start=1562
+  _globals['_DRAINNODERESPONSE']._serialized_end=1581
+  _globals['_TABLESERVICE']._serialized_start=1584
+  _globals['_TABLESERVICE']._serialized_end=2115
+  _globals['_TABLEADMINSERVICE']._serialized_start=2118
+  _globals['_TABLEADMINSERVICE']._serialized_end=2452
 # @@protoc_insertion_point(module_scope)

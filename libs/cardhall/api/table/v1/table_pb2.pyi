@@ -128,7 +128,6 @@ class Delivery(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     ACCEPTED_REQUEST_ID_FIELD_NUMBER: _builtins.int
-    ANONYMOUS_FIELD_NUMBER: _builtins.int
     session: _builtins.int
     """Which client."""
     plain_frame: _builtins.bytes
@@ -141,8 +140,6 @@ class Delivery(_message.Message):
     """With `plain_frame`: the cursor of its last update, if it has one."""
     accepted_request_id: _builtins.str
     """With `plain_frame`: the request that it answers, if any."""
-    anonymous: _builtins.bool
-    """Unused."""
     @_builtins.property
     def frame(self) -> _play_pb2.Frame:
         """What it gets."""
@@ -156,11 +153,10 @@ class Delivery(_message.Message):
         table_id: _builtins.str = ...,
         cursor: _builtins.str = ...,
         accepted_request_id: _builtins.str = ...,
-        anonymous: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_request_id", b"accepted_request_id", "anonymous", b"anonymous", "cursor", b"cursor", "frame", b"frame", "plain_frame", b"plain_frame", "session", b"session", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_request_id", b"accepted_request_id", "cursor", b"cursor", "frame", b"frame", "plain_frame", b"plain_frame", "session", b"session", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
