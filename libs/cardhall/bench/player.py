@@ -90,7 +90,7 @@ class Player:
                     await ended.wait()
                 finally:
                     self._wire = None
-                    wire.close()
+                    wire.abort()
                 self._note_outage("the stream ended")
             await asyncio.sleep(self._next_pause_s())
 

@@ -4,10 +4,12 @@ import asyncio
 import struct
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from typing import ClassVar
 
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
+from cardhall.runtime.http2 import headers
 from cardhall.runtime.http2.connection import Connection
 from cardhall.runtime.http2.stream import Stream, wake
 
@@ -116,3 +118,9 @@ class MessageStream(Stream):
 
     def invalid(self, fault: str) -> Refused:
         return Refused(Reason.REASON_INVALID_REQUEST, f"The {self.noun} {fault}.")
+
+
+@lru_cache(maxsize=1024)
+def request_block(scheme: str, authority: str, path: str) -> bytes:
+    pseudo = {":method": "POST", ":scheme": scheme, ":path": path, ":authority": authority}
+    return headers.encode({**pseudo, "content-type": CONTENT_TYPE, "te": "trailers"}.items())

@@ -5,7 +5,6 @@ import ssl
 from base64 import b64decode
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,7 +13,7 @@ from google.protobuf.message import DecodeError
 
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.grpc_messages import CONTENT_TYPE, MessageStream
+from cardhall.runtime.grpc_messages import MessageStream, request_block
 from cardhall.runtime.grpc_status import DETAILS_KEY, RESPONSE_BYTES_MAX, refusal_of
 from cardhall.runtime.http2 import headers
 from cardhall.runtime.http2.client import ClientConnection, connect
@@ -24,7 +23,6 @@ from cardhall.runtime.settings import split_address
 log = structlog.get_logger()
 
 _CONNECT_TIMEOUT_S = 5
-_STREAM_WINDOW = 4 << 20
 
 
 class _NoAnswer(Exception):
@@ -100,7 +98,7 @@ class _Peer:
         self._tls = tls
         #: More than one only while a server retires one, or takes no more streams on it.
         self._connections: list[ClientConnection] = []
-        self._dialling: asyncio.Task[bool] | None = None
+        self._dialling: asyncio.Task[ClientConnection | None] | None = None
         self._closed = False
 
     async def call(self, method: rpc.Method, metadata: rpc.Metadata) -> "_Call":
@@ -110,10 +108,11 @@ class _Peer:
             if not self._dialling or self._dialling.done():
                 self._dialling = asyncio.create_task(self._dial())
             await asyncio.wait([dialling := self._dialling])
-            if dialling.cancelled() or not dialling.result():
+            dialled = None if dialling.cancelled() else dialling.result()
+            if not (dialled and dialled.open) or dialled.retiring:
                 raise _NoAnswer
         scheme = "https" if self._tls else "http"
-        block = _request_block(scheme, self._address, method.path) + headers.encode(metadata)
+        block = request_block(scheme, self._address, method.path) + headers.encode(metadata)
         call = _Call(connection, method, self._address)
         call.send_headers(block)
         return call
@@ -127,16 +126,16 @@ class _Peer:
             connection.abort()
         await asyncio.sleep(0)  # the loop closes their sockets
 
-    async def _dial(self) -> bool:
+    async def _dial(self) -> ClientConnection | None:
         try:
             async with asyncio.timeout(_CONNECT_TIMEOUT_S):
-                connection = await connect(*split_address(self._address), self._tls, _STREAM_WINDOW)
+                connection = await connect(*split_address(self._address), self._tls)
         except (OSError, ValueError) as error:
             report = log.warning if isinstance(error, ssl.SSLError) else log.debug
             report("cannot connect", to=self._address, cause=str(error) or "no answer")
-            return False
+            return None
         self._connections = [*(each for each in self._connections if each.open), connection]
-        return connection.has_room
+        return connection
 
 
 class _Call(MessageStream):
@@ -193,9 +192,3 @@ class _Call(MessageStream):
             details = b64decode(named.get(DETAILS_KEY, "") + "==")
             refused = refusal_of(code, message, details, self._address)
         raise refused or _NoAnswer
-
-
-@lru_cache(maxsize=1024)
-def _request_block(scheme: str, authority: str, path: str) -> bytes:
-    pseudo = {":method": "POST", ":scheme": scheme, ":path": path, ":authority": authority}
-    return headers.encode({**pseudo, "content-type": CONTENT_TYPE, "te": "trailers"}.items())

@@ -54,8 +54,8 @@ def run_until_signal(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]])
 
 
 def avoid_preemption() -> None:
-    """gRPC's threads wake each other for every message. Linux would switch at each wake-up, and
-    in its batch class lets the running thread finish first. Call it before any thread starts."""
+    """Each message between services wakes a process. Linux would switch to it at once, and in its
+    batch class lets the running one finish its round first. Call it before any thread starts."""
     if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -8,13 +8,15 @@ from cardhall.runtime.http2.connection import Connection
 from cardhall.runtime.http2.frames import STREAM_ID_MAX, ConnectionFault, ErrorCode
 from cardhall.runtime.http2.stream import wake
 
+_STREAM_WINDOW = 4 << 20
+
 
 class ClientConnection(Connection):
     preface = b""
     ping_at_silent_ticks, drop_at_silent_ticks = 2, 3
 
-    def __init__(self, stream_window: int) -> None:
-        super().__init__(stream_window)
+    def __init__(self) -> None:
+        super().__init__(_STREAM_WINDOW)
         #: Done once the server has greeted, or the connection has ended.
         self.settled = self.loop.create_future()
         self._streams_max = STREAM_ID_MAX
@@ -61,12 +63,10 @@ class ClientConnection(Connection):
         wake(self.settled)
 
 
-async def connect(
-    host: str, port: int, tls: ssl.SSLContext | None, stream_window: int
-) -> ClientConnection:
+async def connect(host: str, port: int, tls: ssl.SSLContext | None) -> ClientConnection:
     """Returns once the server has said how many streams it takes. Raises OSError."""
     _, connection = await asyncio.get_running_loop().create_connection(
-        lambda: ClientConnection(stream_window), host, port, ssl=tls
+        ClientConnection, host, port, ssl=tls
     )
     try:
         await connection.settled

@@ -1,0 +1,113 @@
+"""Play over real gRPC, where commands and frames take the transport's short cuts."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+import pytest
+from hyperframe import frame as hyper
+
+from cardhall.api.gateway.v1.play_pb2 import PlayRequest, PlayResponse
+from cardhall.api.table.v1.play_pb2 import Watch
+from cardhall.runtime.grpc_client import GrpcChannel
+from cardhall.runtime.grpc_server import serve_grpc
+from tests.gateway.harness import (
+    TABLE,
+    Stream,
+    guest,
+    metric,
+    mover,
+    play,
+    real,
+    reason,
+    seat,
+    story,
+)
+from tests.support.waiting import until
+from tests.transport.rig import PLAY, data, enveloped, frame, opening, peer_of, reason_in, setting
+
+
+class Venue:
+    """Two players who are dealt in and watch events only, as busy clients do."""
+
+    async def open(self, stack, held):
+        self.stack, server = stack, stack.running["gateway"].server
+        door = serve_grpc(server, "127.0.0.1:0", request_bytes_max=1 << 16)
+        self.port = await held.enter_async_context(door)
+        self.channel = GrpcChannel(f"127.0.0.1:{self.port}")
+        held.push_async_callback(self.channel.close)
+        players = [await guest(stack, "आशा"), await guest(stack, "美玲")]
+        await seat(stack, players[0])
+        self.streams = [
+            await held.enter_async_context(Stream(p.via(self.channel))) for p in players
+        ]
+        await self.watch(self.streams[0])
+        await seat(stack, players[1])
+        await self.watch(self.streams[1])
+        await mover(*self.streams)
+
+    async def watch(self, stream):
+        stream.send(watch=Watch(table_id=TABLE, events_only=True))
+        await until(lambda: stream.updates)
+
+
+@pytest.fixture
+async def venue(tmp_path):
+    async with real(tmp_path, "table", backlog_bytes_max=1_000) as stack, AsyncExitStack() as held:
+        await (venue := Venue()).open(stack, held)
+        yield venue
+
+
+async def test_moves_are_answered_counted_and_timed_and_newcomers_have_names(venue):
+    await play(6, *venue.streams)
+    events = [event for update in venue.streams[0].updates for event in update.events]
+    assert [each.seated.player.nickname for each in events if each.HasField("seated")] == ["美玲"]
+    assert metric(venue.stack, "cardhall_commands_total", reason="OK") == 6
+    assert metric(venue.stack, "cardhall_command_duration_seconds_count") == 6
+    assert metric(venue.stack, "cardhall_command_duration_seconds_bucket", le="10.0") == 6
+    assert metric(venue.stack, "cardhall_command_duration_seconds_sum") > 0
+
+
+async def test_a_client_that_is_done_gets_its_last_answer_and_no_update_it_gave_up(venue):
+    stream = await mover(*venue.streams)
+    had = len(stream.updates)
+    stream.send(command=stream.next_move())
+    stream.send(unwatch=TABLE)
+    stream.stop_sending()
+    await asyncio.wait([stream.reader], timeout=10)
+    assert (stream.reader.done(), stream.refusal) == (True, None)
+    assert [reason(answer) for answer in stream.answers] == ["OK"]
+    assert len(stream.updates) <= had + 1
+
+
+async def test_a_watch_goes_on_from_the_last_frame_when_the_table_service_returns(venue):
+    await play(4, *venue.streams)
+    await venue.stack.restart("table")
+
+    def resumed(stream):
+        return any(event.HasField("resumed") for each in stream.updates for event in each.events)
+
+    await until(lambda: all(map(resumed, venue.streams)))
+    await play(2, *venue.streams)
+    for stream in venue.streams:
+        assert len(set(story(stream.updates))) == len(story(stream.updates))
+
+
+async def test_a_client_that_grants_no_window_is_cut_off_and_learns_why(venue):
+    ravi = await guest(venue.stack, "Ravi")
+    watch = PlayRequest(watch=Watch(table_id=TABLE, events_only=True))
+    async with peer_of(venue) as peer:
+        peer.send(
+            opening(1, PLAY, authorization=f"Bearer {ravi.token}") + data(1, enveloped(watch))
+        )
+        while not PlayResponse.FromString(
+            (await peer.next(hyper.DataFrame)).data[5:]
+        ).frame.updates:
+            pass
+        peer.send(setting(4, 0))
+        await peer.round_trip()
+        await play(20, *venue.streams)
+        assert metric(venue.stack, "cardhall_streams_cut_total", reason="TOO_SLOW") == 1
+        peer.send(frame(8, 0, 1, (1 << 20).to_bytes(4)))
+        body, trailers = await peer.answer()
+        assert len(body) < 1_000
+        assert reason_in(trailers) == "TOO_SLOW"
