@@ -71,7 +71,7 @@ async def take(tx: Transaction, count: int) -> list[FinishedHand]:
             room_id,
             bool(private),
             date.fromisoformat(day),
-            list(Settled.FromString(settled).seats),
+            Settled.FromString(settled).seats[:],
         )
         for ended_ms, hand_id, game, ranking, room_id, private, day, settled in rows
     ]

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cardhall.api.common.v1.common_pb2 import Ranking
+from cardhall.api.common.v1.common_pb2 import RANKING_BEST_SCORE, Ranking
 from cardhall.leaderboard import spans
 from cardhall.leaderboard.boards import Board
 from cardhall.leaderboard.periods import ALL_TIME, Kind, Period
@@ -16,6 +16,7 @@ from cardhall.runtime.database import Reader, Row, Transaction
 from cardhall.runtime.lookup import rows_among
 
 _SCORE_AND_TIME = struct.Struct(">QQ")
+_PLAYER_AT = spans.PREFIX_BYTES + _SCORE_AND_TIME.size
 _SCORE_MAX = 2**63 - 1
 _LINES = "SELECT sort_key, hand_id, assisted FROM entries"
 _OF_PLAYERS = "WHERE ladder = $1 AND player_id"
@@ -33,6 +34,10 @@ class Line(NamedTuple):
     player_id: str
     bot: bool
     score: Score
+
+
+#: For each player who had an entry, its stored key before and after.
+_Moves = dict[str, tuple[bytes, bytes]]
 
 
 class Ladder(NamedTuple):
@@ -61,33 +66,30 @@ class Ladder(NamedTuple):
 
     async def add(
         self, tx: Transaction, ranking: Ranking.ValueType, gains: Mapping[str, Score]
-    ) -> dict[str, Score]:
+    ) -> dict[str, int]:
         """Returns the scores that changed, by player. Call `spans.recut` before committing."""
         prefix = self.prefix
-        select = f"SELECT player_id, sort_key, hand_id, assisted FROM entries {_OF_PLAYERS}"
-        stored = await rows_among(tx, select, list(gains), self.id)
-        changed = dict(gains)
-        keys: dict[bytes, int] = {}
-        for player_id, key, hand_id, assisted in stored:
-            old = _score(key, hand_id, assisted)
-            changed[player_id] = score = combined(ranking, old, gains[player_id])
-            if score == old:
-                del changed[player_id]
-            else:
-                keys[key] = -1
-        rows = []
-        for player_id, score in changed.items():
-            key = prefix + sort_key(player_id, score)
-            keys[key] = keys.get(key, 0) + 1
-            rows.append((self.id, player_id, key, score.hand_id, int(score.assisted)))
-        await tx.execute_many(
-            "INSERT INTO entries VALUES ($1, $2, $3, $4, $5) ON CONFLICT (player_id, ladder)"
-            " DO UPDATE SET sort_key = $3, hand_id = $4, assisted = $5",
-            rows,
+        moves = await (self._keep_best if ranking == RANKING_BEST_SCORE else self._add_up)(
+            tx, gains
         )
+        changed: dict[str, int] = {}
+        keys: dict[bytes, int] = {}
+        newcomers = []
+        for player_id, gain in gains.items():
+            if player_id in moves:
+                old, key = moves[player_id]
+                if old == key:
+                    continue
+                keys[old] = -1
+            else:
+                key = prefix + sort_key(player_id, gain)
+                newcomers.append((self.id, player_id, key, gain.hand_id, int(gain.assisted)))
+            keys[key] = 1
+            changed[player_id] = _SCORE_MAX - _SCORE_AND_TIME.unpack_from(key, len(prefix))[0]
         await spans.count_in(tx, prefix, self.height, self.entries, keys)
-        if newcomers := len(gains) - len(stored):
-            entries = self.entries + newcomers
+        if newcomers:
+            await tx.execute_many("INSERT INTO entries VALUES ($1, $2, $3, $4, $5)", newcomers)
+            entries = self.entries + len(newcomers)
             height = await spans.grow(tx, prefix, self.height, entries)
             await tx.execute(
                 "UPDATE ladders SET entries = $2, height = $3 WHERE id = $1",
@@ -96,6 +98,36 @@ class Ladder(NamedTuple):
                 height,
             )
         return changed
+
+    async def _add_up(self, tx: Transaction, gains: Mapping[str, Score]) -> _Moves:
+        """A total is all in its key, so the sum is done there: this is most of a hand's cost."""
+        prefix, moves = self.prefix, {}
+        select = f"SELECT sort_key FROM entries {_OF_PLAYERS}"
+        for (old,) in await rows_among(tx, select, list(gains), self.id):
+            player = old[_PLAYER_AT:]
+            gain = gains[player_id := player.decode()]
+            shortfall, reached_ms = _SCORE_AND_TIME.unpack_from(old, spans.PREFIX_BYTES)
+            total = _SCORE_AND_TIME.pack(shortfall - gain.value, max(reached_ms, gain.reached_ms))
+            moves[player_id] = old, prefix + total + player
+        await tx.execute_many(
+            f"UPDATE entries SET sort_key = $3 {_OF_PLAYERS} = $2",
+            [(self.id, player_id, key) for player_id, (_, key) in moves.items()],
+        )
+        return moves
+
+    async def _keep_best(self, tx: Transaction, runs: Mapping[str, Score]) -> _Moves:
+        prefix, moves, rows = self.prefix, {}, []
+        for old, player_id, _, score in await self.lines_of(tx, list(runs)):
+            best = combined(RANKING_BEST_SCORE, score, runs[player_id])
+            key = prefix + sort_key(player_id, best)
+            moves[player_id] = prefix + old, key
+            if best != score:
+                rows.append((self.id, player_id, key, best.hand_id, int(best.assisted)))
+        await tx.execute_many(
+            f"UPDATE entries SET sort_key = $3, hand_id = $4, assisted = $5 {_OF_PLAYERS} = $2",
+            rows,
+        )
+        return moves
 
     async def _between(
         self, reader: Reader, low: bytes, high: bytes, direction: str, count: int
@@ -110,13 +142,11 @@ class Ladder(NamedTuple):
         return [self._line(row) for row in rows]
 
     def _line(self, row: Row) -> Line:
-        key = row[0][spans.PREFIX_BYTES :]
-        return Line(key, key[_SCORE_AND_TIME.size :].decode(), self.bots, _score(*row))
-
-
-def _score(stored_key: bytes, hand_id: str, assisted: int) -> Score:
-    shortfall, reached_ms = _SCORE_AND_TIME.unpack_from(stored_key, spans.PREFIX_BYTES)
-    return Score(_SCORE_MAX - shortfall, reached_ms, hand_id, bool(assisted))
+        stored_key, hand_id, assisted = row
+        key = stored_key[spans.PREFIX_BYTES :]
+        shortfall, reached_ms = _SCORE_AND_TIME.unpack_from(key)
+        score = Score(_SCORE_MAX - shortfall, reached_ms, hand_id, bool(assisted))
+        return Line(key, stored_key[_PLAYER_AT:].decode(), self.bots, score)
 
 
 async def ladders_of(reader: Reader, board: Board, period: Period) -> list[Ladder]:

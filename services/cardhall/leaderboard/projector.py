@@ -6,7 +6,7 @@ from datetime import date
 
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
-from cardhall.api.common.v1.common_pb2 import Player, Ranking
+from cardhall.api.common.v1.common_pb2 import Ranking
 from cardhall.api.leaderboard.v1 import events_pb2 as events
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.leaderboard import inbox, ratings, rebuilding, spans, statistics
@@ -96,7 +96,7 @@ class Projector:
         async with self._db.transaction() as tx:
             phase = await rebuilding.phase(tx)
             hands = await inbox.take(tx, BATCH_HANDS_MAX)
-            scores = await self._count(tx, hands) if hands else []
+            scores = await self._count(tx, hands) if hands else events.ScoresChanged()
             # A rebuild reads shard after shard, so until it has read all, most hands come late.
             step = ratings.Step({})
             if phase is not Phase.READING_FACTS:
@@ -112,44 +112,35 @@ class Projector:
         self._metrics.rerated.inc(step.undone)
         return finished
 
-    async def _count(self, tx: Transaction, hands: list[FinishedHand]) -> list[events.ScoreChange]:
+    async def _count(self, tx: Transaction, hands: list[FinishedHand]) -> events.ScoresChanged:
         await tx.execute("UPDATE hands_counted SET hands = hands + $1", len(hands))
         await statistics.add(tx, hands)
         await ratings.enqueue(tx, hands)
         ranked = [hand for hand in hands if self._rules.private_tables or not hand.private]
-        changes = []
+        scores_changed = events.ScoresChanged()
         for period, gains in _gains_by_period(ranked).items():
             for (board, ranking, bots), scores in gains.items():
                 ladder = await open_ladder(tx, board, period, bots)
                 changed = await ladder.add(tx, ranking, scores)
                 if period.kind == ALL_TIME:
-                    changes += [
-                        events.ScoreChange(
-                            game=board.game,
-                            room_id=board.room_id,
-                            player=Player(id=player_id, bot=bots),
-                            score=score.value,
-                        )
-                        for player_id, score in changed.items()
-                    ]
+                    for player_id, score in changed.items():
+                        change = scores_changed.changes.add()
+                        change.game, change.room_id, change.score = *board, score
+                        change.player.id, change.player.bot = player_id, bots
         await spans.recut(tx)
-        return changes
+        return scores_changed
 
     async def _announce(
-        self, tx: Transaction, scores: list[events.ScoreChange], changed: ratings.Ratings
+        self, tx: Transaction, scores: events.ScoresChanged, changed: ratings.Ratings
     ) -> None:
-        if scores:
-            scores_changed = events.ScoresChanged(changes=scores)
-            await self._outbox.add(tx, f"{_SUBJECT}.scores_changed", scores_changed)
+        if scores.changes:
+            await self._outbox.add(tx, f"{_SUBJECT}.scores_changed", scores)
         if changed:
-            ratings_changed = events.RatingsChanged(
-                changes=[
-                    events.RatingChange(
-                        game=game, player_id=player_id, rating=ratings.describe(rating)
-                    )
-                    for (game, player_id), rating in changed.items()
-                ]
-            )
+            ratings_changed = events.RatingsChanged()
+            for seat, rating in changed.items():
+                change = ratings_changed.changes.add()
+                change.game, change.player_id = seat
+                change.rating.CopyFrom(ratings.describe(rating))
             await self._outbox.add(tx, f"{_SUBJECT}.ratings_changed", ratings_changed)
 
 
