@@ -75,7 +75,7 @@ def trust_the_bus_to_deliver(patch):
 def show_the_card_drawn_from_the_stock(patch):
     @around(patch, type(find_game("rummy")), "redact")
     def _(redact, game, event, viewer):
-        return redact(game, event, ALL_OPEN if event.HasField("drew") else viewer)
+        return redact(event, ALL_OPEN if event.HasField("drew") else viewer)
 
 
 def log_each_act_with_its_seed(patch):
