@@ -19,7 +19,7 @@ log = structlog.get_logger()
 #: On one connection. A proxy or a room of bots puts many players on one.
 STREAMS_MAX = 10_000
 #: Beyond this, the connections that hold most are closed.
-HELD_BYTES_MAX = 256 << 20
+HELD_BYTES_MAX = 512 << 20
 #: What a connection or a stream counts for when it holds nothing.
 OWN_WEIGHT_BYTES = 4 << 10
 HANDSHAKE_TIMEOUT_S = 10
