@@ -205,9 +205,11 @@ def test_an_update_that_was_withheld_is_caught_unless_the_client_knew_of_a_gap(c
     assert not case.failures(case.hand.records, [receipt])
 
 
-def test_a_receipt_may_begin_late_end_early_and_hold_no_views(case):
+def test_a_receipt_may_begin_late_end_early_and_hold_no_views_or_legal_moves(case):
     receipt = copy(case.receipts[0])
     del receipt.updates[-3:], receipt.updates[:4]
     for update in receipt.updates:
         update.ClearField("view")
+        if update.HasField("prompt"):
+            update.prompt.ClearField("legal_moves")
     assert not case.failures(case.hand.records, [receipt])

@@ -92,6 +92,23 @@ async def test_a_watch_goes_on_from_the_last_frame_when_the_table_service_return
         assert len(set(story(stream.updates))) == len(story(stream.updates))
 
 
+async def test_a_watch_keeps_its_options_when_the_table_service_returns(venue):
+    stream = await mover(*venue.streams)
+    had = len(stream.updates)
+    stream.send(watch=Watch(table_id=TABLE, events_only=True, without_legal_moves=True))
+    await until(lambda: stream.updates[had:])
+    await venue.stack.restart("table")
+
+    def resumptions():
+        return [u for u in stream.updates if any(event.HasField("resumed") for event in u.events)]
+
+    await until(resumptions)
+    assert not resumptions()[0].HasField("view")
+    prompts = [update.prompt for update in stream.updates[had:]]
+    assert prompts[-1].id
+    assert not any(prompt.legal_moves for prompt in prompts)
+
+
 async def test_a_client_that_grants_no_window_is_cut_off_and_learns_why(venue):
     ravi = await guest(venue.stack, "Ravi")
     watch = PlayRequest(watch=Watch(table_id=TABLE, events_only=True))

@@ -100,6 +100,20 @@ async def test_events_only_leaves_out_the_views_and_keeps_the_prompts(tmp_path):
         assert rig.prompt(first).legal_moves
 
 
+@pytest.mark.parametrize("events_only", [False, True])
+@simulated
+async def test_a_watcher_can_do_without_legal_moves_and_still_play(tmp_path, events_only):
+    async with rig_in(tmp_path) as rig:
+        first, second = await rig.deal("asha", "wei")
+        await rig.watch(first, events_only=events_only, without_legal_moves=True)
+        await rig.play(first, DRAW)
+        present, drew = rig.updates[first][-2:]
+        assert present.prompt.id != drew.prompt.id
+        for prompt in (present.prompt, drew.prompt):
+            assert (bool(prompt.deadline_ms), list(prompt.legal_moves)) == (True, [])
+        assert rig.prompt(second).legal_moves
+
+
 def test_what_a_player_does_in_private_changes_no_byte_for_the_others(tmp_path):
     async def seen_by_others(folder, secretly):
         async with rig_in(folder) as rig:

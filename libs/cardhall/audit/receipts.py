@@ -221,6 +221,8 @@ def _update_difference(kept: Update, shown: Update) -> Difference | None:
         expected.ClearField("events")
     elif not kept.HasField("view"):
         expected.ClearField("view")
+    if expected.prompt.legal_moves and not kept.prompt.legal_moves:
+        expected.prompt.ClearField("legal_moves")
     return message_difference(kept, expected)
 
 

@@ -100,9 +100,8 @@ class Player:
         self._send(self._request(leave=pb.Leave()))
 
     def _watch(self) -> None:
-        watch = pb.Watch(
-            table_id=self._table_id, cursor=self._latest.cursor, events_only=not self._venue.views
-        )
+        watch = pb.Watch(table_id=self._table_id, cursor=self._latest.cursor)
+        watch.events_only = watch.without_legal_moves = not self._venue.views
         if self._wire:
             self._wire.send(PlayRequest(watch=watch).SerializeToString())
 

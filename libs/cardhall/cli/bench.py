@@ -47,7 +47,7 @@ def bench(
         bool, typer.Option("--pin", help="All servers on one core, the load on another.")
     ] = False,
     views: Annotated[
-        bool, typer.Option("--views", help="Players get a whole view with every update.")
+        bool, typer.Option("--views", help="Every update has the view and the legal moves.")
     ] = False,
     hint_tables: Annotated[
         int,

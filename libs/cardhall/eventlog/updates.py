@@ -103,7 +103,7 @@ def heading(table: Table, record: Record, cursor: str = "") -> bytes:
 telling = _EVENTS.holding
 
 
-def prompting(table: Table, seat: int | None) -> bytes:
+def prompting(table: Table, seat: int | None, legal_moves: bool = True) -> bytes:
     """What a seat may do now."""
     hand, game = table.hand, table.game
     if hand is None or hand.settled is not None or seat is None or seat in hand.gone:
@@ -115,8 +115,9 @@ def prompting(table: Table, seat: int | None) -> bytes:
     prompt = _PROMPT_ID[len(name)] + name
     if asked:
         prompt += _ASKS_FOR_A_MOVE + _DEADLINE[asked.deadline_ms]
-    for move in game.legal_moves(hand.play, seat):
-        prompt += _listings.get(id(move)) or _listing(move)
+    if legal_moves:
+        for move in game.legal_moves(hand.play, seat):
+            prompt += _listings.get(id(move)) or _listing(move)
     return _PROMPT[len(prompt)] + prompt
 
 

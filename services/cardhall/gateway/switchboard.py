@@ -81,7 +81,8 @@ class Switchboard:
         earlier = visitor.watches.get(watch.table_id)
         if earlier and earlier.link is not self._shards.link_to(watch.table_id):
             self.unwatch(visitor, watch.table_id)
-        watching = visitor.watches[watch.table_id] = Watching(watch.cursor, watch.events_only)
+        watching = Watching(watch.cursor, watch.events_only, watch.without_legal_moves)
+        visitor.watches[watch.table_id] = watching
         self._connect(visitor, watch.table_id, watching)
 
     def unwatch(self, visitor: Visitor, table_id: str) -> None:
@@ -155,7 +156,12 @@ class Switchboard:
             self._set_adrift(visitor, watching)
             return
         watching.link = link
-        watch = Watch(table_id=table_id, cursor=watching.cursor, events_only=watching.events_only)
+        watch = Watch(
+            table_id=table_id,
+            cursor=watching.cursor,
+            events_only=watching.events_only,
+            without_legal_moves=watching.without_legal_moves,
+        )
         link.instruct(visitor.sender + Instruction(watch=watch).SerializeToString())
 
     def _disconnect(self, visitor: Visitor, table_id: str, watching: Watching) -> None:

@@ -21,6 +21,7 @@ class Watching:
     #: Of the last update passed on, so that the watch can go on over another link.
     cursor: str
     events_only: bool
+    without_legal_moves: bool
     link: Link | None = None
     #: Since when it has had no table to speak to, by the loop's clock.
     adrift_since_s: float | None = None

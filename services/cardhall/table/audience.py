@@ -103,17 +103,18 @@ class Bulletin:
             )
             update += updates.telling(seen)
         if watcher.events_only:
-            return update + updates.prompting(table, seat)
+            return update + updates.prompting(table, seat, watcher.legal_moves)
         if seat is not None:
-            return update + state_for(table, player_id)
+            return update + state_for(table, watcher)
         self._spectators_view = self._spectators_view or updates.showing(table, SPECTATOR)
         return update + self._spectators_view
 
 
-def state_for(table: Table, player_id: str) -> bytes:
+def state_for(table: Table, watcher: Watcher) -> bytes:
     """An encoded Update with the prompt and the view."""
-    viewer = updates.viewer_for(table, player_id)
-    return updates.prompting(table, viewer.seat) + updates.showing(table, viewer)
+    viewer = updates.viewer_for(table, watcher.player_id)
+    prompt = updates.prompting(table, viewer.seat, watcher.legal_moves)
+    return prompt + updates.showing(table, viewer)
 
 
 def not_invited() -> Refused:

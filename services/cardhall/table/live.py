@@ -19,6 +19,7 @@ NOT_RESUMED = -1
 class Watcher:
     player_id: str
     events_only: bool
+    legal_moves: bool
 
 
 Work = Callable[["LiveTable"], Awaitable[None] | None]

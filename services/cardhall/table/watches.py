@@ -35,7 +35,8 @@ class Watches:
         self._allowance = Allowance()
 
     def begin(self, session: Session, player_id: str, watch: Watch) -> None:
-        table_id, watcher = watch.table_id, Watcher(player_id, watch.events_only)
+        table_id = watch.table_id
+        watcher = Watcher(player_id, watch.events_only, not watch.without_legal_moves)
 
         def refuse(refused: Refused) -> None:
             self._hall.journal.batch.frame(session).end_watch(table_id, refused)
@@ -135,7 +136,7 @@ class Watches:
         update = Update(table_id=live.id, time_ms=now_ms, skipped=skipped)
         update.cursor = self._dealer.cursors.of(table, watcher.player_id)
         update.hand_id = table.hand.id if table.hand else ""
-        whole = update.SerializeToString() + state_for(table, watcher.player_id)
+        whole = update.SerializeToString() + state_for(table, watcher)
         self._hall.journal.batch.frame(session).add_update(live.id, whole)
 
     def _take_over(self, live: LiveTable, player_id: str) -> None:

@@ -263,6 +263,7 @@ class Watch(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     EVENTS_ONLY_FIELD_NUMBER: _builtins.int
+    WITHOUT_LEGAL_MOVES_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Which table."""
     cursor: _builtins.str
@@ -271,16 +272,21 @@ class Watch(_message.Message):
     """
     events_only: _builtins.bool
     """Leaves the view out of updates that have events, for clients that keep their own state."""
+    without_legal_moves: _builtins.bool
+    """Leaves the legal moves out of prompts, for clients that know the rules. In Rummy they are
+    most of the bytes of an update without a view.
+    """
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         cursor: _builtins.str = ...,
         events_only: _builtins.bool = ...,
+        without_legal_moves: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "events_only", b"events_only", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "events_only", b"events_only", "table_id", b"table_id", "without_legal_moves", b"without_legal_moves"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
