@@ -1,6 +1,5 @@
 """Writes records and reads them back. Each holds the SHA-256 of the bytes of the one before."""
 
-from dataclasses import dataclass
 from hashlib import sha256
 
 from google.protobuf.message import DecodeError
@@ -21,17 +20,21 @@ class BrokenLog(Exception):
     """Says which record cannot be read, and why."""
 
 
-@dataclass(slots=True)
 class Entry:
-    #: Its events may be left out.
-    record: Record
-    #: The stored bytes. Protobuf has no canonical form, so these are what is hashed.
-    body: bytes
-    events: list[Event]
-    #: Those of them that are the table's, not the game's.
-    own: list[TableEvent]
-    #: What spectators see of the events. It is `events` itself if nothing is hidden.
-    public: list[Event]
+    __slots__ = ("body", "events", "own", "public", "record")
+
+    def __init__(
+        self, record: Record, body: bytes, events: list[Event], public: list[Event]
+    ) -> None:
+        #: Its events may be left out.
+        self.record = record
+        #: The stored bytes. Protobuf has no canonical form, so these are what is hashed.
+        self.body = body
+        self.events = events
+        #: Those of them that are the table's, not the game's.
+        self.own = [event for event in events if type(event) is TableEvent]
+        #: What spectators see of the events. It is `events` itself if nothing is hidden.
+        self.public = public
 
 
 def append(table: Table, record: Record, adviser: Adviser) -> Entry | None:
@@ -67,11 +70,7 @@ def fold(table: Table, body: bytes) -> Entry:
 
 def advance(table: Table, record: Record, body: bytes, events: list[Event]) -> Entry:
     move_head(table, body)
-    own = []
-    for event in events:
-        if type(event) is TableEvent:
-            own.append(event)
-    return Entry(record, body, events, own, count_step(table, events))
+    return Entry(record, body, events, count_step(table, events))
 
 
 def move_head(table: Table, body: bytes) -> None:

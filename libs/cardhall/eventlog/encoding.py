@@ -61,7 +61,8 @@ class Number(dict[int, bytes]):
         return field
 
 
-_TYPE_URL, _VALUE = Sized(Packed, "type_url"), Sized(Packed, "value")
+_TYPE_URL = Sized(Packed, "type_url")
+_VALUE = Sized(Packed, "value")
 _GAME = Sized(TableEvent, "game")
 
 

@@ -24,11 +24,15 @@ _PUBLIC = frozenset(
 )
 _LISTINGS_MAX = 2_048
 
-_TABLE_ID, _HAND_ID = Sized(pb.Update, "table_id"), Sized(pb.Update, "hand_id")
-_CURSOR, _TIME = Sized(pb.Update, "cursor"), Number(pb.Update, "time_ms")
-_EVENTS, _PROMPT = Events(pb.Update, "events"), Sized(pb.Update, "prompt")
+_TABLE_ID = Sized(pb.Update, "table_id")
+_HAND_ID = Sized(pb.Update, "hand_id")
+_CURSOR = Sized(pb.Update, "cursor")
+_TIME = Number(pb.Update, "time_ms")
+_EVENTS = Events(pb.Update, "events")
+_PROMPT = Sized(pb.Update, "prompt")
 _BY_TABLE = pb.Update(by_table=True).SerializeToString()
-_PROMPT_ID, _LEGAL_MOVE = Sized(pb.Prompt, "id"), Sized(pb.Prompt, "legal_moves")
+_PROMPT_ID = Sized(pb.Prompt, "id")
+_LEGAL_MOVE = Sized(pb.Prompt, "legal_moves")
 _DEADLINE = Number(pb.Prompt, "deadline_ms")
 _ASKS_FOR_A_MOVE = pb.Prompt(kind=pb.PROMPT_KIND_MOVE).SerializeToString()
 

@@ -10,7 +10,8 @@ A service
 Calls
     rpc            calls, handlers and routing, whatever the transport
     grpc_server    answers them over gRPC, each a grpc_call; grpc_standard is health and reflection
-    grpc_peers     makes them between services; grpc_client makes them by grpcio, for players
+    grpc_peers     makes them between services, each a grpc_peer_call
+    grpc_client    makes them by grpcio, for players
     grpc_messages  gRPC's framing, at either end; grpc_status is how a call ends
     http2          the protocol under those
     local_network  those calls within one process

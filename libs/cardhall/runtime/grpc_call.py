@@ -55,11 +55,11 @@ class Desk:
 class Call(MessageStream, rpc.Duplex):
     pseudo_headers = headers.REQUEST
     noun = "request"
-    connection: ServerConnection
 
     def __init__(self, desk: Desk, connection: ServerConnection, stream_id: int) -> None:
         super().__init__(connection, stream_id, desk.request_bytes_max)
         self._desk = desk
+        self._peer_host = connection.peer_host
         self._begun = self._responding = self._finished = False
         self._task: asyncio.Task[None] | None = None
         self._deadline: asyncio.TimerHandle | None = None
@@ -129,7 +129,7 @@ class Call(MessageStream, rpc.Duplex):
             for key, value in request.fields
             if value.isascii() and key not in _NOT_METADATA and not key.endswith("-bin")
         )
-        return (*sent, (rpc.PEER_KEY, self.connection.peer_host))
+        return (*sent, (rpc.PEER_KEY, self._peer_host))
 
     async def _answer(self, server: rpc.Channel, metadata: rpc.Metadata) -> None:
         method = self._method

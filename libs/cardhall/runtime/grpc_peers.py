@@ -2,19 +2,14 @@
 
 import asyncio
 import ssl
-from base64 import b64decode
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncGenerator
 from typing import Any
-from urllib.parse import unquote
 
 import structlog
-from google.protobuf.message import DecodeError
 
-from cardhall.refusals import Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.grpc_messages import MessageStream, request_block
-from cardhall.runtime.grpc_status import DETAILS_KEY, RESPONSE_BYTES_MAX, refusal_of
+from cardhall.runtime.grpc_messages import request_block
+from cardhall.runtime.grpc_peer_call import NoAnswer, PeerCall
 from cardhall.runtime.http2 import headers
 from cardhall.runtime.http2.client import ClientConnection, connect
 from cardhall.runtime.http2.frames import ErrorCode
@@ -23,10 +18,6 @@ from cardhall.runtime.settings import split_address
 log = structlog.get_logger()
 
 _CONNECT_TIMEOUT_S = 5
-
-
-class _NoAnswer(Exception):
-    """The server could not be reached, or was lost before it gave a status."""
 
 
 class PeerChannel:
@@ -49,9 +40,9 @@ class PeerChannel:
                 call.send_last(request)
                 response = await call.response()
                 if response is None or await call.response() is not None:
-                    raise _NoAnswer
+                    raise NoAnswer
                 return response
-        except (_NoAnswer, TimeoutError):
+        except (NoAnswer, TimeoutError):
             self._move_on(index)
             raise rpc.unavailable("the server") from None
         except asyncio.CancelledError:
@@ -73,7 +64,7 @@ class PeerChannel:
                 call.send_last(request)
             while (response := await call.response()) is not None:
                 yield response
-        except _NoAnswer:
+        except NoAnswer:
             self._move_on(index)
             raise rpc.unavailable("the server") from None
         finally:
@@ -101,19 +92,19 @@ class _Peer:
         self._dialling: asyncio.Task[ClientConnection | None] | None = None
         self._closed = False
 
-    async def call(self, method: rpc.Method, metadata: rpc.Metadata) -> "_Call":
+    async def call(self, method: rpc.Method, metadata: rpc.Metadata) -> PeerCall:
         while not (connection := next((c for c in self._connections if c.has_room), None)):
             if self._closed:
-                raise _NoAnswer
+                raise NoAnswer
             if not self._dialling or self._dialling.done():
                 self._dialling = asyncio.create_task(self._dial())
             await asyncio.wait([dialling := self._dialling])
             dialled = None if dialling.cancelled() else dialling.result()
             if not (dialled and dialled.open) or dialled.retiring:
-                raise _NoAnswer
+                raise NoAnswer
         scheme = "https" if self._tls else "http"
         block = request_block(scheme, self._address, method.path) + headers.encode(metadata)
-        call = _Call(connection, method, self._address)
+        call = PeerCall(connection, method, self._address)
         call.send_headers(block)
         return call
 
@@ -136,59 +127,3 @@ class _Peer:
             return None
         self._connections = [*(each for each in self._connections if each.open), connection]
         return connection
-
-
-class _Call(MessageStream):
-    pseudo_headers = headers.RESPONSE
-    noun = "response"
-
-    def __init__(self, connection: ClientConnection, method: rpc.Method, address: str) -> None:
-        super().__init__(connection, connection.next_stream_id(), RESPONSE_BYTES_MAX)
-        self._response_type = method.response_type
-        self._address = address
-
-    def send_last(self, request: Any) -> None:
-        self.send(request.SerializeToString())
-        self.end()
-
-    async def send_all(self, requests: AsyncIterator[Any]) -> None:
-        try:
-            async for request in requests:
-                if self.closed:
-                    return
-                self.send(request.SerializeToString())
-                if self.unsent:
-                    await self.flushed()
-            self.end()
-        except Exception:
-            log.exception("a call's requests failed")
-            self.reset(ErrorCode.CANCEL)
-
-    async def response(self) -> Any:
-        """The next one, or None after the last of a call that went well."""
-        if self.headers and self.headers.named[":status"] != "200":
-            raise _NoAnswer
-        raw = await self.read()
-        if raw is None:
-            return self._check_status()
-        try:
-            return self._response_type.FromString(raw)
-        except DecodeError:
-            raise _NoAnswer from None
-
-    def changed(self) -> None:
-        super().changed()
-        if self.headers and self.headers.named[":status"] != "200":
-            self.reset(ErrorCode.CANCEL)  # a proxy's page of excuses holds no messages
-
-    def _check_status(self) -> None:
-        last = self.trailers or self.headers
-        named = last.named if last and self.peer_done and not self.cut_short else {}
-        if named.get("grpc-status") == "0":
-            return
-        refused: Refused | None = None
-        with suppress(KeyError, ValueError):
-            code, message = int(named["grpc-status"]), unquote(named.get("grpc-message", ""))
-            details = b64decode(named.get(DETAILS_KEY, "") + "==")
-            refused = refusal_of(code, message, details, self._address)
-        raise refused or _NoAnswer

@@ -12,7 +12,7 @@ Accounts
     studio       a studio's own tokens; game_center checks Apple's
     directory    PlayerService
 Play
-    play         PlayService
+    play         PlayService; intake checks what its clients send
     visitor      one client's stream
     link         one stream to a table process; shard_map keeps one to each
     switchboard  joins visitors to links

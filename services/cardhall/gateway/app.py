@@ -8,6 +8,7 @@ from cardhall.gateway.admin import AdminHandlers
 from cardhall.gateway.directory import PlayerDirectoryHandlers
 from cardhall.gateway.front import Front
 from cardhall.gateway.gate import Gate
+from cardhall.gateway.intake import Intake
 from cardhall.gateway.limits import Rates
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.monitor import Monitor
@@ -41,7 +42,8 @@ async def build(env: Env, settings: Settings) -> App:
 
     shards = ShardMap(env, metrics)
     switchboard = Switchboard(shards, env.world, nicknames, metrics, settings.backlog_bytes_max)
-    play = PlayDesk(env.world, settings, gate, switchboard, nicknames, rates, metrics)
+    intake = Intake(settings, switchboard, rates)
+    play = PlayDesk(env.world, settings, gate, switchboard, nicknames, intake, metrics)
     gate.listeners += [nicknames.forget, play.check_again]
 
     sharing = Sharing(env, settings, nicknames)
@@ -78,7 +80,7 @@ async def build(env: Env, settings: Settings) -> App:
             rates.sweep,
         ],
         # Not by the links: sign-in and the lobby work while the tables are away.
-        ready=lambda: not play.draining,
+        ready=lambda: not intake.draining,
         drain=play.drain,
         other_doors=http_door,
     )

@@ -1,7 +1,7 @@
 """One stream to one table process, which carries all of this gateway's visitors in batches."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator
 
 from cardhall.api.table.v1.table_pb2 import LinkRequest, LinkResponse
 from cardhall.api.table.v1.table_rpc import TableClient
@@ -43,13 +43,15 @@ class Link:
         self._due.set()
 
     def open(self, channel: rpc.Channel) -> AsyncGenerator[LinkResponse, None]:
-        return TableClient(channel).link(self._outgoing())
+        return TableClient(channel).link(self)
 
-    async def _outgoing(self) -> AsyncIterator[LinkRequest]:
-        while True:
-            await self._due.wait()
-            batch = LinkRequest.FromString(b"".join(self._waiting[:_BATCH_MAX]))
-            del self._waiting[:_BATCH_MAX]
-            if not self._waiting:
-                self._due.clear()
-            yield batch
+    def __aiter__(self) -> "Link":
+        return self
+
+    async def __anext__(self) -> LinkRequest:
+        await self._due.wait()
+        batch = LinkRequest.FromString(b"".join(self._waiting[:_BATCH_MAX]))
+        del self._waiting[:_BATCH_MAX]
+        if not self._waiting:
+            self._due.clear()
+        return batch

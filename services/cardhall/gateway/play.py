@@ -1,17 +1,15 @@
-"""PlayService: checks what clients send, and sees their streams in and out."""
+"""PlayService: sees clients' streams in and out."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-import structlog
-
 from cardhall.api.gateway.v1 import play_pb2 as pb
 from cardhall.api.gateway.v1.play_rpc import PlayHandlers
-from cardhall.api.table.v1.play_pb2 import Command, Frame, Watch
+from cardhall.api.table.v1.play_pb2 import Frame
 from cardhall.gateway.gate import Gate, expired
-from cardhall.gateway.limits import Rates
+from cardhall.gateway.intake import Intake, check_watch, stopping
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.settings import Settings
@@ -19,14 +17,8 @@ from cardhall.gateway.switchboard import Switchboard
 from cardhall.gateway.visitor import Visitor
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.ids import require_id
 from cardhall.runtime.world import World
 
-log = structlog.get_logger()
-
-CURSOR_MAX = 256
-COMMAND_BYTES_MAX = 4 << 10
-UNANSWERED_MAX = 64
 KEEP_ALIVE_S = 15
 SEND_TIMEOUT_S = 8
 _DRAIN_S = 1
@@ -40,19 +32,16 @@ class PlayDesk(PlayHandlers):
         gate: Gate,
         switchboard: Switchboard,
         nicknames: Nicknames,
-        rates: Rates,
+        intake: Intake,
         metrics: Metrics,
     ) -> None:
-        self.draining = False
         self._world = world
         self._settings = settings
         self._gate = gate
         self._switchboard = switchboard
         self._nicknames = nicknames
         self._metrics = metrics
-        self._commands = rates.add(2 * settings.commands_per_second, 2, "commands")
-        # Even a line that is filtered out would cost a move more than its routing does.
-        self._log_each = settings.log_level == "debug"
+        self._intake = intake
         self._streams: dict[str, list[Visitor]] = {}
         metrics.accounts_online.set_function(lambda: len(self._streams))
 
@@ -62,7 +51,7 @@ class PlayDesk(PlayHandlers):
         with self._stream(caller) as visitor:
             if isinstance(request, rpc.Duplex):
                 visitor.duplex = request
-                request.take_early(partial(self._take_command, visitor))
+                request.take_early(partial(self._intake.take_command, visitor))
             # Not in a TaskGroup, which would cancel whoever holds this generator at a yield.
             listener = asyncio.create_task(self._listen(visitor, request))
             try:
@@ -73,11 +62,11 @@ class PlayDesk(PlayHandlers):
                 listener.cancel()
 
     async def send(self, request: pb.SendRequest, caller: rpc.Caller) -> pb.SendResponse:
-        self._refuse_if_draining()
+        self._intake.refuse_if_draining()
         visitor = self._switchboard.enter(self._gate.badge_of(caller))
         visitor.done_sending = True
         try:
-            self._command(visitor, request.command)
+            self._intake.command(visitor, request.command)
             with suppress(TimeoutError):
                 async with asyncio.timeout(SEND_TIMEOUT_S):
                     while response := await visitor.take():
@@ -92,7 +81,7 @@ class PlayDesk(PlayHandlers):
     async def watch(
         self, request: pb.WatchRequest, caller: rpc.Caller
     ) -> AsyncGenerator[pb.WatchResponse, None]:
-        _check_watch(request.watch)
+        check_watch(request.watch)
         with self._stream(caller) as visitor:
             self._switchboard.watch(visitor, request.watch)
             while response := await visitor.take():
@@ -128,7 +117,7 @@ class PlayDesk(PlayHandlers):
                         self._switchboard.tell(visitor, Frame())
 
     async def drain(self) -> None:
-        self.draining = True
+        self._intake.draining = True
         visitors = self._switchboard.visitors
         with suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_S):
@@ -137,11 +126,11 @@ class PlayDesk(PlayHandlers):
                     if not any(visitor.unanswered for visitor in visitors.values()):
                         break
         for visitor in list(visitors.values()):
-            self._switchboard.cut(visitor, _stopping())
+            self._switchboard.cut(visitor, stopping())
 
     @contextmanager
     def _stream(self, caller: rpc.Caller) -> Iterator[Visitor]:
-        self._refuse_if_draining()
+        self._intake.refuse_if_draining()
         badge = self._gate.badge_of(caller)
         streams_max = self._settings.streams_per_account
         if len(self._streams.get(badge.account, ())) >= streams_max:
@@ -168,9 +157,9 @@ class PlayDesk(PlayHandlers):
                     return
                 match request.WhichOneof("kind"):
                     case "command":
-                        self._command(visitor, request.command)
+                        self._intake.command(visitor, request.command)
                     case "watch":
-                        self._watch(visitor, request.watch)
+                        self._intake.watch(visitor, request.watch)
                     case "unwatch":
                         self._switchboard.unwatch(visitor, request.unwatch)
                     case "access_token":
@@ -187,64 +176,9 @@ class PlayDesk(PlayHandlers):
         visitor.done_sending = True
         visitor.wake()
 
-    def _take_command(self, visitor: Visitor, request: pb.PlayRequest) -> bool:
-        if visitor.fault or not request.HasField("command"):
-            return False
-        self._command(visitor, request.command)
-        return True
-
-    def _command(self, visitor: Visitor, command: Command) -> None:
-        request_id, table_id = command.request_id, command.table_id
-        try:
-            if not visitor.player_id:
-                raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
-            self._commands.spend(visitor.player_id)
-            require_id(request_id, "request_id", printable=True)
-            require_id(table_id, "table_id", printable=True)
-            encoded = command.SerializeToString()
-            if len(encoded) > COMMAND_BYTES_MAX:
-                message = f"The command is too large. Keep it within {COMMAND_BYTES_MAX:,} bytes."
-                raise Refused(Reason.REASON_LIMIT_REACHED, message)
-            if len(visitor.unanswered) >= UNANSWERED_MAX:
-                message = f"{UNANSWERED_MAX} commands are unanswered. Wait for their answers."
-                raise Refused(Reason.REASON_RATE_LIMITED, message, retry_after_ms=100)
-            self._refuse_if_draining()
-            self._switchboard.command(visitor, request_id, table_id, encoded)
-            if self._log_each:
-                log.debug("command", request_id=request_id, table=table_id)
-        except Refused as refused:
-            self._switchboard.refuse_command(visitor, request_id, table_id, refused)
-
-    def _watch(self, visitor: Visitor, watch: Watch) -> None:
-        watches_max = self._settings.watches_per_stream
-        try:
-            self._commands.spend(visitor.badge.account)
-            _check_watch(watch)
-            if len(visitor.watches) >= watches_max and watch.table_id not in visitor.watches:
-                message = f"A stream may watch {watches_max} tables. Unwatch one first."
-                raise Refused(Reason.REASON_LIMIT_REACHED, message)
-            self._switchboard.watch(visitor, watch)
-        except Refused as refused:
-            self._switchboard.end_watch(visitor, watch.table_id, refused)
-
     async def _renew(self, visitor: Visitor, token: str) -> None:
         badge = await self._gate.check_token(token)
         if (badge.holder, badge.role) != (visitor.badge.holder, visitor.badge.role):
             message = "That token is another account's. Open a new stream for it."
             raise Refused(Reason.REASON_FORBIDDEN, message)
         visitor.badge = badge
-
-    def _refuse_if_draining(self) -> None:
-        if self.draining:
-            raise _stopping()
-
-
-def _stopping() -> Refused:
-    return Refused(Reason.REASON_UNAVAILABLE, "This gateway is stopping. Connect again.")
-
-
-def _check_watch(watch: Watch) -> None:
-    require_id(watch.table_id, "table_id", printable=True)
-    if len(watch.cursor) > CURSOR_MAX or not watch.cursor.isprintable():
-        message = "The cursor is not one from an update. Watch without it."
-        raise Refused(Reason.REASON_INVALID_REQUEST, message)

@@ -27,12 +27,14 @@ class Watching:
     adrift_since_s: float | None = None
 
 
-@dataclass(slots=True, eq=False)
 class Unanswered:
-    request_id: str
-    table_id: str
-    link: Link
-    sent_s: float
+    __slots__ = ("link", "request_id", "sent_s", "table_id")
+
+    def __init__(self, request_id: str, table_id: str, link: Link, sent_s: float) -> None:
+        self.request_id = request_id
+        self.table_id = table_id
+        self.link = link
+        self.sent_s = sent_s
 
 
 class Visitor:

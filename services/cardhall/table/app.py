@@ -17,6 +17,7 @@ from cardhall.table.forwarding import Forwarding
 from cardhall.table.hall import Hall
 from cardhall.table.handlers import Tables
 from cardhall.table.history import history_handlers
+from cardhall.table.instructions import Instructions
 from cardhall.table.journal import Journal
 from cardhall.table.keyring import Keyring
 from cardhall.table.leases import Leases
@@ -66,15 +67,10 @@ async def build(env: Env, settings: Settings) -> App:
 
     journal.on_commit, journal.on_failure = relay.note, start_over
     await leases.start()
-    tables = Tables(
-        log_id,
-        hall,
-        links,
-        Commands(dealer, log_each=settings.log_level == "debug"),
-        Watches(dealer),
-        Offers(dealer, overloaded),
-        forwarding,
-    )
+    commands = Commands(dealer, log_each=settings.log_level == "debug")
+    instructions = Instructions(hall, links, commands, Watches(dealer))
+    offers = Offers(dealer, overloaded)
+    tables = Tables(log_id, hall, links, dealer, instructions, offers, forwarding)
     return App(
         env.inner_server(tables, TableAdmin(dealer, forwarding), *history_handlers(env.db)),
         jobs=[

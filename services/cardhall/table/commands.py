@@ -35,6 +35,8 @@ _REFUSALS_OF_OLD_COMMANDS = (
     Reason.REASON_NOT_SEATED,
     Reason.REASON_TABLE_CLOSED,
 )
+#: Copying it takes a third of the time of making another.
+_BLANK_KEY = blake2b(digest_size=8)
 
 
 class _SlowAdvice(Exception):
@@ -95,8 +97,9 @@ class _Request:
         self._player_id = player_id
         self._command = command
         self._request_id, self._table_id = command.request_id, command.table_id
-        digest = blake2b(f"{player_id} {self._request_id}".encode(), digest_size=8).digest()
-        self._key = int.from_bytes(digest, signed=True)
+        key = _BLANK_KEY.copy()
+        key.update(f"{player_id} {self._request_id}".encode())
+        self._key = int.from_bytes(key.digest(), "big", signed=True)
 
     def find_table(self) -> LiveTable:
         """Refuses a command that is not well formed."""

@@ -5,15 +5,20 @@ from cardhall.api.table.v1.table_pb2 import Delivery, LinkResponse
 from cardhall.eventlog.encoding import Number, Sized
 from cardhall.refusals import Refused
 
-_UPDATE, _ANSWER = Sized(Frame, "updates"), Sized(Frame, "answers")
+_UPDATE = Sized(Frame, "updates")
+_ANSWER = Sized(Frame, "answers")
 _SERVER_TIME = Number(Frame, "server_time_ms")
-_ANSWER_REQUEST, _ANSWER_TABLE = Sized(Answer, "request_id"), Sized(Answer, "table_id")
+_ANSWER_REQUEST = Sized(Answer, "request_id")
+_ANSWER_TABLE = Sized(Answer, "table_id")
 _ANSWER_CURSOR = Sized(Answer, "cursor")
 
 _DELIVERY = Sized(LinkResponse, "deliveries")
-_FRAME, _PLAIN_FRAME = Sized(Delivery, "frame"), Sized(Delivery, "plain_frame")
-_TABLE, _CURSOR = Sized(Delivery, "table_id"), Sized(Delivery, "cursor")
-_ACCEPTED, _SESSION = Sized(Delivery, "accepted_request_id"), Number(Delivery, "session")
+_FRAME = Sized(Delivery, "frame")
+_PLAIN_FRAME = Sized(Delivery, "plain_frame")
+_TABLE = Sized(Delivery, "table_id")
+_CURSOR = Sized(Delivery, "cursor")
+_ACCEPTED = Sized(Delivery, "accepted_request_id")
+_SESSION = Number(Delivery, "session")
 
 
 class OpenFrame:

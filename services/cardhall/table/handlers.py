@@ -2,24 +2,23 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import dataclass
 
 from cardhall.api.table.v1 import table_pb2 as pb
 from cardhall.api.table.v1.log_pb2 import Act, Regroup
 from cardhall.api.table.v1.table_rpc import TableClient, TableHandlers
-from cardhall.refusals import Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.shards import SHARDS
-from cardhall.table.commands import Commands
+from cardhall.table.dealer import Dealer
 from cardhall.table.forwarding import FORWARDED, Forwarding, pass_offer_on
 from cardhall.table.hall import Hall
+from cardhall.table.instructions import Instructions
 from cardhall.table.leases import fact_heads, owners
 from cardhall.table.links import Link, Links
 from cardhall.table.live import LiveTable
 from cardhall.table.offers import Offers
 from cardhall.table.relay import read_facts
-from cardhall.table.watches import Watches
 
 
 @dataclass
@@ -27,8 +26,8 @@ class Tables(TableHandlers):
     log_id: str
     hall: Hall
     links: Links
-    commands: Commands
-    watches: Watches
+    dealer: Dealer
+    instructions: Instructions
     offers: Offers
     forwarding: Forwarding
 
@@ -38,13 +37,13 @@ class Tables(TableHandlers):
         link = Link(request if isinstance(request, rpc.Duplex) else None)
         self.links.open[link] = None
         self.hall.agenda.bell.ring()
-        link.reading = asyncio.create_task(self._read(link, request))
+        link.reading = asyncio.create_task(self.instructions.read(link, request))
         try:
             async with aclosing(link.responses()) as responses:
                 async for response in responses:
                     yield response
         finally:
-            self._close(link)
+            self.instructions.close(link)
 
     async def make_offer(
         self, request: pb.MakeOfferRequest, caller: rpc.Caller
@@ -61,11 +60,11 @@ class Tables(TableHandlers):
             return await TableClient(owner).regroup_table(request, FORWARDED)
 
         def regroup(live: LiveTable) -> None:
-            table, now_ms = self.commands.dealer.ready(live)
+            table, now_ms = self.dealer.ready(live)
             unchanged = {each.id for each in table.seatings.values()} == set(request.seating_ids)
             # The rest after a hand is the players' time to read its result.
             if unchanged and table.lacks_players and now_ms >= table.rest_until_ms:
-                self.commands.dealer.act(live, now_ms, Act(regroup=Regroup()))
+                self.dealer.act(live, now_ms, Act(regroup=Regroup()))
 
         await self.hall.call(request.table_id, regroup)
         return pb.RegroupTableResponse()
@@ -82,36 +81,3 @@ class Tables(TableHandlers):
         self, request: pb.ListShardsRequest, caller: rpc.Caller
     ) -> pb.ListShardsResponse:
         return pb.ListShardsResponse(addresses=await owners(self.hall.db))
-
-    async def _read(self, link: Link, requests: AsyncIterator[pb.LinkRequest]) -> None:
-        journal = self.hall.journal
-        try:
-            with suppress(Refused):
-                async for request in requests:
-                    if journal.full:
-                        await journal.flushed()
-                    if link.ended:
-                        return
-                    link.hear()
-                    with self.hall.clock.held():
-                        for instruction in request.instructions[:]:
-                            self._follow(link, instruction)
-        finally:
-            self._close(link)
-
-    def _follow(self, link: Link, instruction: pb.Instruction) -> None:
-        session = (link, instruction.session)
-        match instruction.WhichOneof("kind"):
-            case "command":
-                self.commands.take(session, instruction.player_id, instruction.command)
-            case "watch":
-                self.watches.begin(session, instruction.player_id, instruction.watch)
-            case "unwatch":
-                self.watches.end(session, instruction.unwatch)
-
-    def _close(self, link: Link) -> None:
-        link.end()
-        if link in self.links.open:
-            del self.links.open[link]
-            self.watches.end_all(link)
-            self.hall.clock.outages += 1  # its players need time to come back

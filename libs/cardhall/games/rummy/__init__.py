@@ -14,6 +14,7 @@ One hand at a table:
     game        the game interface, which leads to the rest
     settings    a room's figures
     state       the state, and how each event changes it
+    decisions   which of the next three decides a command
     turns       dealing, drawing, discarding and dropping
     aids        arranging and hints
     showdown    declaring and the settlement

@@ -1,11 +1,9 @@
 """Rummy behind the game interface."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from cardhall.api.common.v1.common_pb2 import RANKING_NET_CHIPS
 from cardhall.api.rummy.v1.rummy_pb2 import (
-    SEAT_STATE_DROPPED,
     Advice,
     Command,
     Drop,
@@ -17,25 +15,13 @@ from cardhall.api.rummy.v1.rummy_pb2 import (
 from cardhall.games.interface import (
     Context,
     Game,
-    Result,
     Sample,
     Seating,
 )
-from cardhall.games.rummy import advice, aids, prompts, showdown, text, turns, views
-from cardhall.games.rummy.checks import require_playing
+from cardhall.games.rummy import advice, decisions, prompts, showdown, text, turns, views
 from cardhall.games.rummy.settings import PLAYERS_MIN, check_settings, default_settings
 from cardhall.games.rummy.state import Deal, Player, State, evolve
-from cardhall.refusals import Reason, Refused
 
-_DECISIONS: dict[str, Callable[[State, int, Any, Context], list[Event]]] = {
-    "draw": turns.draw,
-    "discard": turns.discard,
-    "declare": showdown.declare,
-    "drop": turns.drop,
-    "hint": aids.hint,
-    "arrange": aids.arrange,
-    "sort": aids.sort,
-}
 _NEED_NO_PROMPT = frozenset(["drop", "hint", "arrange", "sort"])
 
 
@@ -53,7 +39,10 @@ class Rummy(Game[Settings, State, Command, Event, View]):
 
     takes_advice = staticmethod(advice.takes_advice)
     advise = staticmethod(advice.advise)
+    decide = staticmethod(decisions.decide)
     evolve = staticmethod(evolve)
+    result = staticmethod(showdown.result)
+    released = staticmethod(turns.released)
     view = staticmethod(views.view)
     redact = staticmethod(views.redact)
     prompt = staticmethod(prompts.prompt)
@@ -77,18 +66,6 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     def deal(self, state: State, context: Context) -> Sequence[Event]:
         return turns.deal(state, context)
 
-    def decide(
-        self, state: State, seat: int, command: Command, context: Context
-    ) -> Sequence[Event]:
-        kind = command.WhichOneof("kind")
-        if kind is None:
-            raise Refused(
-                Reason.REASON_INVALID_REQUEST,
-                f"The move is empty. Send one of: {', '.join(_DECISIONS)}.",
-            )
-        require_playing(state, seat)
-        return _DECISIONS[kind](state, seat, getattr(command, kind), context)
-
     def leave(self, state: State, seat: int, context: Context) -> Sequence[Event]:
         return turns.drop(state, seat, Drop(), context) if turns.may_drop(state, seat) else []
 
@@ -96,9 +73,6 @@ class Rummy(Game[Settings, State, Command, Event, View]):
         if state.settlement is not None:
             return []
         return [Event(resumed=Resumed(deadline_ms=context.now_ms + state.clock_ms))]
-
-    def result(self, state: State) -> Result | None:
-        return None if state.settlement is None else showdown.result(state.settlement)
 
     def samples(self, deal: Sequence[Event]) -> Sequence[Sample]:
         return turns.samples(deal[0].dealt)
@@ -114,10 +88,3 @@ class Rummy(Game[Settings, State, Command, Event, View]):
 
     def advice_is_slow(self, state: State, seat: int, command: Command) -> bool:
         return command.HasField("hint") and advice.needs_hint(state, seat)
-
-    def released(self, state: State) -> Mapping[int, int]:
-        chips = {}
-        for seat, player in enumerate(state.players):
-            if player.standing == SEAT_STATE_DROPPED:
-                chips[seat] = player.penalty_points * state.deal.settings.ante
-        return chips

@@ -57,8 +57,10 @@ def settled(state: State) -> pb.Event:
     return event
 
 
-def result(settlement: pb.Settlement) -> Result:
+def result(state: State) -> Result | None:
     """The winner comes first, and the others by what they pay."""
+    if (settlement := state.settlement) is None:
+        return None
     winner, scores = settlement.winner, settlement.scores[:]
     ranks = [(seat != winner, line.points) for seat, line in enumerate(scores)]
     in_order = sorted(ranks)

@@ -1,6 +1,6 @@
 """Dealing, drawing, discarding and dropping, and whose turn comes next."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.cards import RANKS
@@ -83,6 +83,14 @@ def may_drop(state: State, seat: int) -> bool:
     player = state.players[seat]
     playing = player.standing == pb.SEAT_STATE_PLAYING
     return playing and state.turn.phase in TURN_PHASES and not player.drop_requested
+
+
+def released(state: State) -> Mapping[int, int]:
+    chips = {}
+    for seat, player in enumerate(state.players):
+        if player.standing == pb.SEAT_STATE_DROPPED:
+            chips[seat] = player.penalty_points * state.deal.settings.ante
+    return chips
 
 
 def _end_turn(state: State, last_move: pb.Event, context: Context, stays: bool) -> list[pb.Event]:

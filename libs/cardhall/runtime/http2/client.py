@@ -13,7 +13,8 @@ _STREAM_WINDOW = 4 << 20
 
 class ClientConnection(Connection):
     preface = b""
-    ping_at_silent_ticks, drop_at_silent_ticks = 2, 3
+    ping_at_silent_ticks = 2
+    drop_at_silent_ticks = 3
 
     def __init__(self) -> None:
         super().__init__(_STREAM_WINDOW)

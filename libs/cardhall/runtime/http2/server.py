@@ -29,7 +29,8 @@ _LAST_WORDS_S = 0.1
 
 class ServerConnection(Connection):
     preface = frames.PREFACE
-    ping_at_silent_ticks, drop_at_silent_ticks = 6, 8
+    ping_at_silent_ticks = 6
+    drop_at_silent_ticks = 8
 
     def __init__(self, listener: "Listener") -> None:
         super().__init__(listener.stream_window)

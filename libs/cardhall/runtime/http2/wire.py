@@ -26,7 +26,8 @@ PILED_UP_BYTES_MAX = 1 << 20
 #: Beyond this, with or without TLS, the socket counts as congested.
 _BUFFERED_BYTES_MAX = 64 << 10
 #: A turn is this many bytes, and each frame counts for some more than its own.
-_TURN_BYTES, _FRAME_WORK_BYTES = 32 << 10, 512
+_TURN_BYTES = 32 << 10
+_FRAME_WORK_BYTES = 512
 #: How long the peer has to read the last words.
 _LINGER_S = 1
 
