@@ -15,7 +15,8 @@ WEB := services/web/node_modules/.package-lock.json
 PEERS := benchmarks/peers/node_modules/.package-lock.json
 RELEASED_API := protos/released.binpb
 
-.PHONY: help run monitor demo bench test lint format protos dashboards web release-api pins nats-server
+.PHONY: help run monitor demo compile bench test lint format protos dashboards web release-api pins \
+	nats-server
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1|\2/p' Makefile | awk -F'|' '{ printf "make %-13s%s\n", $$1, $$2 }'
@@ -32,11 +33,16 @@ monitor: $(RUNTIME) ## start Prometheus against the stack of `make run`
 demo: $(RUNTIME) nats-server ## watch bots play, then see the payouts and the audit
 	@$(BIN)/cardhall demo $(ARGS)
 
+compile: $(DEVELOPMENT) ## compile the path of a move, for speed
+	@tools/get-programs build-essential python3-dev
+	@$(BIN)/cardhall compile
+
 bench: $(RUNTIME) $(PEERS) nats-server ## measure Cardhall beside boardgame.io and Colyseus
+	-@$(MAKE) --no-print-directory compile
 	@$(BIN)/python benchmarks/peers/compare.py $(ARGS)
 
 test: $(DEVELOPMENT) ## run all tests
-	@tools/get-programs nats-server prometheus postgresql chromium
+	@tools/get-programs nats-server prometheus postgresql chromium build-essential python3-dev
 	@# The tests start hundreds of processes, and none should compile the source again.
 	@$(BIN)/python -m compileall -q libs services/cardhall
 	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --dist loadfile $(ARGS)

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from cardhall.bench import machine
+from cardhall.compiled.loading import current_build
 from cardhall.runtime.settings import SettingsError, split_address
 from cardhall.stack.ports import Ports
 
@@ -122,6 +123,7 @@ def main() -> bool:
                 f" | {run['load_generator']['cores']:.0%} | {run['errors']:,} |"
             )
     print("\nWhere the load's core is fuller than the server's, the load generator is the limit.")
+    print(f"Cardhall ran {'compiled' if current_build() else 'as plain Python'}.")
     print(f"{TARGET_RATIO} times boardgame.io, with no error: {'met' if passed else 'MISSED'}")
     return passed
 

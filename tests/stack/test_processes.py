@@ -1,6 +1,7 @@
 """Five real processes and a real nats-server."""
 
 import asyncio
+import re
 import signal
 from random import Random
 
@@ -17,6 +18,7 @@ from cardhall.audit.ledger import reconcile
 from cardhall.audit.verifying import verify_all
 from cardhall.bots.runner import Bot
 from cardhall.client import connect, dial
+from cardhall.compiled.loading import current_build
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.credentials import Credentialed
 from cardhall.runtime.nats_bus import STREAMS
@@ -81,6 +83,14 @@ async def play_a_hand(stack, after_three_moves=None):
     assert sorted(chips) == sorted(STARTING_CHIPS + seat.chips for seat in settled.seats)
     assert (await books(stack)).balanced
     return records
+
+
+async def test_the_services_run_compiled_if_there_is_a_build(stack):
+    def started():
+        found = re.findall(r"serving +compiled=(\w+)", (stack.data / "stack.log").read_text())
+        return len(found) >= 5 and found
+
+    assert set(await until(started)) == {str(current_build() is not None)}
 
 
 async def test_a_hand_is_finished_after_the_table_service_is_killed(stack):

@@ -14,6 +14,7 @@ from cardhall.bench.crowd import ROOMS_FILE, Crowd
 from cardhall.bench.player import Venue
 from cardhall.bench.window import Report, measure
 from cardhall.client import dial
+from cardhall.compiled.loading import current_build
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.settings import SettingsError
 from cardhall.stack.local import LocalStack, local_stack
@@ -51,6 +52,7 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
             if not stack.supervisor:
                 raise SettingsError("the bench needs nats-server on PATH, or a --gateway to aim at")
             report["sync_ms"] = machine.sync_ms(data)
+            report["compiled"] = current_build() is not None
         address = stack.gateway if stack else load.gateway.strip()
         channel = await held.enter_async_context(dial(address, tls=load.tls, ca_file=load.ca_file))
         venue = Venue(address, _tls_context(load), load.views)

@@ -8,6 +8,7 @@ from importlib.metadata import version
 import typer
 
 from cardhall.cli.common.output import EXIT_BAD_USAGE, CommandError
+from cardhall.compiled.loading import use_build
 from cardhall.refusals import Refused, quoted
 from cardhall.runtime.settings import SettingsError
 
@@ -21,6 +22,7 @@ COMMANDS = {
     "audit": "Verify, export, list and replay hands; check the ledger and the shuffles",
     "sim": "Run all services through seeded faults, and check that nothing is lost",
     "bench": "Measure moves a second, latency, CPU and memory under load",
+    "compile": "Compile the path of a move to machine code, for speed",
     "keys": "Print or rotate the keys that seal hands",
     "admin": "Find and ban players, adjust chips, close tables, drain nodes",
     "secrets": "Make all of a stack's secrets ahead of its first start",
@@ -48,6 +50,8 @@ def _run(name: str, arguments: list[str]) -> None:
     elif name == "--version":
         print(f"cardhall {version('cardhall')}")
     elif name in COMMANDS:
+        if name == "serve":  # so an audit checks compiled services against the plain source
+            use_build()
         app: typer.Typer = import_module(f"cardhall.cli.{name}").app
         app(arguments, prog_name=f"cardhall {name}")
     else:

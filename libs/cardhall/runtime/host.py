@@ -13,6 +13,7 @@ import structlog
 import uvloop
 from prometheus_client import CollectorRegistry, ProcessCollector, disable_created_metrics
 
+from cardhall.compiled.loading import is_in_use
 from cardhall.runtime import rpc, tls
 from cardhall.runtime.app import App, Env, keep_running
 from cardhall.runtime.database import DatabaseUnavailable
@@ -123,7 +124,7 @@ async def serve(
         await held.enter_async_context(probes)
         gc.freeze()  # what start-up made lives for good, and need not be searched again
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-        log.info("serving", grpc=listen, metrics=metrics_listen)
+        log.info("serving", grpc=listen, metrics=metrics_listen, compiled=is_in_use())
         await stop.wait()
         await drain(app)
 
