@@ -7,7 +7,7 @@ import pytest
 from hyperframe import frame as hyper
 
 from cardhall.api.gateway.v1.play_pb2 import PlayRequest, PlayResponse
-from cardhall.api.table.v1.play_pb2 import Watch
+from cardhall.api.table.v1.play_pb2 import Command, Watch
 from cardhall.runtime.grpc_client import GrpcChannel
 from cardhall.runtime.grpc_server import serve_grpc
 from tests.gateway.harness import (
@@ -107,6 +107,13 @@ async def test_a_watch_keeps_its_options_when_the_table_service_returns(venue):
     prompts = [update.prompt for update in stream.updates[had:]]
     assert prompts[-1].id
     assert not any(prompt.legal_moves for prompt in prompts)
+
+
+async def test_unknown_fields_nested_to_protobufs_limit_fail_only_their_own_command(venue):
+    stream = await mover(*venue.streams)
+    command = Command(request_id="deep", table_id=TABLE)
+    command.MergeFromString(b"\x7b" * 99 + b"\x7c" * 99)
+    assert reason(await stream.answer_to(command)) == "INVALID_REQUEST"
 
 
 async def test_a_client_that_grants_no_window_is_cut_off_and_learns_why(venue):

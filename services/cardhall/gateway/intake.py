@@ -41,6 +41,7 @@ class Intake:
             self._commands.spend(visitor.player_id)
             require_id(request_id, "request_id", printable=True)
             require_id(table_id, "table_id", printable=True)
+            command.DiscardUnknownFields()  # nested deep enough, they would break the whole link
             encoded = command.SerializeToString()
             if len(encoded) > COMMAND_BYTES_MAX:
                 message = f"The command is too large. Keep it within {COMMAND_BYTES_MAX:,} bytes."
