@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 
 import grpc
 import pytest
+import uvloop
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2
@@ -368,3 +369,20 @@ def test_a_service_starts_without_grpcio():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "hpack" in modules
     assert "grpc" not in modules
+
+
+@pytest.mark.parametrize("secure", [False, True], ids=["plain", "tls"])
+def test_answers_that_come_just_before_a_stop_are_all_read(contexts, secure):
+    serving, dialling = contexts if secure else (None, None)
+
+    async def stop_under_open_calls():
+        async with AsyncExitStack() as held:
+            parrot = await held.enter_async_context(parrot_at(tls=serving))
+            async with client_of(parrot.address, PeerChannel, dialling) as client:
+                calls = [asyncio.create_task(client.send(saying("wait"))) for _ in range(400)]
+                await until(lambda: parrot.running == len(calls))
+                asyncio.get_running_loop().call_soon(parrot.go_on.set)
+                await held.aclose()
+                return await asyncio.gather(*calls, return_exceptions=True)
+
+    assert {type(each) for each in uvloop.run(stop_under_open_calls())} == {pb.SendResponse}

@@ -74,6 +74,10 @@ class Wire(asyncio.Protocol, ABC):
                 raw.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        # TLS reports the end even while reading is paused, with frames still awaiting their turn.
+        while self._resting and self.open:
+            self._resting = False
+            self.data_received(b"")
         self._timer.cancel()
         self._end()
 
@@ -187,7 +191,8 @@ class Wire(asyncio.Protocol, ABC):
     def _rest(self) -> None:
         """Others have their turn before the rest is read, however fast this peer sends."""
         self._resting = True
-        self.transport.pause_reading()
+        if not self.transport.is_closing():
+            self.transport.pause_reading()
         self.loop.call_soon(self._read_on)
 
     def _read_on(self) -> None:
