@@ -1,15 +1,19 @@
 """`cardhall compile`, on a copy of the package that lists one module, so that it is quick."""
 
+import ast
 import json
 import shutil
 import subprocess
 import sysconfig
 import venv
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
 import cardhall
 from cardhall.compiled.constants import marked_module, marked_stub
+from cardhall.compiled.modules import MODULES
 from cardhall.runtime.shards import shard_of
 from tests.support.commands import complaint, without_settings
 
@@ -93,6 +97,38 @@ def test_a_failing_compiler_is_quoted_and_leaves_nothing(install, tmp_path):
     assert (done.returncode, "out of memory" in done.stderr) == (2, True)
     assert install.builds() == []
     assert install.runs_plain()
+
+
+def waits_with_an_exception_in_flight(source):
+    """The lines that may. A timeout or a semaphore is left without waiting."""
+    at_once = ("asyncio.timeout(", "self._loads", "self._replays")
+    found = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.AsyncWith):
+            contexts = [item.context_expr for item in node.items]
+            found += [each for each in contexts if not ast.unparse(each).startswith(at_once)]
+        elif isinstance(node, ast.Try):
+            inner = [each for block in node.handlers + node.finalbody for each in ast.walk(block)]
+            found += [each for each in inner if isinstance(each, ast.Await | ast.AsyncFor)]
+    return sorted(node.lineno for node in found)
+
+
+def test_no_compiled_module_waits_with_an_exception_in_flight():
+    sample = "async with db.transaction(): pass\ntry: await a\nexcept: await b\nfinally: await c"
+    assert waits_with_an_exception_in_flight(sample) == [1, 3, 4]
+    for name in MODULES:
+        source = Path(find_spec(name).origin).read_text("utf-8")
+        assert waits_with_an_exception_in_flight(source) == [], name
+
+
+def test_a_build_is_not_used_for_other_source_that_comes_first_on_the_path(install, tmp_path):
+    assert install.compile().returncode == 0
+    other = tmp_path / "other" / "cardhall" / "runtime"
+    shutil.copytree(install.package / "runtime", other)
+    with (other / "shards.py").open("a") as file:
+        print("SHARDS = 1", file=file)
+    probe = f"import sys; sys.path.insert(0, {str(tmp_path / 'other')!r})" + PROBE
+    assert install.run("-c", probe).stdout.split() == ["True", "0"]
 
 
 def test_only_a_modules_own_capitals_become_final_and_lines_keep_their_numbers():

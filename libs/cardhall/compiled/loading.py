@@ -22,10 +22,10 @@ def builds_folder() -> Path:
 
 
 def sources() -> dict[Path, Path]:
-    """Each file of the package, by its path within the package."""
+    """Each file of the package, by its path within it. As in an import, the first root wins."""
     return {
         file.relative_to(root): file
-        for root in map(Path, cardhall.__path__)
+        for root in reversed(list(map(Path, cardhall.__path__)))
         for file in root.rglob("*.py*")
         if file.suffix in (".py", ".pyi")
     }

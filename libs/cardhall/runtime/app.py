@@ -1,9 +1,10 @@
 """The shape of a service. Each has an `app.py` with `Settings` and `build(env, settings)`."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import structlog
 from prometheus_client import CollectorRegistry
@@ -19,6 +20,7 @@ from cardhall.runtime.world import World
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
 Job = Callable[[], Awaitable[None]]
 
 _RETRY_FIRST_S, _RETRY_MAX_S = 0.05, 1.0
@@ -86,6 +88,15 @@ async def keep_running(job: Job) -> None:
             log.exception("a job failed and will start again", job=name)
         await asyncio.sleep(pause_s)
         pause_s = min(2 * pause_s, _RETRY_MAX_S)
+
+
+async def work_on_each(
+    queue: asyncio.Queue[T], work: Callable[[T], Coroutine[Any, Any, None]]
+) -> None:
+    """Each item gets a task, and none outlives this call."""
+    async with asyncio.TaskGroup() as workers:
+        while True:
+            workers.create_task(work(await queue.get()))
 
 
 class Bell:

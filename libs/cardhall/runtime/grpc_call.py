@@ -4,7 +4,6 @@ import asyncio
 import re
 from base64 import b64encode
 from collections.abc import Callable, Mapping
-from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -136,11 +135,7 @@ class Call(MessageStream, rpc.Duplex):
         try:
             request = self if method.client_streaming else await self._only_request()
             if method.server_streaming:
-                async with aclosing(server.stream(method, request, metadata)) as responses:
-                    async for response in responses:
-                        self._respond(response)
-                        if self.unsent:
-                            await self.flushed()
+                await rpc.take_all(server.stream(method, request, metadata), self._stream_out)
             else:
                 self._respond(await server.unary(method, request, metadata))
             self._finish(_OK)
@@ -152,6 +147,11 @@ class Call(MessageStream, rpc.Duplex):
         finally:
             if not (self._finished or self.closed):  # what the handler awaited was cancelled
                 self._refuse(rpc.unavailable("the server"))
+
+    async def _stream_out(self, response: Any) -> None:
+        self._respond(response)
+        if self.unsent:
+            await self.flushed()
 
     async def _only_request(self) -> Any:
         try:

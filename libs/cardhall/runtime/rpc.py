@@ -245,3 +245,12 @@ def too_large(bytes_max: int, what: str = "request") -> Refused:
 
 def unavailable(what: str) -> Refused:
     return Refused(Reason.REASON_UNAVAILABLE, f"Cannot reach {what} just now. Try again shortly.")
+
+
+async def take_all(
+    stream: AsyncGenerator[Any, None], take: Callable[[Any], Awaitable[None]]
+) -> None:
+    """Closes the stream however it ends."""
+    async with aclosing(stream):
+        async for message in stream:
+            await take(message)

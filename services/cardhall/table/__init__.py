@@ -15,7 +15,7 @@ watches     who follows which table         allowance   how much each may catch 
 hall        the tables in memory            live        one of them
 loading     a table from its log            salvage     paying out a damaged one
 batch       what one commit holds           journal     group commit
-frames      what a client is then sent
+frames      what a client is then sent      fencing     no commit without the lease
 clock       time and outages                leases      which process writes which shard
 relay       facts and play on the bus       keyring     the signing keys
 schema      the database                    metrics     what Prometheus sees

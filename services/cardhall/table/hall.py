@@ -7,6 +7,7 @@ import structlog
 
 from cardhall.eventlog.schedule import next_act
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.app import work_on_each
 from cardhall.runtime.database import Database
 from cardhall.runtime.shards import shard_of
 from cardhall.table.agenda import Agenda
@@ -87,9 +88,7 @@ class Hall:
 
     async def run_errands(self) -> None:
         """A job."""
-        async with asyncio.TaskGroup() as workers:
-            while True:
-                workers.create_task(self._work_through(await self._with_errands.get()))
+        await work_on_each(self._with_errands, self._work_through)
 
     def schedule(self, live: LiveTable) -> None:
         table = live.state

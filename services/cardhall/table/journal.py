@@ -7,19 +7,16 @@ import structlog
 
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.app import Bell
-from cardhall.runtime.database import Database, DatabaseUnavailable, Transaction
+from cardhall.runtime.database import Database, DatabaseUnavailable
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.batch import Batch
 from cardhall.table.clock import STALL_MS, Clock
+from cardhall.table.fencing import LeaseLost, write_under_lease
 from cardhall.table.metrics import Metrics
 
 log = structlog.get_logger()
 
 _RECORDS_MAX = 2_000
-
-
-class LeaseLost(Exception):
-    """Another process has taken a shard that the batch writes to."""
 
 
 class Journal:
@@ -82,26 +79,13 @@ class Journal:
         steady = asyncio.get_running_loop().time
         self._writing_since_s = started_s = steady()
         try:
-            async with self._db.transaction(exclusive=False) as tx:
-                await self._check_leases(tx, batch)
-                await batch.write(tx)
+            await write_under_lease(self._db, batch, self.epochs)
         finally:
             # Counted here, since work that waited for this commit runs before the timers look.
             self._clock.outages += self.stuck
             self._writing_since_s = None
         self._metrics.commit_seconds.observe(steady() - started_s)
         self._metrics.commit_records.observe(batch.records)
-
-    async def _check_leases(self, tx: Transaction, batch: Batch) -> None:
-        # The row locks make a takeover wait for this commit, or this commit see the takeover.
-        lock = " FOR SHARE" if self._db.engine == "postgres" else ""
-        rows = await tx.fetch(
-            f"SELECT shard, epoch FROM shards WHERE shard BETWEEN $1 AND $2 ORDER BY shard{lock}",
-            min(batch.shards),
-            max(batch.shards),
-        )
-        if any(shard in batch.shards and self.epochs.get(shard) != epoch for shard, epoch in rows):
-            raise LeaseLost("another process has taken over a shard")
 
     def _release(self, batch: Batch) -> None:
         batch.send_frames(self._clock.now_ms())
