@@ -15,7 +15,8 @@ from cardhall.stack.local import LocalStack
 
 Report = dict[str, Any]
 
-_WARM_UP_S = 1.0
+#: As long as the peers get in benchmarks/peers/measure.js.
+_WARM_UP_S = 5.0
 #: Past this share of a core, the load generator holds the figures down.
 _BUSY = 0.9
 
