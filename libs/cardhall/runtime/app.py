@@ -1,6 +1,7 @@
 """The shape of a service. Each has an `app.py` with `Settings` and `build(env, settings)`."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ T = TypeVar("T")
 Job = Callable[[], Awaitable[None]]
 
 _RETRY_FIRST_S, _RETRY_MAX_S = 0.05, 1.0
+_ROUNDS_FROM_SOCKET_TO_HANDLER = 3
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,13 @@ async def keep_running(job: Job) -> None:
             log.exception("a job failed and will start again", job=name)
         await asyncio.sleep(pause_s)
         pause_s = min(2 * pause_s, _RETRY_MAX_S)
+
+
+async def give_way() -> None:
+    """Lets processes that wait for this core run, and takes in what they send. It never idles."""
+    os.sched_yield()
+    for _ in range(_ROUNDS_FROM_SOCKET_TO_HANDLER):
+        await asyncio.sleep(0)
 
 
 async def work_on_each(

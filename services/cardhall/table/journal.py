@@ -6,7 +6,7 @@ from collections.abc import Callable
 import structlog
 
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.app import Bell
+from cardhall.runtime.app import Bell, give_way
 from cardhall.runtime.database import Database, DatabaseUnavailable
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.batch import Batch
@@ -17,6 +17,9 @@ from cardhall.table.metrics import Metrics
 log = structlog.get_logger()
 
 _RECORDS_MAX = 2_000
+#: So many at once mean that commands are queueing. A gateway on the same core then holds more, and
+#: one commit for them all is cheaper than two.
+_RECORDS_WHEN_BUSY = 16
 
 
 class Journal:
@@ -63,6 +66,8 @@ class Journal:
         """A job."""
         while True:
             await self._bell.wait()
+            if self._batch.records >= _RECORDS_WHEN_BUSY:
+                await give_way()
             self._in_use = False
             if self._batch.empty:
                 continue
