@@ -16,6 +16,7 @@ from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
 from cardhall.audit.ledger import reconcile
 from cardhall.audit.verifying import verify_all
+from cardhall.bots.rummy import play_strong
 from cardhall.bots.runner import Bot
 from cardhall.client import connect, dial
 from cardhall.compiled.loading import current_build
@@ -50,15 +51,25 @@ async def play_a_hand(stack, after_three_moves=None):
     """Two players play one hand. Returns their clients' acknowledgements and their last chips."""
     acknowledged, moved = [], asyncio.Event()
 
+    def moves_made():
+        return sum(each.command.HasField("move") for each in acknowledged)
+
     def note(acknowledgement):
         acknowledged.append(acknowledgement)
-        if sum(each.command.HasField("move") for each in acknowledged) == 3:
+        if moves_made() == 3:
             moved.set()
+
+    def win_later(view, moves, random):
+        """A lucky deal could end the hand before the fault."""
+        if moves_made() < 6:
+            return next(move for move in moves if move.WhichOneof("kind") in ("draw", "discard"))
+        return play_strong(view, moves, random)
 
     async def play(name):
         async with connect(stack.gateway, on_acknowledged=note) as client:
             await client.sign_in(name)
-            await Bot(client, Random(name), pause_s=(0.01, 0.02)).play_hands("rummy-novice", 1)
+            bot = Bot(client, Random(name), strategy=win_later, pause_s=(0.01, 0.02))
+            await bot.play_hands("rummy-novice", 1)
 
             async def paid_out():
                 balance = (await client.wallet.get_balance(GetBalanceRequest())).balance
