@@ -1,12 +1,13 @@
 import pytest
+from librt.strings import BytesWriter
 
 from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.play_pb2 import Answer, Frame, Update
 from cardhall.api.table.v1.table_pb2 import Delivery, LinkResponse
-from cardhall.eventlog.encoding import Events, Number, Sized
+from cardhall.eventlog.encoding import Number, Sized, encode_events
 from cardhall.refusals import Reason, Refused
-from cardhall.table.frames import OpenFrame
+from cardhall.table.frames import OpenFrame, link_response
 from tests.support.waiting import simulated, until
 from tests.table.rig import DROP, frame_of, rig_in
 
@@ -14,18 +15,18 @@ WHY = Refused(Reason.REASON_STALE_PROMPT, "Too late.")
 UPDATE = Update(table_id="t", cursor="c")
 
 
-@pytest.mark.parametrize("size", [1, 127, 128, 2_047, 2_048, 16_383, 16_384, 3_000_000])
+@pytest.mark.parametrize("size", [1, 127, 128, 256, 16_383, 16_384, 3_000_000])
 def test_a_sized_field_has_the_bytes_that_protobuf_gives_it(size):
     cursor = Sized(Update, "cursor")
     expected = Update(cursor="x" * size).SerializeToString()
-    assert [cursor.holding(b"x" * size) for _ in range(2)] == [expected, expected]
+    assert cursor.holding(b"x" * size) == expected
 
 
-def test_a_number_has_the_bytes_that_protobuf_gives_it_and_few_are_kept():
+def test_a_number_has_the_bytes_that_protobuf_gives_it():
     time = Number(Update, "time_ms")
     for number in (*range(1, 20_000, 3), 2**41, 2**63 - 1, -1, -(2**63)):
-        assert time[number] == Update(time_ms=number).SerializeToString()
-    assert len(time) <= 2_048
+        time.write(out := BytesWriter(), number)
+        assert out.getvalue() == Update(time_ms=number).SerializeToString()
 
 
 def test_events_are_encoded_as_protobuf_packs_them():
@@ -39,8 +40,9 @@ def test_events_are_encoded_as_protobuf_packs_them():
     for event in events:
         slot = expected.events.add()
         (slot.CopyFrom if isinstance(event, TableEvent) else slot.game.Pack)(event)
-    field = Events(Update, "events")
-    assert field.holding(events) == field.holding(events) == expected.SerializeToString()
+    assert (
+        Sized(Update, "events").holding_each(encode_events(events)) == expected.SerializeToString()
+    )
 
 
 def plain_frame():
@@ -51,7 +53,7 @@ def plain_frame():
 
 
 def delivered(frame):
-    (delivery,) = LinkResponse.FromString(frame.close(2**41)).deliveries
+    (delivery,) = LinkResponse.FromString(link_response([frame], 2**41)).deliveries
     return delivery
 
 

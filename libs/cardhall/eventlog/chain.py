@@ -8,12 +8,12 @@ from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.log_pb2 import Record, Snapshot
 from cardhall.eventlog.decisions import decide
 from cardhall.eventlog.draft import Adviser
-from cardhall.eventlog.encoding import Events
+from cardhall.eventlog.encoding import Sized, encode_events
 from cardhall.eventlog.packing import unpack
 from cardhall.eventlog.state import Event, Table, end_record, evolve
 from cardhall.eventlog.updates import count_step
 
-_EVENTS = Events(Record, "events")
+_EVENTS = Sized(Record, "events")
 
 
 class BrokenLog(Exception):
@@ -21,16 +21,23 @@ class BrokenLog(Exception):
 
 
 class Entry:
-    __slots__ = ("body", "events", "own", "public", "record")
+    __slots__ = ("body", "encoded", "events", "own", "public", "record")
 
     def __init__(
-        self, record: Record, body: bytes, events: list[Event], public: list[Event]
+        self,
+        record: Record,
+        body: bytes,
+        events: list[Event],
+        encoded: list[bytes],
+        public: list[Event],
     ) -> None:
         #: Its events may be left out.
         self.record = record
         #: The stored bytes. Protobuf has no canonical form, so these are what is hashed.
         self.body = body
         self.events = events
+        #: The events as TableEvents, if the record has just been written. Otherwise empty.
+        self.encoded = encoded
         #: Those of them that are the table's, not the game's.
         self.own = [event for event in events if type(event) is TableEvent]
         #: What spectators see of the events. It is `events` itself if nothing is hidden.
@@ -46,7 +53,9 @@ def append(table: Table, record: Record, adviser: Adviser) -> Entry | None:
     record.table_id = table.id
     record.sequence = table.sequence + 1
     record.previous_hash = table.head_hash
-    return advance(table, record, record.SerializeToString() + _EVENTS.holding(events), events)
+    encoded = encode_events(events)
+    body = record.SerializeToString() + _EVENTS.holding_each(encoded)
+    return _advance(table, record, body, events, encoded)
 
 
 def fold(table: Table, body: bytes) -> Entry:
@@ -62,15 +71,17 @@ def fold(table: Table, body: bytes) -> Entry:
         seed = record.act.open_hand.seed if record.HasField("act") else b""
         for event in events:
             evolve(table, event, seed)
-        return advance(table, record, body, events)
+        return _advance(table, record, body, events, [])
     except Exception as fault:
         # Only the kind is named, since a fault's own text could hold a hidden card.
         raise BrokenLog(f"record {sequence} cannot be applied ({type(fault).__name__})") from fault
 
 
-def advance(table: Table, record: Record, body: bytes, events: list[Event]) -> Entry:
+def _advance(
+    table: Table, record: Record, body: bytes, events: list[Event], encoded: list[bytes]
+) -> Entry:
     move_head(table, body)
-    return Entry(record, body, events, count_step(table, events))
+    return Entry(record, body, events, encoded, count_step(table, events))
 
 
 def move_head(table: Table, body: bytes) -> None:

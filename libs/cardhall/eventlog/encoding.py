@@ -2,93 +2,85 @@
 
 Encoded messages merge when they are joined. So a part that many viewers get is encoded once, and
 putting it into a message costs a few bytes in front of it, where a message object would copy it.
+Compiled code writes to a BytesWriter without making an object for each part.
 """
-
-from collections.abc import Iterable
 
 from google.protobuf.any_pb2 import Any as Packed
 from google.protobuf.message import Message
+from librt.strings import BytesWriter
 
 from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.eventlog.packing import type_url_of
 
 _VARINT, _SIZED = 0, 2
-_KEPT_MAX = 2_048
 
 
-def _tag(kind: type[Message], name: str, wire_type: int) -> bytes:
-    return _varint(kind.DESCRIPTOR.fields_by_name[name].number << 3 | wire_type)
-
-
-def _varint(number: int) -> bytes:
-    encoded = []
+def _write_varint(out: BytesWriter, number: int) -> None:
     while number > 127:
-        encoded.append(number & 127 | 128)
+        out.append(number & 127 | 128)
         number >>= 7
-    encoded.append(number)
-    return bytes(encoded)
+    out.append(number)
 
 
-class Sized(dict[int, bytes]):
-    """What goes before a field's message, text or bytes, by their size: `FIELD[len(x)] + x`.
+def _tag(kind: type[Message], name: str, wire_type: int) -> int:
+    return int(kind.DESCRIPTOR.fields_by_name[name].number) << 3 | wire_type
 
-    A look-up takes a third of the time of a call, and a move has some twenty such fields.
-    """
+
+class Sized:
+    """A field that holds a message, text or bytes."""
 
     def __init__(self, kind: type[Message], name: str) -> None:
         self._tag = _tag(kind, name, _SIZED)
 
-    def __missing__(self, size: int) -> bytes:
-        head = self._tag + _varint(size)
-        if size < _KEPT_MAX:
-            self[size] = head
-        return head
+    def write(self, out: BytesWriter, value: bytes) -> None:
+        _write_varint(out, self._tag)
+        _write_varint(out, len(value))
+        out.write(value)
 
     def holding(self, value: bytes) -> bytes:
-        return self[len(value)] + value
+        out = BytesWriter()
+        self.write(out, value)
+        return out.getvalue()
+
+    def holding_each(self, values: list[bytes]) -> bytes:
+        """For a repeated field."""
+        out = BytesWriter()
+        for value in values:
+            self.write(out, value)
+        return out.getvalue()
 
 
-class Number(dict[int, bytes]):
-    """A whole int64, uint64, enum or bool field, by its value. Recent values are kept."""
+class Number:
+    """An int64, uint64, enum or bool field."""
 
     def __init__(self, kind: type[Message], name: str) -> None:
         self._tag = _tag(kind, name, _VARINT)
 
-    def __missing__(self, value: int) -> bytes:
-        if len(self) >= _KEPT_MAX:
-            self.clear()
-        field = self[value] = self._tag + _varint(value % 2**64)
-        return field
+    def write(self, out: BytesWriter, value: int) -> None:
+        _write_varint(out, self._tag)
+        _write_varint(out, value if value >= 0 else value + 2**64)
 
 
 _TYPE_URL = Sized(Packed, "type_url")
 _VALUE = Sized(Packed, "value")
 _GAME = Sized(TableEvent, "game")
-
-
-class Events:
-    """A repeated field of TableEvents, in which a game's own events are packed."""
-
-    def __init__(self, kind: type[Message], name: str) -> None:
-        self._field = Sized(kind, name)
-        self._heads: dict[tuple[type[Message], int], bytes] = {}
-
-    def holding(self, events: Iterable[Message]) -> bytes:
-        encoded = b""
-        for event in events:
-            body = event.SerializeToString()
-            encoded += (self._heads.get((type(event), len(body))) or self._head(event, body)) + body
-        return encoded
-
-    def _head(self, event: Message, body: bytes) -> bytes:
-        inner = body if type(event) is TableEvent else _GAME.holding(encode_packed(event))
-        head = self._field.holding(inner).removesuffix(body)
-        if len(body) < _KEPT_MAX:
-            self._heads[type(event), len(body)] = head
-        return head
+_URL_FIELDS: dict[type[Message], bytes] = {}
 
 
 def encode_packed(message: Message) -> bytes:
     """The Any that holds a message."""
-    value = message.SerializeToString()
-    return _TYPE_URL.holding(type_url_of(message).encode()) + (value and _VALUE.holding(value))
+    if (url := _URL_FIELDS.get(type(message))) is None:
+        url = _URL_FIELDS[type(message)] = _TYPE_URL.holding(type_url_of(message).encode())
+    out = BytesWriter()
+    out.write(url)
+    if value := message.SerializeToString():
+        _VALUE.write(out, value)
+    return out.getvalue()
+
+
+def encode_events(events: list[Message]) -> list[bytes]:
+    """Each as a TableEvent, in which a game's own event is packed."""
+    return [
+        each.SerializeToString() if type(each) is TableEvent else _GAME.holding(encode_packed(each))
+        for each in events
+    ]

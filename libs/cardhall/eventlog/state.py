@@ -33,8 +33,9 @@ _NO_CHANCE_YET = Chance(b"")
 class Hand:
     opened: HandOpened
     id: str
-    #: Counts the table's hands.
+    #: Counts the table's hands. The numeral is the same as text, which begins each prompt's id.
     number: int
+    numeral: str
     seed: bytes
     first_sequence: int
     #: By player id.
@@ -225,6 +226,7 @@ def _open(table: Table, opened: HandOpened, seed: bytes) -> None:
         opened,
         id=opened.hand_id,
         number=opened.number,
+        numeral=str(opened.number),
         seed=seed,
         first_sequence=table.sequence + 1,
         seats={seating.player.id: seat for seat, seating in enumerate(opened.seats)},

@@ -6,12 +6,13 @@
 from functools import cache
 
 from google.protobuf.message import Message
+from librt.strings import BytesWriter
 
 from cardhall.api.table.v1 import play_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.eventlog.decisions import prompt_id
-from cardhall.eventlog.encoding import Events, Number, Sized, encode_packed
+from cardhall.eventlog.encoding import Number, Sized, encode_events, encode_packed
 from cardhall.eventlog.packing import clone, pack
 from cardhall.eventlog.state import Event, Hand, Table
 from cardhall.games.interface import SPECTATOR, Viewer
@@ -28,13 +29,13 @@ _TABLE_ID = Sized(pb.Update, "table_id")
 _HAND_ID = Sized(pb.Update, "hand_id")
 _CURSOR = Sized(pb.Update, "cursor")
 _TIME = Number(pb.Update, "time_ms")
-_EVENTS = Events(pb.Update, "events")
+_EVENTS = Sized(pb.Update, "events")
 _PROMPT = Sized(pb.Update, "prompt")
 _BY_TABLE = pb.Update(by_table=True).SerializeToString()
 _PROMPT_ID = Sized(pb.Prompt, "id")
 _LEGAL_MOVE = Sized(pb.Prompt, "legal_moves")
 _DEADLINE = Number(pb.Prompt, "deadline_ms")
-_ASKS_FOR_A_MOVE = pb.Prompt(kind=pb.PROMPT_KIND_MOVE).SerializeToString()
+_PROMPT_KIND = Number(pb.Prompt, "kind")
 
 _viewer_at = cache(Viewer)
 #: Games list the same few objects over and over. Each is kept, so that no other gets its `id`.
@@ -93,18 +94,20 @@ def position_of(table: Table, player_id: str) -> tuple[int, int]:
 
 def heading(table: Table, record: Record, cursor: str = "") -> bytes:
     """Where and when it happened."""
-    table_id, at = table.id.encode(), cursor.encode()
-    encoded = _TABLE_ID[len(table_id)] + table_id + _CURSOR[len(at)] + at + _TIME[table.time_ms]
+    out = BytesWriter()
+    _TABLE_ID.write(out, table.id.encode())
+    _CURSOR.write(out, cursor.encode())
+    _TIME.write(out, table.time_ms)
     if table.hand:
-        hand_id = table.hand.id.encode()
-        encoded += _HAND_ID[len(hand_id)] + hand_id
+        _HAND_ID.write(out, table.hand.id.encode())
     if record.HasField("act") and record.act.HasField("time_out"):
-        encoded += _BY_TABLE
-    return encoded
+        out.write(_BY_TABLE)
+    return out.getvalue()
 
 
-#: What happened, from the events that `visible` gave.
-telling = _EVENTS.holding
+def telling(events: list[Event], encoded: list[bytes] | None = None) -> bytes:
+    """What happened, from the events that `visible` gave. They may be encoded already."""
+    return _EVENTS.holding_each(encoded or encode_events(events))
 
 
 def prompting(table: Table, seat: int | None, legal_moves: bool = True) -> bytes:
@@ -113,27 +116,27 @@ def prompting(table: Table, seat: int | None, legal_moves: bool = True) -> bytes
     if hand is None or hand.settled is not None or seat is None or seat in hand.gone:
         return b""
     if hand.phase != pb.HAND_PHASE_PLAYING:
-        return _PROMPT.holding(_entropy_prompt(hand, seat).SerializeToString())
-    asked = game.prompt(hand.play, seat)
-    name = prompt_id(hand, asked.number if asked else None).encode()
-    prompt = _PROMPT_ID[len(name)] + name
+        return _PROMPT.holding(_entropy_prompt(hand, seat))
+    asked, out = game.prompt(hand.play, seat), BytesWriter()
+    _PROMPT_ID.write(out, prompt_id(hand, asked.number if asked else None).encode())
     if asked:
-        prompt += _ASKS_FOR_A_MOVE + _DEADLINE[asked.deadline_ms]
+        _PROMPT_KIND.write(out, pb.PROMPT_KIND_MOVE)
+        _DEADLINE.write(out, asked.deadline_ms)
     if legal_moves:
         for move in game.legal_moves(hand.play, seat):
-            prompt += _listings.get(id(move)) or _listing(move)
-    return _PROMPT[len(prompt)] + prompt
+            out.write(_listings.get(id(move)) or _listing(move))
+    return _PROMPT.holding(out.getvalue())
 
 
-def _entropy_prompt(hand: Hand, seat: int) -> pb.Prompt:
-    prompt = pb.Prompt()
-    prompt.id = prompt_id(hand)
-    if hand.awaits_entropy(seat):
-        reveal = hand.phase == pb.HAND_PHASE_REVEALING
-        prompt.id += ".reveal" if reveal else ".commit"
-        prompt.kind = pb.PROMPT_KIND_REVEAL_ENTROPY if reveal else pb.PROMPT_KIND_COMMIT_ENTROPY
-        prompt.deadline_ms = hand.entropy_deadline_ms
-    return prompt
+def _entropy_prompt(hand: Hand, seat: int) -> bytes:
+    if not hand.awaits_entropy(seat):
+        return _PROMPT_ID.holding(prompt_id(hand).encode())
+    reveal, out = hand.phase == pb.HAND_PHASE_REVEALING, BytesWriter()
+    _PROMPT_ID.write(out, (prompt_id(hand) + (".reveal" if reveal else ".commit")).encode())
+    kind = pb.PROMPT_KIND_REVEAL_ENTROPY if reveal else pb.PROMPT_KIND_COMMIT_ENTROPY
+    _PROMPT_KIND.write(out, kind)
+    _DEADLINE.write(out, hand.entropy_deadline_ms)
+    return out.getvalue()
 
 
 def _listing(move: Message) -> bytes:

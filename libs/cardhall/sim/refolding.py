@@ -61,7 +61,7 @@ def _check_table(log: TableLog, sights: Sequence[Sight], story: Story) -> None:
     story.work["updates"] += len(sights)
 
 
-def _matches(sight: Sight, table: Table, entry: Entry, seen: Sequence[Event]) -> bool:
+def _matches(sight: Sight, table: Table, entry: Entry, seen: list[Event]) -> bool:
     got, due = sight.update, Update()
     _forget_nicknames(got)
     if got.events:

@@ -81,7 +81,7 @@ class Bulletin:
         if entry.public:
             self.cursor = cursors.of(table, "")
             self._heading = updates.heading(table, entry.record, self.cursor)
-            self.public = self._heading + updates.telling(entry.public)
+            self.public = self._heading + _telling(entry, entry.public)
         #: Whether the events may hold a Player.
         self.names_players = False
         for event in entry.own:
@@ -95,13 +95,13 @@ class Bulletin:
             update = self.public
         elif not (seen := seen_by(table, entry, player_id)):
             return b""
-        elif seen == entry.public:
+        elif _the_same(seen, entry.public):
             update = self.public
         else:
             update = self._heading or updates.heading(
                 table, entry.record, self._cursors.of(table, player_id)
             )
-            update += updates.telling(seen)
+            update += _telling(entry, seen)
         if watcher.events_only:
             return update + updates.prompting(table, seat, watcher.legal_moves)
         if seat is not None:
@@ -119,6 +119,17 @@ def state_for(table: Table, watcher: Watcher) -> bytes:
 
 def not_invited() -> Refused:
     return Refused(Reason.REASON_FORBIDDEN, "This table is private, and you do not sit at it.")
+
+
+def _telling(entry: Entry, seen: list[Event]) -> bytes:
+    return updates.telling(seen, entry.encoded if seen is entry.events else None)
+
+
+def _the_same(events: list[Event], others: list[Event]) -> bool:
+    """The very same objects. Comparing what they hold would cost as much as encoding them."""
+    if len(events) != len(others):
+        return False
+    return all(event is others[at] for at, event in enumerate(events))
 
 
 def _leaves(event: Event, player_id: str) -> bool:

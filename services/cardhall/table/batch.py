@@ -9,7 +9,7 @@ from cardhall.api.table.v1.table_pb2 import TableSummary
 from cardhall.eventlog.chain import Entry
 from cardhall.eventlog.state import Table
 from cardhall.runtime.database import Transaction
-from cardhall.table.frames import OpenFrame
+from cardhall.table.frames import OpenFrame, link_response
 from cardhall.table.links import Link
 
 #: One client's stream or call.
@@ -108,7 +108,7 @@ class Batch:
 
     def send_frames(self, now_ms: int) -> None:
         for link, frames in self._outgoing.items():
-            link.send(b"".join([frame.close(now_ms) for frame in frames]))
+            link.send(link_response(frames, now_ms))
         self._outgoing.clear()
 
     def _add(self, shard: int, statement: str, *row: object) -> None:

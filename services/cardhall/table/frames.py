@@ -1,5 +1,7 @@
 """What one client is sent after a commit, gathered in its encoded form."""
 
+from librt.strings import BytesWriter
+
 from cardhall.api.table.v1.play_pb2 import Answer, Frame, WatchEnded
 from cardhall.api.table.v1.table_pb2 import Delivery, LinkResponse
 from cardhall.eventlog.encoding import Number, Sized
@@ -24,51 +26,58 @@ _SESSION = Number(Delivery, "session")
 class OpenFrame:
     """It goes as a Delivery's `plain_frame` if all that it holds is fit for one."""
 
-    __slots__ = ("_accepted", "_cursor", "_number", "_parts", "_plain", "_table_id", "ended")
+    __slots__ = ("_accepted", "_cursor", "_frame", "_number", "_plain", "_table_id", "ended")
 
     def __init__(self, session_number: int) -> None:
         self._number = session_number
-        self._table_id = ""
-        self._parts: list[bytes] = []
+        self._frame = BytesWriter()
         self._plain = True
-        self._cursor = self._accepted = b""
+        self._table_id = self._cursor = self._accepted = ""
         #: A frame's endings are read last, so what follows one needs a frame of its own.
         self.ended = False
 
     def add_update(self, table_id: str, update: bytes, plain_cursor: str = "") -> None:
         """Give the update's cursor only if it holds no Player."""
-        self._parts += (_UPDATE[len(update)], update)
+        _UPDATE.write(self._frame, update)
         if not plain_cursor or self._table_id not in ("", table_id):
             self._plain = False
-        self._table_id, self._cursor = table_id, plain_cursor.encode()
+        self._table_id, self._cursor = table_id, plain_cursor
 
     def accept(self, table_id: str, request_id: str, cursor: str) -> None:
-        request, table, at = request_id.encode(), table_id.encode(), cursor.encode()
-        answer = _ANSWER_REQUEST[len(request)] + request + _ANSWER_TABLE[len(table)] + table
-        answer += _ANSWER_CURSOR[len(at)] + at
-        self._parts += (_ANSWER[len(answer)], answer)
+        answer = BytesWriter()
+        _ANSWER_REQUEST.write(answer, request_id.encode())
+        _ANSWER_TABLE.write(answer, table_id.encode())
+        _ANSWER_CURSOR.write(answer, cursor.encode())
+        _ANSWER.write(self._frame, answer.getvalue())
         if self._accepted or self._table_id not in ("", table_id):
             self._plain = False
-        self._table_id, self._accepted = table_id, request
+        self._table_id, self._accepted = table_id, request_id
 
     def refuse(self, table_id: str, request_id: str, why: Refused) -> None:
         answer = Answer(request_id=request_id, table_id=table_id, refusal=why.to_proto())
-        self._parts.append(Frame(answers=[answer]).SerializeToString())
+        self._frame.write(Frame(answers=[answer]).SerializeToString())
         self._plain = False
 
     def end_watch(self, table_id: str, why: Refused) -> None:
         ended = WatchEnded(table_id=table_id, refusal=why.to_proto())
-        self._parts.append(Frame(ended=[ended]).SerializeToString())
+        self._frame.write(Frame(ended=[ended]).SerializeToString())
         self._plain, self.ended = False, True
 
     def close(self, now_ms: int) -> bytes:
-        """A LinkResponse that delivers the frame."""
-        frame = b"".join(self._parts) + _SERVER_TIME[now_ms]
-        delivery = _SESSION[self._number]
+        """A Delivery of the frame."""
+        _SERVER_TIME.write(self._frame, now_ms)
+        delivery = BytesWriter()
+        _SESSION.write(delivery, self._number)
         if self._plain:
-            table, at, request = self._table_id.encode(), self._cursor, self._accepted
-            delivery += _TABLE[len(table)] + table + _CURSOR[len(at)] + at
-            delivery += _ACCEPTED[len(request)] + request + _PLAIN_FRAME[len(frame)] + frame
-        else:
-            delivery += _FRAME[len(frame)] + frame
-        return _DELIVERY[len(delivery)] + delivery
+            _TABLE.write(delivery, self._table_id.encode())
+            _CURSOR.write(delivery, self._cursor.encode())
+            _ACCEPTED.write(delivery, self._accepted.encode())
+        (_PLAIN_FRAME if self._plain else _FRAME).write(delivery, self._frame.getvalue())
+        return delivery.getvalue()
+
+
+def link_response(frames: list[OpenFrame], now_ms: int) -> bytes:
+    response = BytesWriter()
+    for frame in frames:
+        _DELIVERY.write(response, frame.close(now_ms))
+    return response.getvalue()

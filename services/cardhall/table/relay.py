@@ -27,7 +27,9 @@ _RECHECK_S = 2
 _SAVE_EVERY_S = 5
 #: Play is only for following along, so the oldest is dropped while the bus is down.
 _PLAY_BATCHES_MAX = 2_000
+#: A message is full beyond this. The updates that fill it take it nowhere near the 1 MiB of NATS.
 _PLAY_MESSAGE_BYTES = 256 << 10
+_PLAY_UPDATES_AT_ONCE = 32
 
 _PLAYED = Sized(PlayBatch, "updates")
 
@@ -107,10 +109,11 @@ class Relay:
             while self._play:
                 game, updates = self._play.popleft()
                 messages = bodies.setdefault(game, [bytearray()])
-                for update in updates:
+                for start in range(0, len(updates), _PLAY_UPDATES_AT_ONCE):
                     if len(messages[-1]) > _PLAY_MESSAGE_BYTES:
                         messages.append(bytearray())
-                    messages[-1] += _PLAYED.holding(update)
+                    some = updates[start : start + _PLAY_UPDATES_AT_ONCE]
+                    messages[-1] += _PLAYED.holding_each(some)
             await self._env.bus.publish(
                 [
                     Envelope(f"{PLAY_SUBJECT}.{game}", bytes(body))

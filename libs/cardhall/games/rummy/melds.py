@@ -30,6 +30,7 @@ FACE_VALUE = {card: 10 if number == 1 else min(number, 10) for card, number in N
 #: By wild rank, what each card counts.
 VALUES = {wild: FACE_VALUE | dict.fromkeys(JOKERS[wild], 0) for wild in RANKS}
 
+_SHARED = {card: card for card in COPIES}
 _SAME_SUIT = {card: frozenset(rank + suit_of(card) for rank in RANKS) for card in PACK}
 _SUIT_AND_RANK = {
     card: 1 << SUITS.index(suit_of(card)) | 1 << len(SUITS) + NUMBER[card] for card in PACK
@@ -39,6 +40,11 @@ _TRAITS = {wild: _SUIT_AND_RANK | dict.fromkeys(JOKERS[wild], -1) for wild in RA
 
 #: A hand as it is arranged.
 Groups = tuple[tuple[str, ...], ...]
+
+
+def interned(cards: list[str]) -> tuple[str, ...]:
+    """The same cards in the strings that all tables share, which are hashed and in the cache."""
+    return tuple([_SHARED.get(card, card) for card in cards])
 
 
 def cards_in(groups: Groups) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.rummy.arranging import by_suit, groups_from, with_card, without_card
-from cardhall.games.rummy.melds import Groups, cards_in
+from cardhall.games.rummy.melds import Groups, cards_in, interned
 
 #: Builds a named tuple from all its fields at under half the cost of its constructor, and a seventh
 #: of that of `_replace`. For what happens in every turn.
@@ -131,8 +131,8 @@ def _changed(state: State, seat: int, **changes: Any) -> State:
 
 def _dealt(state: State, event: pb.Dealt) -> State:
     deal = Deal(state.deal.settings, event.wild_rank, event.dealer)
-    players = tuple([Player(by_suit(hand.cards[:])) for hand in event.hands[:]])
-    return State(deal, players, state.turn, tuple(event.stock[:]))
+    players = tuple([Player(by_suit(interned(hand.cards[:]))) for hand in event.hands[:]])
+    return State(deal, players, state.turn, interned(event.stock[:]))
 
 
 def _turn_started(state: State, event: pb.TurnStarted) -> State:
