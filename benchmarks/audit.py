@@ -33,6 +33,7 @@ from cardhall.table.batch import Batch
 from cardhall.table.dealer import advise
 from cardhall.table.keyring import Keyring
 from cardhall.table.schema import SCHEMA
+from cardhall.table.stretches import Stretch, StretchIds
 
 EVENTS_PER_S_MIN = 20_000
 MEMORY_GROWTH_MAX = 1.15
@@ -51,6 +52,7 @@ class Scribe:
         info.stack_max = game.seating(game.default_settings()).stack_min * HANDS_PER_TABLE
         self.table, self.keyring, self.batch, self.random = Table(info), keyring, batch, random
         self.strategy = best_strategy(game_name)
+        self.stretch: Stretch | None = None
 
     def play_hand(self) -> None:
         table, hand_id = self.table, WORLD.new_id("h")
@@ -94,7 +96,8 @@ class Scribe:
     def write(self, **cause: Any) -> None:
         entry = chain.append(self.table, Record(time_ms=START_MS, **cause), advise)
         assert entry is not None
-        self.batch.add_record(self.table, shard_of(self.table.id), entry, None, None)
+        shard = shard_of(self.table.id)
+        self.stretch = self.batch.add_record(self.table, shard, self.stretch, entry, None, None)
 
 
 async def play(data: Path, game: str, hands: int) -> None:
@@ -103,8 +106,10 @@ async def play(data: Path, game: str, hands: int) -> None:
     await migrate(db, SCHEMA)
     keyring = await Keyring.open(db, data / "secrets", WORLD)
     fact_heads = [await db.fetch_value("SELECT count(*) FROM facts")] * SHARDS
+    stretch_ids = StretchIds()
+    await stretch_ids.pass_stored(db)
     while (played := await db.fetch_value("SELECT count(*) FROM hands")) < hands:
-        scribe = Scribe(game, keyring, Batch(fact_heads), Random(played))
+        scribe = Scribe(game, keyring, Batch(fact_heads, stretch_ids), Random(played))
         for _ in range(HANDS_PER_TABLE):
             scribe.play_hand()
         async with db.transaction() as tx:

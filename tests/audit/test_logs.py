@@ -109,9 +109,17 @@ async def test_chips_that_appear_between_two_sound_hands_are_found(data, evening
     forged = played_otherwise(records, 8, read_keys(data / "secrets")[0])
     with unguarded(data, "table") as db:
         remove(db, hand, onwards=True)
+        table_id = records[0].table_id
+        db.execute(
+            "DELETE FROM stretches WHERE table_id = ? AND first_sequence >= ?",
+            (table_id, records[0].sequence),
+        )
         for body in forged:
-            row = (records[0].table_id, Record.FromString(body).sequence, body)
-            db.execute("INSERT INTO records VALUES (?, ?, NULL, NULL, 0, ?)", row)
+            place = (table_id, Record.FromString(body).sequence)
+            db.execute("INSERT INTO stretches VALUES (?1, ?2, -?2)", place)
+            db.execute(
+                "INSERT INTO records VALUES (?1, ?2, -?2, NULL, NULL, 0, ?3)", (*place, body)
+            )
     assert "does not begin as the log before it ends: seatings[0].stack" in problems(
         await verified(data)
     )

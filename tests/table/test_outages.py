@@ -197,7 +197,7 @@ async def test_snapshots_can_be_lost(tmp_path, loss):
         assert (rig.view("asha").seatings, rig.game_view("asha").seats) == (seatings, seats)
 
 
-@pytest.mark.parametrize("table", ["records", "facts", "offers"])
+@pytest.mark.parametrize("table", ["records", "stretches", "facts", "offers"])
 @simulated
 async def test_the_database_refuses_to_change_the_log(tmp_path, table):
     async with rig_in(tmp_path) as rig:

@@ -16,7 +16,7 @@ _BY_PACKAGE = {
     "runtime": "grpc_call grpc_messages grpc_peer_call ids shards",
     "runtime.http2": "client connection frames server stream wire",
     "table": "agenda audience batch clock commands dealer frames hall instructions journal live"
-    " timers watches",
+    " stretches timers watches",
 }
 
 MODULES = tuple(

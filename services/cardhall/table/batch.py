@@ -11,6 +11,7 @@ from cardhall.eventlog.state import Table
 from cardhall.runtime.database import Transaction
 from cardhall.table.frames import OpenFrame, link_response
 from cardhall.table.links import Link
+from cardhall.table.stretches import Stretch, StretchIds
 
 #: One client's stream or call.
 Session = tuple[Link, int]
@@ -18,7 +19,8 @@ Session = tuple[Link, int]
 _FACT_KINDS = frozenset(["seated", "topped_up", "item_used", "left", "settled", "closed"])
 
 # In the order in which they run.
-_RECORD = "INSERT INTO records VALUES ($1, $2, $3, $4, $5, $6)"
+_STRETCH = "INSERT INTO stretches VALUES ($1, $2, $3)"
+_RECORD = "INSERT INTO records VALUES ($1, $2, $3, $4, $5, $6, $7)"
 _FACT = "INSERT INTO facts VALUES ($1, $2, $3, $4)"
 _OFFER = "INSERT INTO offers VALUES ($1, $2)"
 _SNAPSHOT = (
@@ -38,13 +40,14 @@ _HAND_OPENED = (
 _HAND_SEALED = "UPDATE hands SET last_sequence = $2, ended_ms = $3 WHERE id = $1"
 _HAND_PLAYER = "INSERT INTO hand_players VALUES ($1, $2, $3)"
 _STATEMENTS = (
-    *(_RECORD, _FACT, _OFFER, _SNAPSHOT, _SUMMARY, _DAMAGE),
+    *(_STRETCH, _RECORD, _FACT, _OFFER, _SNAPSHOT, _SUMMARY, _DAMAGE),
     *(_HAND_OPENED, _HAND_SEALED, _HAND_PLAYER),
 )
 
 
 class Batch:
-    def __init__(self, fact_heads: list[int]) -> None:
+    def __init__(self, fact_heads: list[int], stretch_ids: StretchIds) -> None:
+        self._stretch_ids = stretch_ids
         self._fact_heads = fact_heads
         self._rows: defaultdict[str, list[tuple[object, ...]]] = defaultdict(list)
         self._frames: dict[Session, OpenFrame] = {}
@@ -71,14 +74,26 @@ class Batch:
         return frame
 
     def add_record(
-        self, table: Table, shard: int, entry: Entry, request: int | None, cursor: str | None
-    ) -> None:
+        self,
+        table: Table,
+        shard: int,
+        stretch: Stretch | None,
+        entry: Entry,
+        request: int | None,
+        cursor: str | None,
+    ) -> Stretch:
+        """Takes the stretch of the table's record before, and returns that of this one."""
+        if stretch is None or not stretch.has_room_for(table.sequence):
+            stretch = Stretch(self._stretch_ids.next(shard), table.sequence)
+            self._add(shard, _STRETCH, table.id, stretch.first_sequence, stretch.id)
         self.records += 1
         self.shards.add(shard)
-        row = (table.id, table.sequence, request, cursor, zlib.crc32(entry.body), entry.body)
+        body = entry.body
+        row = (table.id, table.sequence, stretch.id, request, cursor, zlib.crc32(body), body)
         self._rows[_RECORD].append(row)
         if entry.own:
             self._index(table, shard, entry)
+        return stretch
 
     def add_fact(self, fact: Fact) -> None:
         self._fact_heads[fact.shard] += 1

@@ -19,6 +19,7 @@ from cardhall.runtime.rpc import reason_name
 from cardhall.table.batch import Session
 from cardhall.table.dealer import Dealer, advise
 from cardhall.table.live import REQUESTS_REMEMBERED, LiveTable, Work
+from cardhall.table.stretches import select_records
 
 log = structlog.get_logger()
 
@@ -35,6 +36,7 @@ _REFUSALS_OF_OLD_COMMANDS = (
     Reason.REASON_NOT_SEATED,
     Reason.REASON_TABLE_CLOSED,
 )
+_OF_A_REQUEST = select_records("cursor, body", where="request = $4")
 #: Copying it takes a third of the time of making another.
 _BLANK_KEY = blake2b(digest_size=8)
 
@@ -158,16 +160,12 @@ class _Request:
         hall = self._commands.dealer.hall
         await hall.journal.flushed()
         table = live.require()
-        row = await hall.db.fetch_one(
-            "SELECT cursor, body FROM records WHERE table_id = $1 AND sequence > $2"
-            " AND request = $3 ORDER BY sequence DESC LIMIT 1",
-            live.id,
-            table.sequence - RETRY_WINDOW_RECORDS,
-            self._key,
-        )
-        if row is None:
+        first = table.sequence - RETRY_WINDOW_RECORDS + 1
+        rows = await hall.db.fetch(_OF_A_REQUEST, live.id, first, table.sequence, self._key)
+        if not rows:
             self._decide(live, advise)
             return
+        row = rows[-1]
         if self._command.HasField("move"):
             tidy(self._command.move.command, table.game.command_type)
         if parse(row["body"]).command != self._command:

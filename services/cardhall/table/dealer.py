@@ -89,7 +89,8 @@ class Dealer:
         cursor = bulletin.cursor or self.cursors.of(table, record.actor)
         live.resumption = Resumption(entry, *before) if before else None
         batch = self.hall.journal.batch
-        batch.add_record(table, live.shard, entry, request, None if request is None else cursor)
+        answer = None if request is None else cursor
+        live.stretch = batch.add_record(table, live.shard, live.stretch, entry, request, answer)
         if request is not None:
             live.requests.add(request)
         if snapshot is not None:

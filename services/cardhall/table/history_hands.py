@@ -7,8 +7,10 @@ from cardhall.audit.hand_file import opening_of, record_or_blank
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.database import Reader, Row
 from cardhall.runtime.paging import page_key, page_size, page_token
+from cardhall.table.stretches import select_records
 
-_BODY = "(SELECT body FROM records WHERE table_id = h.table_id AND sequence = {})"
+_BODIES = select_records("body")
+_BODY = f"({select_records('body', 'h.table_id', '{0}', '{0}')})"
 #: A hand's row, with its first record and the one that settles it.
 _COLUMNS = (
     f"h.*, {_BODY.format('h.first_sequence')} AS opening,"
@@ -78,13 +80,7 @@ def seat_of(row: Row, player_id: str) -> int | None:
 
 
 async def record_of(db: Reader, row: Row) -> pb.HandRecord:
-    rows = await db.fetch(
-        "SELECT body FROM records WHERE table_id = $1 AND sequence BETWEEN $2 AND $3"
-        " ORDER BY sequence",
-        row["table_id"],
-        row["first_sequence"],
-        row["last_sequence"],
-    )
+    rows = await db.fetch(_BODIES, row["table_id"], row["first_sequence"], row["last_sequence"])
     signers = (_opened(row).key_id, _record(rows[-1][0]).act.seal_hand.key_id if rows else "")
     return pb.HandRecord(
         hand_id=row["id"],
@@ -94,11 +90,8 @@ async def record_of(db: Reader, row: Row) -> pb.HandRecord:
 
 
 async def seal_of(db: Reader, row: Row) -> Seal:
-    body = await db.fetch_value(
-        "SELECT body FROM records WHERE table_id = $1 AND sequence = $2",
-        row["table_id"],
-        row["last_sequence"],
-    )
+    last = row["last_sequence"]
+    body = await db.fetch_value(_BODIES, row["table_id"], last, last)
     for event in _record(body).events:
         if event.HasField("sealed"):
             return event.sealed

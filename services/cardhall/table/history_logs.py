@@ -12,15 +12,16 @@ from cardhall.runtime.database import Reader
 from cardhall.runtime.paging import PAGE_SIZE_MAX, page_key, page_token
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.history_hands import as_bytes
+from cardhall.table.stretches import NEWEST, select_records
 
 PAGE_BYTES = 1 << 20
 _PAGE_TABLES = 200
 _READ_RECORDS = 500
-_NEWEST = 2**62
+_READ = f"{select_records('sequence, body')} LIMIT {_READ_RECORDS}"
 
 # A table shows up as long as its log or any index still knows of it.
 _NEXT_TABLE = (
-    "SELECT min(id) FROM (SELECT min(table_id) AS id FROM records WHERE table_id {0} $1"
+    "SELECT min(id) FROM (SELECT min(table_id) AS id FROM stretches WHERE table_id {0} $1"
     " UNION ALL SELECT min(id) FROM tables WHERE id {0} $1"
     " UNION ALL SELECT min(table_id) FROM hands WHERE table_id {0} $1) AS firsts"
 )
@@ -54,14 +55,10 @@ async def _fill(moment: Reader, part: pb.LogPart, after: int, room: int) -> tupl
         " ORDER BY number DESC LIMIT 1) AS newest WHERE last_sequence = 0",
         part.table_id,
     )
-    limit = unsealed["first_sequence"] - 1 if unsealed else _NEWEST
+    limit = unsealed["first_sequence"] - 1 if unsealed else NEWEST
     while room > 0:
         await asyncio.sleep(0)  # live tables go on
-        rows = await moment.fetch(
-            "SELECT sequence, body FROM records WHERE table_id = $1 AND sequence > $2"
-            " AND sequence <= $3 ORDER BY sequence LIMIT $4",
-            *(part.table_id, after, limit, _READ_RECORDS),
-        )
+        rows = await moment.fetch(_READ, part.table_id, min(max(after, 0), NEWEST) + 1, limit)
         bodies = [as_bytes(row[1]) for row in rows]
         part.records.extend(bodies)
         room -= sum(map(len, bodies)) + len(bodies)

@@ -13,6 +13,7 @@ from cardhall.table.batch import Batch
 from cardhall.table.clock import STALL_MS, Clock
 from cardhall.table.fencing import LeaseLost, write_under_lease
 from cardhall.table.metrics import Metrics
+from cardhall.table.stretches import StretchIds
 
 log = structlog.get_logger()
 
@@ -33,7 +34,8 @@ class Journal:
         self.epochs: dict[int, int] = {}
         #: The number of each shard's newest fact, counting those not yet committed.
         self.fact_heads = [0] * SHARDS
-        self._batch = Batch(self.fact_heads)
+        self.stretch_ids = StretchIds()
+        self._batch = Batch(self.fact_heads, self.stretch_ids)
         self._in_use = False
         self.on_commit: Callable[[Batch], None] = lambda batch: None
         self.on_failure: Callable[[], None] = lambda: None
@@ -71,7 +73,7 @@ class Journal:
             self._in_use = False
             if self._batch.empty:
                 continue
-            batch, self._batch = self._batch, Batch(self.fact_heads)
+            batch, self._batch = self._batch, Batch(self.fact_heads, self.stretch_ids)
             try:
                 if batch.shards:
                     await self._commit(batch)
@@ -111,7 +113,7 @@ class Journal:
         self.epochs.clear()
         self.on_failure()
         # The open batch rests on the failed one.
-        later, self._batch = self._batch, Batch(self.fact_heads)
+        later, self._batch = self._batch, Batch(self.fact_heads, self.stretch_ids)
         for waiter in batch.waiters + later.waiters:
             if not waiter.done():
                 message = "The table cannot write its log just now. Try again shortly."

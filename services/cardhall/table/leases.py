@@ -162,6 +162,7 @@ class Leases:
                 )
             ]
         heads = await fact_heads(self._db)
+        await self._hall.journal.stretch_ids.pass_stored(self._db)
         for shard in won:
             self._epochs[shard] = wanted[shard] + 1
             self._hall.journal.fact_heads[shard] = heads[shard]

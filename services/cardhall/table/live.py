@@ -9,6 +9,7 @@ from cardhall.eventlog.chain import Entry
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.table.batch import Session
+from cardhall.table.stretches import Stretch
 
 #: Known without a look at the log: the live hand's request ids, and at least this many in all.
 REQUESTS_REMEMBERED = 256
@@ -60,6 +61,8 @@ class LiveTable:
     #: Kept while it is the newest record, since it is all that most returning watchers missed.
     resumption: Resumption | None = None
     snapshot_sequence: int = 0
+    #: The one that holds the newest record.
+    stretch: Stretch | None = None
     watchers: dict[Session, Watcher] = field(default_factory=dict)
     errands: deque[Errand] = field(default_factory=deque)
     requests: set[int] = field(default_factory=set)

@@ -9,12 +9,14 @@ from cardhall.eventlog.chain import BrokenLog, Entry, fold, parse, table_before
 from cardhall.eventlog.state import Table
 from cardhall.runtime.database import Reader
 from cardhall.table.live import REQUESTS_REMEMBERED, LiveTable
+from cardhall.table.stretches import NEWEST, newest_stretch, select_records
 
-_NEWEST = 2**62
 _PAGE_RECORDS = 200
+_PAGE = f"{select_records('sequence, checksum, body')} LIMIT {_PAGE_RECORDS}"
+_REQUESTS = select_records("request", where="request IS NOT NULL")
 
 
-async def snapshot_before(db: Reader, table_id: str, step: int = _NEWEST) -> Table | None:
+async def snapshot_before(db: Reader, table_id: str, step: int = NEWEST) -> Table | None:
     """The newest sound snapshot up to a step."""
     row = await db.fetch_one(
         "SELECT checksum, body FROM snapshots WHERE table_id = $1 AND step <= $2"
@@ -35,13 +37,7 @@ async def replay(
 ) -> AsyncIterator[tuple[Table, Entry]]:
     """Folds the records after a snapshot, or all of them. Raises BrokenLog."""
     while True:
-        rows = await db.fetch(
-            "SELECT sequence, checksum, body FROM records WHERE table_id = $1 AND sequence > $2"
-            " ORDER BY sequence LIMIT $3",
-            table_id,
-            table.sequence if table else 0,
-            _PAGE_RECORDS,
-        )
+        rows = await db.fetch(_PAGE, table_id, table.sequence + 1 if table else 1, NEWEST)
         for sequence, checksum, body in rows:
             if not _intact(checksum, body):
                 raise BrokenLog(f"record {sequence} does not match its checksum")
@@ -61,6 +57,8 @@ async def load(db: Reader, live: LiveTable) -> str:
         return live.damage
     table = await snapshot_before(db, live.id)
     live.snapshot_sequence = table.sequence if table else 0
+    live.stretch = await newest_stretch(db, live.id)
+    known_sequence = max(known_sequence, live.stretch.first_sequence if live.stretch else 0)
     try:
         async for folded, _ in replay(db, live.id, table):
             table = folded
@@ -78,12 +76,9 @@ async def load(db: Reader, live: LiveTable) -> str:
 
 
 async def _recall(db: Reader, live: LiveTable, table: Table) -> None:
-    hand, since = table.live_hand, table.sequence - REQUESTS_REMEMBERED
-    rows = await db.fetch(
-        "SELECT request FROM records WHERE table_id = $1 AND sequence > $2 AND request IS NOT NULL",
-        live.id,
-        min(since, hand.first_sequence) if hand else since,
-    )
+    hand, first = table.live_hand, table.sequence - REQUESTS_REMEMBERED + 1
+    first = min(first, hand.first_sequence) if hand else first
+    rows = await db.fetch(_REQUESTS, live.id, first, table.sequence)
     live.earlier_requests = {request for (request,) in rows}
     if hand:
         must_void = await db.fetch_value("SELECT must_void FROM hands WHERE id = $1", hand.id)

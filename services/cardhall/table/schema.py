@@ -14,9 +14,13 @@ SCHEMA = Schema(
             # answer that a retry gets. The checksum guards the last record, which no hash covers.
             # Rows lie in the order of their writing, so a commit touches few of SQLite's pages.
             "CREATE TABLE records (table_id TEXT NOT NULL, sequence BIGINT NOT NULL,"
-            " request BIGINT, cursor TEXT, checksum BIGINT NOT NULL, body BYTEA NOT NULL,"
-            " PRIMARY KEY (table_id, sequence))",
+            " stretch BIGINT NOT NULL, request BIGINT, cursor TEXT, checksum BIGINT NOT NULL,"
+            " body BYTEA NOT NULL, PRIMARY KEY (stretch, sequence))",
             AppendOnly("records"),
+            # The way from a table to its records. stretches.py says why.
+            "CREATE TABLE stretches (table_id TEXT NOT NULL, first_sequence BIGINT NOT NULL,"
+            " id BIGINT NOT NULL UNIQUE, PRIMARY KEY (table_id, first_sequence)) WITHOUT ROWID",
+            AppendOnly("stretches"),
             "CREATE TABLE facts (shard BIGINT NOT NULL, number BIGINT NOT NULL,"
             " table_id TEXT NOT NULL, body BYTEA NOT NULL, PRIMARY KEY (shard, number))",
             AppendOnly("facts"),

@@ -59,6 +59,7 @@ class Logs:
         self._story = story
         self._db = sqlite3.connect(path, isolation_level=None)
         self._db.execute("PRAGMA synchronous = OFF")
+        self._last_row = 0
 
     def close(self) -> None:
         self._db.close()
@@ -71,23 +72,23 @@ class Logs:
         return [t.id for t in self.tables.values() if t.unsealed_hand or t.stacks or t.held]
 
     def read_new(self) -> Iterator[tuple[TableLog, Stored]]:
-        heads = self._db.execute("SELECT table_id, max(sequence) FROM records GROUP BY table_id")
-        for table_id, head in heads.fetchall():
+        sql = "SELECT rowid, table_id, body FROM records WHERE rowid > ? ORDER BY table_id, rowid"
+        for row, table_id, body in self._db.execute(sql, (self._last_row,)).fetchall():
+            self._last_row = max(self._last_row, row)
             table = self.tables.get(table_id) or self.tables.setdefault(
                 table_id, TableLog(table_id)
             )
-            if head > len(table.stored):
-                for body in self._bodies(table_id, len(table.stored)):
-                    yield table, self._take(table, body)
+            yield table, self._take(table, body)
 
     def check_unchanged(self) -> None:
+        sql = (
+            "SELECT body FROM stretches s JOIN records ON stretch = s.id WHERE s.table_id = ?"
+            " ORDER BY sequence"
+        )
         for table in self.tables.values():
-            if self._bodies(table.id, 0) != [stored.body for stored in table.stored]:
+            rows = self._db.execute(sql, (table.id,))
+            if [body for (body,) in rows] != [stored.body for stored in table.stored]:
                 self._story.broke("moves", f"the log of {table.id} changed after it was committed")
-
-    def _bodies(self, table_id: str, after: int) -> list[bytes]:
-        sql = "SELECT body FROM records WHERE table_id = ? AND sequence > ? ORDER BY sequence"
-        return [body for (body,) in self._db.execute(sql, (table_id, after))]
 
     def _take(self, table: TableLog, body: bytes) -> Stored:
         record, story = Record.FromString(body), self._story
