@@ -42,7 +42,7 @@ def decide(table: Table, record: Record, adviser: Adviser | None = None) -> list
 
 
 def prompt_id(hand: Hand, number: int | None = None) -> str:
-    return hand.numeral if number is None else f"{hand.numeral}.{number!s}"
+    return hand.numeral if number is None else hand.numeral + "." + str(number)
 
 
 def _command(draft: Draft, player_id: str, command: Command) -> None:
