@@ -14,7 +14,7 @@ from cardhall.runtime.shards import SHARDS
 from cardhall.runtime.world import World
 from cardhall.table.batch import Batch
 from cardhall.table.schema import SCHEMA
-from cardhall.table.stretches import NEWEST, StretchIds, newest_stretch, select_records
+from cardhall.table.stretches import NEWEST, StretchIds, newest_stretch, read_page, select_records
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
 from tests.table.rig import rig_in, table_info
@@ -64,6 +64,40 @@ async def test_every_range_is_read_whole_and_in_order_though_writers_change(db):
     for first, last in product(edges, edges):
         expected = [f"t_b {each}" for each in range(1, 101) if first <= each <= last]
         assert await read(db, "t_b", first, last) == expected
+
+
+@pytest.mark.parametrize("size", [1, 10, 32, 500])
+async def test_pages_go_on_past_a_gap(db, size):
+    stored = [*range(1, 16), *range(20, 41), *range(200, 240)]
+    await (await Writer(db).take("t_a", "t_b")).write(stored)
+    for first, last in product([1, 10, 16, 41, 235, 240], [30, 100, NEWEST]):
+        rows = await read_page(db, "body", "t_a", first, last, size)
+        assert [row[0] for row in rows] == [n for n in stored if first <= n <= last][:size]
+
+
+async def test_a_full_page_asks_for_no_more_of_the_log_than_itself(db):
+    await (await Writer(db).take("t_a")).write(range(1, 100))
+    ranges = []
+
+    class Spy:
+        async def fetch(self, query, table_id, first, last):
+            ranges.append((first, last))
+            return await db.fetch(query, table_id, first, last)
+
+    assert len(await read_page(Spy(), "body", "t_a", 11, NEWEST, 40)) == 40
+    assert ranges == [(11, 50)]
+
+
+async def test_the_id_of_a_lost_stretch_is_not_used_again(tmp_path):
+    db = await open_database("table", tmp_path, "", World())
+    await migrate(db, SCHEMA)
+    await (await Writer(db).take("t_a")).write([1, 2])
+    async with db.transaction() as tx:
+        await tx.execute("DROP TRIGGER stretches_no_delete")
+        await tx.execute("DELETE FROM stretches")
+    await (await Writer(db).take("t_b")).write([1])
+    assert await read(db, "t_b", 1, NEWEST) == ["t_b 1"]
+    await db.close()
 
 
 async def test_processes_that_hold_other_shards_never_choose_the_same_stretch(db):

@@ -12,12 +12,11 @@ from cardhall.runtime.database import Reader
 from cardhall.runtime.paging import PAGE_SIZE_MAX, page_key, page_token
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.history_hands import as_bytes
-from cardhall.table.stretches import NEWEST, select_records
+from cardhall.table.stretches import NEWEST, read_page
 
 PAGE_BYTES = 1 << 20
 _PAGE_TABLES = 200
 _READ_RECORDS = 500
-_READ = f"{select_records('sequence, body')} LIMIT {_READ_RECORDS}"
 
 # A table shows up as long as its log or any index still knows of it.
 _NEXT_TABLE = (
@@ -58,7 +57,8 @@ async def _fill(moment: Reader, part: pb.LogPart, after: int, room: int) -> tupl
     limit = unsealed["first_sequence"] - 1 if unsealed else NEWEST
     while room > 0:
         await asyncio.sleep(0)  # live tables go on
-        rows = await moment.fetch(_READ, part.table_id, min(max(after, 0), NEWEST) + 1, limit)
+        first = min(max(after, 0), NEWEST) + 1
+        rows = await read_page(moment, "body", part.table_id, first, limit, _READ_RECORDS)
         bodies = [as_bytes(row[1]) for row in rows]
         part.records.extend(bodies)
         room -= sum(map(len, bodies)) + len(bodies)

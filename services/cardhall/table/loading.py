@@ -9,10 +9,9 @@ from cardhall.eventlog.chain import BrokenLog, Entry, fold, parse, table_before
 from cardhall.eventlog.state import Table
 from cardhall.runtime.database import Reader
 from cardhall.table.live import REQUESTS_REMEMBERED, LiveTable
-from cardhall.table.stretches import NEWEST, newest_stretch, select_records
+from cardhall.table.stretches import NEWEST, newest_stretch, read_page, select_records
 
 _PAGE_RECORDS = 200
-_PAGE = f"{select_records('sequence, checksum, body')} LIMIT {_PAGE_RECORDS}"
 _REQUESTS = select_records("request", where="request IS NOT NULL")
 
 
@@ -37,7 +36,8 @@ async def replay(
 ) -> AsyncIterator[tuple[Table, Entry]]:
     """Folds the records after a snapshot, or all of them. Raises BrokenLog."""
     while True:
-        rows = await db.fetch(_PAGE, table_id, table.sequence + 1 if table else 1, NEWEST)
+        first = table.sequence + 1 if table else 1
+        rows = await read_page(db, "checksum, body", table_id, first, NEWEST, _PAGE_RECORDS)
         for sequence, checksum, body in rows:
             if not _intact(checksum, body):
                 raise BrokenLog(f"record {sequence} does not match its checksum")

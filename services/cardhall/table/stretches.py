@@ -5,7 +5,7 @@ write one such page for nearly every move. So a log is cut into short stretches,
 as they begin, and records are indexed by stretch. Those of all live tables then share a few pages.
 """
 
-from cardhall.runtime.database import Reader
+from cardhall.runtime.database import Reader, Row
 from cardhall.runtime.shards import SHARDS
 
 #: Stored data depends on it.
@@ -37,8 +37,10 @@ class StretchIds:
 
     async def pass_stored(self, db: Reader) -> None:
         """After taking shards, and before writing to them."""
-        highest = await db.fetch_value("SELECT max(id) FROM stretches")
-        self._count = max(self._count, (highest or 0) // SHARDS)
+        # Damage may have left either without the other.
+        for query in ("SELECT max(id) FROM stretches", "SELECT max(stretch) FROM records"):
+            highest = await db.fetch_value(query)
+            self._count = max(self._count, (highest or 0) // SHARDS)
 
 
 async def newest_stretch(db: Reader, table_id: str) -> Stretch | None:
@@ -61,3 +63,16 @@ def select_records(
         f" AND s.first_sequence > {first} - {STRETCH_RECORDS_MAX} AND s.first_sequence <= {last}"
         " ORDER BY s.first_sequence, r.sequence"
     )
+
+
+async def read_page(
+    db: Reader, columns: str, table_id: str, first: int, last: int, size: int
+) -> list[Row]:
+    """The first `size` records of a range: each one's sequence, and then the columns."""
+    query = f"{select_records(f'sequence, {columns}')} LIMIT {size}"
+    # PostgreSQL sorts the whole range before it applies the limit.
+    end = min(last, first + size - 1)
+    rows = list(await db.fetch(query, table_id, first, end))
+    if len(rows) < size and end < last:  # the log's end, or a gap in it
+        rows.extend(await db.fetch(query, table_id, rows[-1][0] + 1 if rows else first, last))
+    return rows[:size]
