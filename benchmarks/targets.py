@@ -2,17 +2,20 @@
 
 python benchmarks/targets.py [latency] [crowd] [history] [resume] [hints]
 
-Each check is one or two runs of `cardhall bench --pin`, whose options are printed as they start.
+Each check is made of runs of `cardhall bench --pin`, whose options are printed as they start.
 """
 
 import json
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from statistics import median
 from typing import Any, NamedTuple
 
 P99_TARGET_MS = 25
 HISTORY_HANDS = 1_000
+# Two like runs can differ by more than the growth allowed, so medians are compared.
+HISTORY_ROUNDS = 5
 
 
 class Figure(NamedTuple):
@@ -48,16 +51,21 @@ def crowd() -> Iterator[Figure]:
 
 def history() -> Iterator[Figure]:
     options = "--tables 100 --pace 200 --seconds 20 --restart all --history"
-    short, long = (bench(f"{options} {hands}") for hands in (HISTORY_HANDS, 10 * HISTORY_HANDS))
     measures = {
         "p50_ms": "p50, ms",
         "p99_ms": "p99, ms",
         "first_move_s": "restart to first move, s",
     }
+    short, long = [], []
+    for _ in range(HISTORY_ROUNDS):
+        short.append(bench(f"{options} {HISTORY_HANDS}"))
+        long.append(bench(f"{options} {10 * HISTORY_HANDS}"))
     for key, name in measures.items():
-        yield Figure(f"After {HISTORY_HANDS:,} hands: {name}", short[key])
-        yield Figure(f"After {10 * HISTORY_HANDS:,}", long[key], 1.5 * short[key])
-    yield Figure("Errors", short["errors"] + long["errors"], 1)
+        before, after = ([run[key] for run in runs] for runs in (short, long))
+        print(f"{name}: {before} then {after}", file=sys.stderr)
+        yield Figure(f"After {HISTORY_HANDS:,} hands: {name}", median(before))
+        yield Figure(f"After {10 * HISTORY_HANDS:,}", median(after), 1.5 * median(before))
+    yield Figure("Errors", sum(run["errors"] for run in short + long), 1)
 
 
 def resume() -> Iterator[Figure]:
