@@ -12,7 +12,7 @@ export PATH := $(BIN):$(PATH):/usr/sbin:$(CURDIR)/.tools/usr/sbin:$(CURDIR)/.too
 RUNTIME := .venv/has-runtime
 DEVELOPMENT := .venv/has-development
 WEB := services/web/node_modules/.package-lock.json
-PEERS := benchmarks/peers/node_modules/.package-lock.json
+PEERS := tools/benchmarks/peers/node_modules/.package-lock.json
 RELEASED_API := protos/released.binpb
 
 .PHONY: help run monitor demo compile bench test lint format protos dashboards web release-api pins \
@@ -27,24 +27,24 @@ run: $(RUNTIME) nats-server ## start the stack, with bots and the test store
 		exec $(BIN)/cardhall up --bots --data "$(DATA)" $(ARGS)
 
 monitor: $(RUNTIME) ## start Prometheus against the stack of `make run`
-	@tools/get-programs prometheus
-	@exec $(BIN)/python tools/monitor.py --data "$(DATA)" --port $(MONITOR_PORT)
+	@tools/scripts/get-programs prometheus
+	@exec $(BIN)/python tools/scripts/monitor.py --data "$(DATA)" --port $(MONITOR_PORT)
 
 demo: $(RUNTIME) nats-server ## watch bots play, then see the payouts and the audit
 	@$(BIN)/cardhall demo $(ARGS)
 
 compile: $(DEVELOPMENT) ## compile the path of a move, for speed
-	@tools/get-programs build-essential python3-dev
+	@tools/scripts/get-programs build-essential python3-dev
 	@$(BIN)/cardhall compile
 
 bench: $(RUNTIME) $(PEERS) nats-server ## measure Cardhall beside boardgame.io and Colyseus
 	-@$(MAKE) --no-print-directory compile
-	@$(BIN)/python benchmarks/peers/compare.py $(ARGS)
+	@$(BIN)/python tools/benchmarks/peers/compare.py $(ARGS)
 
 test: $(DEVELOPMENT) ## run all tests
-	@tools/get-programs nats-server prometheus postgresql chromium build-essential python3-dev
+	@tools/scripts/get-programs nats-server prometheus postgresql chromium build-essential python3-dev
 	@# The tests start hundreds of processes, and none should compile the source again.
-	@$(BIN)/python -m compileall -q libs services/cardhall
+	@$(BIN)/python -m compileall -q libs services/cardhall tools/cardhall
 	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --dist loadfile $(ARGS)
 
 lint: $(DEVELOPMENT) $(WEB) ## check style, types, layers, protos and generated code
@@ -54,8 +54,8 @@ lint: $(DEVELOPMENT) $(WEB) ## check style, types, layers, protos and generated 
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 	$(BIN)/buf breaking --against $(RELEASED_API)
-	$(BIN)/python tools/generate_api.py --check
-	$(BIN)/python tools/generate_dashboards.py --check
+	$(BIN)/python tools/scripts/generate_api.py --check
+	$(BIN)/python tools/scripts/generate_dashboards.py --check
 	cd services/web && npm run --silent check
 
 format: $(DEVELOPMENT) ## format the Python source
@@ -63,10 +63,10 @@ format: $(DEVELOPMENT) ## format the Python source
 	$(BIN)/ruff format .
 
 protos: $(DEVELOPMENT) ## generate the Python API from protos/
-	$(BIN)/python tools/generate_api.py
+	$(BIN)/python tools/scripts/generate_api.py
 
-dashboards: $(RUNTIME) ## write Grafana's dashboards from tools/generate_dashboards.py
-	$(BIN)/python tools/generate_dashboards.py
+dashboards: $(RUNTIME) ## write Grafana's dashboards from tools/scripts/generate_dashboards.py
+	$(BIN)/python tools/scripts/generate_dashboards.py
 
 web: $(WEB) ## build the browser client's bundle
 	cd services/web && npm run --silent build
@@ -84,7 +84,7 @@ pins: ## pin the newest dependencies; needs uv
 
 # Without it the stack runs in one process, and says so.
 nats-server:
-	-@tools/get-programs nats-server
+	-@tools/scripts/get-programs nats-server
 
 $(RUNTIME): pyproject.toml requirements/runtime.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Cardhall needs Python 3.11 or later. Name one with PYTHON=.")'
@@ -101,5 +101,5 @@ $(DEVELOPMENT): $(RUNTIME) requirements/development.txt
 $(WEB): services/web/package-lock.json
 	cd services/web && npm ci --no-audit --no-fund --silent
 
-$(PEERS): benchmarks/peers/package-lock.json
-	cd benchmarks/peers && npm ci --no-audit --no-fund --ignore-scripts --silent
+$(PEERS): tools/benchmarks/peers/package-lock.json
+	cd tools/benchmarks/peers && npm ci --no-audit --no-fund --ignore-scripts --silent

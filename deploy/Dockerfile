@@ -9,6 +9,7 @@ COPY pyproject.toml README.md ./
 COPY protos protos
 COPY libs libs
 COPY services/cardhall services/cardhall
+COPY tools/cardhall tools/cardhall
 RUN /opt/cardhall/bin/pip install --no-cache-dir --constraint requirements/development.txt '.[compile]' \
     && /opt/cardhall/bin/cardhall compile \
     && /opt/cardhall/bin/pip uninstall --yes mypy

@@ -12,15 +12,15 @@ from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.api.table.v1.table_pb2 import CloseTableRequest
 from cardhall.api.table.v1.table_rpc import TableAdminClient
-from cardhall.audit.archive import Archive
-from cardhall.audit.hand_file import opening_of
-from cardhall.audit.ledger import reconcile
-from cardhall.audit.receipts import Held
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.formats.hand_file import opening_of
+from cardhall.audit.hands.receipts import Held
+from cardhall.audit.ledger.reconciliation import reconcile
+from cardhall.gateway.auth.tokens import TokenSigner
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
-from cardhall.gateway.tokens import Tokens
-from cardhall.runtime.secrets import Secrets
+from cardhall.runtime.secrets import SecretStore
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.archives import open_archive
+from cardhall.stack.offline_source import open_archive
 from cardhall.table.keyring import make_key
 from tests.support.players import Players
 from tests.support.waiting import until
@@ -51,12 +51,12 @@ class Evening:
 
 
 def staff_token(stack, role=Role.ROLE_AUDITOR):
-    tokens = Tokens(Secrets(stack.data / "secrets", stack.world), stack.world)
+    tokens = TokenSigner(SecretStore(stack.data / "secrets", stack.world), stack.world)
     return tokens.for_staff("Staff", role, 3_600_000)
 
 
 def auditor(stack, players):
-    return Archive.over(players.client(token=staff_token(stack)).channel)
+    return DataSource.over(players.client(token=staff_token(stack)).channel)
 
 
 async def seat_all(players, names, room="rummy-junior", **options):

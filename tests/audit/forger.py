@@ -11,7 +11,7 @@ from cardhall.eventlog import chain
 from cardhall.eventlog.fairness import commitment_statement, seal_statement
 from cardhall.eventlog.packing import pack
 from cardhall.games.cards import PACK
-from cardhall.table.dealer import advise
+from cardhall.table.tables.record_writer import advise
 
 
 def parsed(hand):

@@ -9,7 +9,7 @@ from hashlib import sha256
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from cardhall.audit.hand_file import lines_of, opening_of
+from cardhall.audit.formats.hand_file import lines_of, opening_of
 from cardhall.client import connect
 from cardhall.stack.local import local_stack
 from cardhall.table.keyring import read_keys

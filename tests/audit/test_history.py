@@ -9,18 +9,18 @@ from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1.history_rpc import HistoryClient, ShowcaseClient
 from cardhall.api.table.v1.play_pb2 import PROMPT_KIND_COMMIT_ENTROPY, Command, Entropy
-from cardhall.audit.hand_file import opening_of
-from cardhall.audit.ledger import reconcile
-from cardhall.audit.verifying import verify_all
+from cardhall.audit.formats.hand_file import opening_of
+from cardhall.audit.hands.verifying import verify_all
+from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.client.entropy import EntropyKeeper
 from cardhall.eventlog.packing import unpack
+from cardhall.runtime.db.sqlite import SqliteDatabase
 from cardhall.runtime.rpc import Caller
-from cardhall.runtime.sqlite import SqliteDatabase
 from cardhall.runtime.world import World
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.archives import open_archive
 from cardhall.stack.in_process import InProcessStack
-from cardhall.table import history
+from cardhall.stack.offline_source import open_archive
+from cardhall.table.handlers import history
 from tests.audit.evening import SETTINGS, auditor, end_by_leaving, seat_all, unguarded
 from tests.audit.forger import parsed
 from tests.support.players import Players
@@ -159,7 +159,7 @@ async def test_replays_take_turns_with_other_work_and_one_caller_cannot_fill_the
     hand = evening.of_game("trail")[0]
     player = Caller(opening_of(hand.records[0]).seats[0].player.id)
     db = SqliteDatabase(evening.data / "table.sqlite3", World(), read_only=True)
-    handlers, request = history.History(db), pb.ReplayHandRequest(hand_id=hand.hand_id)
+    handlers, request = history.HistoryService(db), pb.ReplayHandRequest(hand_id=hand.hand_id)
     calls = [handlers.replay_hand(request, player) for _ in range(6)]
     work, turns = asyncio.gather(*calls, return_exceptions=True), 0
     while not work.done():

@@ -9,11 +9,11 @@ from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import CloseTableRequest
 from cardhall.api.table.v1.table_rpc import TableAdminClient
 from cardhall.api.wallet.v1 import ledger_pb2 as pb
-from cardhall.audit.archive import Archive
-from cardhall.audit.ledger import reconcile
-from cardhall.audit.verifying import verify_all
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.hands.verifying import verify_all
+from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.archives import open_archive
+from cardhall.stack.offline_source import open_archive
 from tests.audit.evening import SETTINGS, auditor, end_by_leaving, seat_all, staff_token, unguarded
 from tests.support.players import Players
 from tests.support.waiting import simulated, until
@@ -129,7 +129,7 @@ async def test_play_that_goes_on_during_the_audit_is_never_a_discrepancy(tmp_pat
                 return await direct.unary(method, request, metadata)
 
         while not play.done():
-            books = await reconcile(Archive.over(Slow()))
+            books = await reconcile(DataSource.over(Slow()))
             assert books.discrepancies == []
             transfers_seen.append(books.transfers)
             assert len(transfers_seen) < 100

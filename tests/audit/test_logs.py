@@ -4,10 +4,10 @@ import pytest
 
 from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.api.table.v1.log_pb2 import Record
-from cardhall.audit import workers
-from cardhall.audit.verifying import verify_all, verify_hands
-from cardhall.stack.archives import open_archive
-from cardhall.table import history_logs
+from cardhall.audit.hands import workers
+from cardhall.audit.hands.verifying import verify_all, verify_hands
+from cardhall.stack.offline_source import open_archive
+from cardhall.table.history import log_queries
 from cardhall.table.keyring import read_keys
 from tests.audit.evening import unguarded
 from tests.audit.forger import parsed, played_otherwise
@@ -46,8 +46,8 @@ async def test_small_pages_and_other_processes_give_the_same_report(data, evenin
     with unguarded(data, "table") as db:
         remove(db, evening.of_game("rummy")[1])
     whole = await verified(data, receipts=evening.receipts.iterdir())
-    monkeypatch.setattr(history_logs, "PAGE_BYTES", 2_000)
-    monkeypatch.setattr(history_logs, "_READ_RECORDS", 7)
+    monkeypatch.setattr(log_queries, "PAGE_BYTES", 2_000)
+    monkeypatch.setattr(log_queries, "_READ_RECORDS", 7)
     assert await verified(data, receipts=evening.receipts.iterdir()) == whole
     monkeypatch.setattr(workers, "_BATCH_CHECKS", 1)
     spread = await verified(data, receipts=evening.receipts.iterdir(), workers=2)

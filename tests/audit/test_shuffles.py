@@ -2,14 +2,14 @@ from random import Random
 
 import pytest
 
-from cardhall.audit.shuffles import Tally, chi_square_tail, generated_deals
+from cardhall.audit.hands.shuffles import ShuffleCounts, chi_square_tail, generated_deals
 from cardhall.games.chance import Dice
 from cardhall.games.interface import Sample
 from cardhall.games.registry import find_game
 
 
 def flagged(game, deals):
-    tally = Tally()
+    tally = ShuffleCounts()
     for deal in generated_deals(find_game(game), deals, Random(1)):
         tally.add(*deal)
     findings, left_out = tally.findings()
@@ -56,7 +56,7 @@ def test_dice_that_favour_the_first_choice_are_flagged(monkeypatch):
 
 
 def test_one_odd_result_among_many_tests_is_corrected_for():
-    tally, odds = Tally(), {"heads": 1, "tails": 1}
+    tally, odds = ShuffleCounts(), {"heads": 1, "tails": 1}
     for toss in range(100):
         samples = [Sample(f"coin {coin}", ["heads", "tails"][toss % 2], odds) for coin in range(99)]
         tally.add("coins", [*samples, Sample("odd", "heads" if toss < 68 else "tails", odds)])
@@ -67,6 +67,6 @@ def test_one_odd_result_among_many_tests_is_corrected_for():
 
 
 def test_an_impossible_outcome_is_flagged_at_once():
-    tally = Tally()
+    tally = ShuffleCounts()
     tally.add("coins", [Sample("coin", "edge", {"heads": 1, "tails": 1})])
     assert tally.findings()[0][0].biased

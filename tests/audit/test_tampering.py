@@ -8,9 +8,9 @@ import pytest
 
 from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1.log_pb2 import Act, Record
-from cardhall.audit.keys import Keys
-from cardhall.audit.receipts import Held
-from cardhall.audit.stretches import LoneHand
+from cardhall.audit.hands.keys import Keys
+from cardhall.audit.hands.receipts import Held
+from cardhall.audit.hands.segments import LoneHand
 from cardhall.eventlog.packing import pack, unpack
 from cardhall.runtime.world import World
 from cardhall.table.keyring import make_key, read_keys

@@ -3,12 +3,12 @@ import json
 
 import pytest
 
-from cardhall.audit.ledger import reconcile
-from cardhall.audit.verifying import verify_all
+from cardhall.audit.hands.verifying import verify_all
+from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.bench.crowd import ROOMS_FILE
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
-from cardhall.stack.archives import open_archive
 from cardhall.stack.local import local_stack
+from cardhall.stack.offline_source import open_archive
 from tests.support.commands import cardhall
 
 pytestmark = pytest.mark.processes

@@ -5,8 +5,8 @@ import ssl
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from cardhall.chaos.inquest import hold_inquest
-from cardhall.stack.archives import open_archive
+from cardhall.chaos.final_checks import hold_inquest
+from cardhall.stack.offline_source import open_archive
 
 #: One table of each game.
 FEW = {"rummy-novice": 2, "thirty-spades": 3, "trail-arcade": 1}

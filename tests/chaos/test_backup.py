@@ -7,20 +7,20 @@ import shutil
 import pytest
 
 from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
-from cardhall.audit.ledger import reconcile
-from cardhall.audit.verifying import verify_all
-from cardhall.backup import stillness
+from cardhall.audit.hands.verifying import verify_all
+from cardhall.audit.ledger.reconciliation import reconcile
+from cardhall.backup import pause_offers
 from cardhall.backup.restoring import restore_backup
 from cardhall.backup.stores import find_stores
 from cardhall.backup.taking import take_backup
-from cardhall.chaos.inquest import hold_inquest
+from cardhall.chaos.final_checks import hold_inquest
 from cardhall.chaos.run import crowd_at, settings_for
 from cardhall.client import connect
 from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
-from cardhall.stack.archives import open_archive
 from cardhall.stack.in_process import InProcessStack
 from cardhall.stack.local import local_stack
+from cardhall.stack.offline_source import open_archive
 from tests.chaos.checks import FEW, nothing_was_lost
 from tests.support.commands import report
 from tests.support.players import Players
@@ -193,7 +193,7 @@ async def test_a_backup_needs_data_a_new_folder_and_its_keys_elsewhere(played, t
 
 @pytest.mark.processes
 async def test_a_backup_gives_up_while_an_offer_cannot_be_seen_through(tmp_path, monkeypatch):
-    monkeypatch.setattr(stillness, "_IN_FLIGHT_S", 0.3)
+    monkeypatch.setattr(pause_offers, "_IN_FLIGHT_S", 0.3)
     async with local_stack(tmp_path / "data") as stack, connect(stack.gateway) as asha:
         # As for services that were started one by one, matchmaking is asked directly.
         (stack.data / "stack.json").unlink()

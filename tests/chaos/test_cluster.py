@@ -21,18 +21,18 @@ from cardhall.chaos.faults import Tally, until_ready
 from cardhall.chaos.run import crowd_at, settings_for
 from cardhall.chaos.takeover import Takeovers
 from cardhall.client import connect, dial
-from cardhall.gateway.tokens import Tokens
-from cardhall.runtime.credentials import Credentialed
-from cardhall.runtime.migrations import open_database
-from cardhall.runtime.secrets import Secrets
+from cardhall.gateway.auth.tokens import TokenSigner
+from cardhall.runtime.db.migrations import open_database
+from cardhall.runtime.rpc.credentials import Credentialed
+from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.settings import SERVICES
 from cardhall.runtime.world import World
-from cardhall.stack.archives import open_archive
 from cardhall.stack.local import local_stack
+from cardhall.stack.offline_source import open_archive
 from cardhall.stack.ports import Ports
 from cardhall.stack.postgres_server import Postgres
 from cardhall.stack.supervisor import Supervisor
-from cardhall.table.leases import owners
+from cardhall.table.cluster.leases import owners
 from tests.chaos.checks import FEW, metric, nothing_was_lost
 from tests.support.certificates import self_signed
 from tests.support.refusals import refused
@@ -60,7 +60,7 @@ class Cluster(NamedTuple):
         return crowd_at(self.stack, FEW, self.authority)
 
     def secrets(self):
-        return Secrets(self.stack.data / "secrets", World())
+        return SecretStore(self.stack.data / "secrets", World())
 
     async def until_shared(self):
         async def shared():
@@ -146,7 +146,7 @@ async def test_an_owner_that_wakes_after_the_takeover_has_lost_its_shards(cluste
 
 async def test_a_drained_node_hands_over_every_shard_and_a_rolling_restart_aborts_no_hand(cluster):
     stack, drained = cluster.stack, cluster.stack.places["table"].address
-    token = Tokens(cluster.secrets(), World()).for_staff("Wei", Role.ROLE_OPERATOR, 600_000)
+    token = TokenSigner(cluster.secrets(), World()).for_staff("Wei", Role.ROLE_OPERATOR, 600_000)
     async with (
         cluster.crowd() as crowd,
         connect(stack.gateway, ca_file=cluster.authority, token=token) as operator,

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from cardhall.api.table.v1.play_pb2 import Command
-from cardhall.chaos.inquest import hold_inquest
+from cardhall.chaos.final_checks import hold_inquest
 from cardhall.chaos.takeover import silence_ended_s
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.archives import archive_of
+from cardhall.stack.offline_source import archive_of
 from tests.support.commands import cardhall
 from tests.support.players import Players
 from tests.support.waiting import simulated, until

@@ -5,8 +5,8 @@ import pytest
 from cardhall.api.matchmaking.v1.lobby_pb2 import ListRoomsRequest, ListTablesRequest
 from cardhall.api.rummy.v1 import rummy_pb2
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
-from cardhall.bots.company import keep_company
 from cardhall.bots.exhibition import exhibit
+from cardhall.bots.fill_seats import keep_company
 from cardhall.bots.runner import best_strategy
 from cardhall.eventlog.packing import unpack
 from tests.client.lines import all_updates, events_in, hall

@@ -12,13 +12,13 @@ from subprocess import PIPE
 
 import pytest
 
-from cardhall.bots.company import keep_company
+from cardhall.bots.fill_seats import keep_company
 from cardhall.bots.runner import Bot
 from cardhall.client import connect
 from cardhall.eventlog.fairness import entropy_commitment
-from cardhall.runtime.grpc_server import serve_grpc
+from cardhall.runtime.rpc.grpc_server import serve_grpc
+from cardhall.runtime.rpc.tls import grpc_context
 from cardhall.runtime.settings import ServiceSettings
-from cardhall.runtime.tls import grpc_context
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
 from tests.client.lines import INSTANT, lay, next_turn

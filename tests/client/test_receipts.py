@@ -7,10 +7,10 @@ from google.protobuf import json_format
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_PLAYING, HandView, TableView, Update
 from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.api.trail.v1 import trail_pb2 as trail
-from cardhall.audit.verifying import verify_all
+from cardhall.audit.hands.verifying import verify_all
 from cardhall.client import receipts
 from cardhall.eventlog.fairness import seed_commitment
-from cardhall.stack.archives import archive_of
+from cardhall.stack.offline_source import archive_of
 from tests.client.lines import all_updates, events_in, hall, lay, next_turn
 from tests.support.refusals import refused
 from tests.support.waiting import simulated

@@ -11,11 +11,11 @@ from cardhall.eventlog.chain import fold, table_before
 from cardhall.eventlog.schedule import next_act
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.facts import positions_of
+from cardhall.runtime.events.fact_follower import positions_of
 from cardhall.runtime.settings import SERVICES
 from cardhall.sim.virtual import VirtualWorld
 from cardhall.stack.in_process import InProcessStack
-from cardhall.table.leases import fact_heads
+from cardhall.table.cluster.leases import fact_heads
 from tests.support.players import Players
 from tests.support.waiting import until
 

@@ -20,8 +20,8 @@ from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.client.session import bearer
 from cardhall.eventlog.decisions import prompt_id
 from cardhall.games.registry import find_game, game_names
+from cardhall.gateway.auth.tokens import TokenSigner
 from cardhall.gateway.forwarding import api_services, is_public
-from cardhall.gateway.tokens import Tokens
 from cardhall.runtime import rpc
 from tests.fuzz.messages import ODD_TOKENS, ROUNDS, SEED, Fuzzer
 from tests.fuzz.mutations import mutated
@@ -65,7 +65,7 @@ class Regulars:
         await self.hall.settle()
         tables = [await self.seat(game) for game in games]
         await self.hall.settle()
-        tokens = Tokens(self.hall.running["gateway"].env.secrets, self.hall.world)
+        tokens = TokenSigner(self.hall.running["gateway"].env.secrets, self.hall.world)
         self._operator = tokens.for_staff("olga", Role.ROLE_OPERATOR, 3_600_000)
         ids = [client.player.id for client in self.clients]
         self.fuzzer.sense |= {

@@ -14,10 +14,10 @@ from structlog.testing import capture_logs
 
 from cardhall.api.table.v1.history_pb2 import ExportHandRequest
 from cardhall.api.table.v1.log_pb2 import Record
-from cardhall.audit.verifying import verify_files
+from cardhall.audit.hands.verifying import verify_files
 from cardhall.games.registry import find_game, game_names
-from cardhall.matchmaking.rooms_file import load_rooms
-from cardhall.runtime import tls
+from cardhall.matchmaking.rooms.rooms_file import load_rooms
+from cardhall.runtime.rpc import tls
 from cardhall.runtime.settings import SERVICES, SettingsError, load_settings
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.stack.in_process import app_module

@@ -9,8 +9,8 @@ from google.rpc.status_pb2 import Status
 
 from cardhall.api.common.v1.common_pb2 import Refusal
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.grpc_client import GrpcChannel
-from cardhall.runtime.grpc_server import serve_grpc
+from cardhall.runtime.rpc.grpc_client import GrpcChannel
+from cardhall.runtime.rpc.grpc_server import serve_grpc
 
 
 def envelope(payload):

@@ -16,8 +16,8 @@ from cardhall.api.table.v1.play_pb2 import Command, Move, PromptKind, Watch
 from cardhall.api.table.v1.table_pb2 import MakeOfferRequest
 from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.games.registry import find_game
+from cardhall.gateway.auth.tokens import TokenSigner
 from cardhall.gateway.forwarding import api_services
-from cardhall.gateway.tokens import Tokens
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.world import World
@@ -107,7 +107,7 @@ async def guest(stack, nickname="Asha", *, bot=False, metadata=()):
 
 
 def staff(stack, role="operator", name="night shift"):
-    tokens = Tokens(stack.running["gateway"].env.secrets, stack.world)
+    tokens = TokenSigner(stack.running["gateway"].env.secrets, stack.world)
     return Caller(
         stack.channel(), tokens.for_staff(name, Role.Value(f"ROLE_{role.upper()}"), 10**9)
     )

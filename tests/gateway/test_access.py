@@ -9,7 +9,7 @@ from cardhall.api.table.v1.play_pb2 import Command, Leave, Watch
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.credentials import on_behalf_of
+from cardhall.runtime.rpc.credentials import on_behalf_of
 from cardhall.runtime.settings import SERVICES
 from tests.gateway.doors import open_doors
 from tests.gateway.harness import METHODS, TABLE, Stream, guest, nobody, real, reason, seat, staff

@@ -5,9 +5,9 @@ import jwt
 import pytest
 
 from cardhall.api.common.v1.common_pb2 import Role
-from cardhall.gateway.accounts import SESSIONS_MAX
-from cardhall.gateway.names import checked_nickname
-from cardhall.gateway.tokens import PLAYER_KEY, STAFF_KEY
+from cardhall.gateway.auth.accounts import SESSIONS_MAX
+from cardhall.gateway.auth.names import checked_nickname
+from cardhall.gateway.auth.tokens import PLAYER_KEY, STAFF_KEY
 from tests.gateway.harness import Caller, guest, nobody, real, staff, virtual
 from tests.support.commands import cardhall
 from tests.support.refusals import refused

@@ -14,9 +14,9 @@ from cardhall.api.common.v1.common_pb2 import Refusal
 from cardhall.api.gateway.v1.play_pb2 import WatchRequest
 from cardhall.api.gateway.v1.play_rpc import PlayClient
 from cardhall.api.table.v1.play_pb2 import Watch
-from cardhall.gateway import http_door
-from cardhall.gateway.http_door import HttpDoor
-from cardhall.gateway.routes import Response, Route
+from cardhall.gateway.http import http_server
+from cardhall.gateway.http.http_server import HttpApplication
+from cardhall.gateway.http.routes import Response, Route
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.settings import SettingsError
 from tests.gateway.doors import envelope, open_doors, unpadded_base64
@@ -34,7 +34,7 @@ async def stack(tmp_path, monkeypatch):
     (static := tmp_path / "static").mkdir()
     (static / "index.html").write_text("<p>The lobby</p>")
     (static / "app-AB12CD34.js").write_text("deal();" * 100)
-    monkeypatch.setattr(http_door, "STATIC", static)
+    monkeypatch.setattr(http_server, "STATIC", static)
     async with real(tmp_path, "table", allowed_origins=[PARTNER]) as stack:
         yield stack
 
@@ -179,7 +179,7 @@ async def test_a_plain_route_gets_the_raw_query_and_its_refusals_become_statuses
         return Response(body=request.query.encode() + request.body)
 
     env, _, server = stack.running["gateway"]
-    door = HttpDoor(server, env.settings, [Route("POST", "/echo/", echo)], lambda _: None)
+    door = HttpApplication(server, env.settings, [Route("POST", "/echo/", echo)], lambda _: None)
     async with httpx.AsyncClient(transport=httpx.ASGITransport(door), base_url=PARTNER) as http:
         assert (await http.post("/echo/a?x=%2F&y", content=b"!")).text == "x=%2F&y!"
         assert (await http.post("/echo/gone")).status_code == 404

@@ -4,7 +4,7 @@ from ipaddress import ip_network
 import pytest
 
 from cardhall.api.table.v1.play_pb2 import Command, Leave, Watch
-from cardhall.gateway.limits import client_address, remember
+from cardhall.gateway.rate_limits import client_address, remember
 from cardhall.gateway.settings import Settings
 from cardhall.runtime import rpc
 from cardhall.runtime.settings import SettingsError, load_settings

@@ -8,8 +8,8 @@ from hyperframe import frame as hyper
 
 from cardhall.api.gateway.v1.play_pb2 import PlayRequest, PlayResponse
 from cardhall.api.table.v1.play_pb2 import Command, Watch
-from cardhall.runtime.grpc_client import GrpcChannel
-from cardhall.runtime.grpc_server import serve_grpc
+from cardhall.runtime.rpc.grpc_client import GrpcChannel
+from cardhall.runtime.rpc.grpc_server import serve_grpc
 from tests.gateway.harness import (
     TABLE,
     Stream,
@@ -22,8 +22,8 @@ from tests.gateway.harness import (
     seat,
     story,
 )
+from tests.runtime.rpc.rig import PLAY, data, enveloped, frame, opening, peer_of, reason_in, setting
 from tests.support.waiting import until
-from tests.transport.rig import PLAY, data, enveloped, frame, opening, peer_of, reason_in, setting
 
 
 class Venue:

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from cardhall.api.gateway.v1.player_pb2 import FindPlayersRequest
-from cardhall.gateway.directory import PlayerDirectoryHandlers
+from cardhall.gateway.handlers.player import PlayerService
 from cardhall.runtime import rpc
-from cardhall.runtime.migrations import open_database
+from cardhall.runtime.db.migrations import open_database
 from tests.gateway.harness import TABLE, Stream, Twin, guest, real, seat, staff, virtual
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
@@ -85,7 +85,7 @@ async def test_the_directory_reads_a_stopped_stacks_folder(tmp_path):
         asha = await guest(stack)
     db = await open_database("gateway", tmp_path, "", stack.world, read_only=True)
     request = FindPlayersRequest(nickname="asha")
-    found = await PlayerDirectoryHandlers(db).find_players(request, rpc.Caller())
+    found = await PlayerService(db).find_players(request, rpc.Caller())
     await db.close()
     assert [account.player.id for account in found.accounts] == [asha.id]
 

@@ -7,9 +7,9 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from cardhall.api.gateway.v1.account_pb2 import GameCenterIdentity
-from cardhall.gateway import game_center
+from cardhall.gateway.auth import game_center
+from cardhall.gateway.auth.studio import Studio
 from cardhall.gateway.settings import Settings
-from cardhall.gateway.studio import Studio
 from cardhall.runtime.settings import SettingsError
 from cardhall.sim.virtual import START_MS
 from tests.gateway.harness import guest, nobody, real, staff, virtual

@@ -3,9 +3,9 @@ import asyncio
 import structlog
 
 from cardhall.api.table.v1.play_pb2 import Command, Leave, Watch
-from cardhall.gateway.play import KEEP_ALIVE_S
-from cardhall.gateway.switchboard import ADRIFT_MAX_S
-from cardhall.runtime.database import DatabaseUnavailable
+from cardhall.gateway.handlers.play import KEEP_ALIVE_S
+from cardhall.gateway.play.router import ADRIFT_MAX_S
+from cardhall.runtime.db.database import DatabaseUnavailable
 from cardhall.runtime.shards import shard_of
 from cardhall.stack.in_process import InProcessStack
 from tests.gateway.harness import (

@@ -9,10 +9,10 @@ from PIL import Image, ImageChops, ImageFont
 from pydantic import ValidationError
 
 from cardhall.gateway.settings import Settings
-from cardhall.gateway.share_page import Caption
-from cardhall.gateway.share_preview import draw_preview, legible
-from cardhall.gateway.shelf import WAITING_MAX, Shelf
-from cardhall.table import history
+from cardhall.gateway.sharing.share_cache import WAITING_MAX, ShareCache
+from cardhall.gateway.sharing.share_page import Caption
+from cardhall.gateway.sharing.share_preview import draw_preview, legible
+from cardhall.table.handlers import history
 from tests.client.lines import lay
 from tests.gateway.doors import open_doors
 from tests.gateway.harness import Caller, Twin, nobody, real, staff, virtual
@@ -208,7 +208,7 @@ def test_the_longest_words_stay_clear_of_the_cards():
 
 
 async def test_a_crowd_has_a_thing_made_once_and_the_shelf_is_bounded():
-    shelf, made, go = Shelf(bytes_max=20), [], asyncio.Event()
+    shelf, made, go = ShareCache(bytes_max=20), [], asyncio.Event()
 
     async def get(key):
         async def make():

@@ -1,7 +1,7 @@
 import pytest
 
-from cardhall.leaderboard import projector
-from cardhall.runtime import facts
+from cardhall.leaderboard.projection import projector
+from cardhall.runtime.events import fact_follower
 from tests.leaderboard.scoreroom import Scoreroom
 
 
@@ -9,7 +9,7 @@ from tests.leaderboard.scoreroom import Scoreroom
 def _short_waits(monkeypatch):
     """PostgreSQL needs the real clock, on which the service's pauses would add up."""
     monkeypatch.setattr(projector, "GATHER_S", 0.002)
-    monkeypatch.setattr(facts, "CATCH_UP_EVERY_S", 0.05)
+    monkeypatch.setattr(fact_follower, "CATCH_UP_EVERY_S", 0.05)
 
 
 @pytest.fixture

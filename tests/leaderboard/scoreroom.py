@@ -18,9 +18,9 @@ from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import ReadFactsResponse
 from cardhall.games.registry import find_game
 from cardhall.runtime import rpc
-from cardhall.runtime.bus import Envelope
-from cardhall.runtime.credentials import on_behalf_of
-from cardhall.runtime.local_network import Node
+from cardhall.runtime.events.bus import Envelope
+from cardhall.runtime.rpc.credentials import on_behalf_of
+from cardhall.runtime.rpc.local_network import Node
 from cardhall.runtime.shards import SHARDS
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack

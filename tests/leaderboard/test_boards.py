@@ -3,8 +3,8 @@ import pytest
 from cardhall.api.common.v1.common_pb2 import Access, Ranking, Role
 from cardhall.api.leaderboard.v1 import board_pb2 as pb
 from cardhall.runtime import rpc
-from cardhall.runtime.credentials import on_behalf_of
-from cardhall.runtime.paging import page_token
+from cardhall.runtime.rpc.credentials import on_behalf_of
+from cardhall.runtime.rpc.paging import page_token
 from tests.leaderboard.scoreroom import DAY, NOON_MS, WEEK, Scoreroom, at, seat
 from tests.support.refusals import refused
 

@@ -9,7 +9,7 @@ import pytest
 from cardhall.api.leaderboard.v1 import events_pb2 as events
 from cardhall.api.leaderboard.v1.admin_pb2 import RebuildRequest, RetryParkedFactsRequest
 from cardhall.games import registry
-from cardhall.leaderboard import projector
+from cardhall.leaderboard.projection import projector
 from tests.leaderboard.scoreroom import DAY, NOON_MS, Scoreroom, at, seat
 from tests.support.refusals import refused
 from tests.support.waiting import until

@@ -11,14 +11,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cardhall.api.common.v1.common_pb2 import Ranking
-from cardhall.leaderboard import spans
 from cardhall.leaderboard.app import SCHEMAS
-from cardhall.leaderboard.boards import Board
-from cardhall.leaderboard.ladders import open_ladder
-from cardhall.leaderboard.periods import ALL_TIME, Period
-from cardhall.leaderboard.scoring import Score
-from cardhall.leaderboard.standings import Standings
-from cardhall.runtime.migrations import migrate, open_database
+from cardhall.leaderboard.boards import rank_index
+from cardhall.leaderboard.boards.catalogue import Board
+from cardhall.leaderboard.boards.ladders import open_ladder
+from cardhall.leaderboard.boards.periods import ALL_TIME, Period
+from cardhall.leaderboard.boards.scoring import Score
+from cardhall.leaderboard.boards.standings import Standings
+from cardhall.runtime.db.migrations import migrate, open_database
 from cardhall.runtime.world import World
 
 FOR_EVER = Period(ALL_TIME, "")
@@ -27,9 +27,9 @@ FOR_EVER = Period(ALL_TIME, "")
 @pytest.fixture
 def stored(tmp_path, database_url, monkeypatch):
     """A runner and a database that outlive Hypothesis's examples."""
-    monkeypatch.setattr(spans, "ENTRIES_PER_SPAN_MAX", 4)
-    monkeypatch.setattr(spans, "FAN_OUT", 4)
-    monkeypatch.setattr(spans, "SHRINK_BEFORE_MERGING", 4)
+    monkeypatch.setattr(rank_index, "ENTRIES_PER_SPAN_MAX", 4)
+    monkeypatch.setattr(rank_index, "FAN_OUT", 4)
+    monkeypatch.setattr(rank_index, "SHRINK_BEFORE_MERGING", 4)
     with asyncio.Runner() as runner:
         db = runner.run(open_database("leaderboard", tmp_path, database_url, World()))
         runner.run(migrate(db, *SCHEMAS))
@@ -57,7 +57,7 @@ class Twin:
                 theirs = {player: gain for player, gain in gains.items() if is_bot(player) == bots}
                 ladder = await open_ladder(tx, self.board, FOR_EVER, bots)
                 await ladder.add(tx, Ranking.RANKING_NET_CHIPS, theirs)
-            await spans.recut(tx)
+            await rank_index.recut(tx)
         for player, gain in gains.items():
             chips, reached_ms = self.scores.get(player, (0, 0))
             self.scores[player] = (chips + gain.value, max(reached_ms, gain.reached_ms))
@@ -114,8 +114,8 @@ def test_spans_stay_few_and_right_while_every_score_climbs(stored):
 
 
 async def test_no_query_of_a_busy_board_scans_a_table_that_grows(tmp_path, monkeypatch):
-    monkeypatch.setattr(spans, "ENTRIES_PER_SPAN_MAX", 8)
-    monkeypatch.setattr(spans, "FAN_OUT", 4)
+    monkeypatch.setattr(rank_index, "ENTRIES_PER_SPAN_MAX", 8)
+    monkeypatch.setattr(rank_index, "FAN_OUT", 4)
     statements = set()
     connect = sqlite3.connect
 

@@ -4,8 +4,8 @@ import pytest
 from openskill.models import PlackettLuce
 
 from cardhall.api.leaderboard.v1.statistics_pb2 import GameStatistics
-from cardhall.leaderboard import projector
-from cardhall.leaderboard.plackett_luce import Rating, after_hand
+from cardhall.leaderboard.projection import projector
+from cardhall.leaderboard.ratings.plackett_luce import Rating, after_hand
 from tests.leaderboard.scoreroom import NOON_MS, seat
 from tests.support.refusals import refused
 

@@ -14,7 +14,7 @@ from cardhall.api.trail.v1 import trail_pb2
 from cardhall.api.wallet.v1.escrow_pb2 import HoldRequest
 from cardhall.api.wallet.v1.escrow_rpc import EscrowClient
 from cardhall.refusals import Refused
-from cardhall.runtime.database import DatabaseUnavailable
+from cardhall.runtime.db.database import DatabaseUnavailable
 from tests.matchmaking.venue import (
     FAILED,
     NOVICE,

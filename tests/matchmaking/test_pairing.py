@@ -4,7 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cardhall.games.interface import Seating
-from cardhall.matchmaking.pairing import Company, OpenTable, Party, Seeker, pair, tables_to_break
+from cardhall.matchmaking.tickets.pairing import (
+    Company,
+    OpenTable,
+    Party,
+    Seeker,
+    pair,
+    tables_to_break,
+)
 
 TWO_TO_FIVE, DUEL, TRIO = Seating(2, 5), Seating(2, 2), Seating(3, 3)
 PATIENCE_MS = 5_000

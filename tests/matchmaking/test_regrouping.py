@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from cardhall.api.table.v1.events_pb2 import LEAVE_REASON_REGROUPED
-from cardhall.audit.ledger import reconcile
-from cardhall.audit.verifying import verify_all
+from cardhall.audit.hands.verifying import verify_all
+from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.archives import archive_of
+from cardhall.stack.offline_source import archive_of
 from tests.matchmaking.venue import START, Gate, lost, open_venue, reply_lost, rummy_room
 from tests.support.players import Players
 from tests.support.waiting import simulated, until

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cardhall.api.rummy.v1 import rummy_pb2
 from cardhall.api.trail.v1 import trail_pb2
-from cardhall.matchmaking.rooms_file import DEFAULT_ROOMS, load_rooms
+from cardhall.matchmaking.rooms.rooms_file import DEFAULT_ROOMS, load_rooms
 from cardhall.runtime.settings import SettingsError
 from tests.matchmaking.venue import open_venue, rummy_room
 from tests.support.waiting import simulated

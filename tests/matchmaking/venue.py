@@ -18,9 +18,9 @@ from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
 from cardhall.refusals import Refused
-from cardhall.runtime.credentials import Credentialed, on_behalf_of
 from cardhall.runtime.rpc import Caller, unavailable
-from cardhall.runtime.secrets import Secrets
+from cardhall.runtime.rpc.credentials import Credentialed, on_behalf_of
+from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.world import World
 from cardhall.sim.virtual import VirtualLoop, VirtualStack, VirtualWorld
 from cardhall.stack.in_process import InProcessStack
@@ -117,7 +117,7 @@ class Venue(InProcessStack):
         return db
 
     def inner(self, service):
-        credential = Secrets(self.data / "secrets", self.world).stack_credential
+        credential = SecretStore(self.data / "secrets", self.world).stack_credential
         return Credentialed(self.channel(service), credential)
 
     def guest(self, name, *, bot=False):

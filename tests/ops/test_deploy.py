@@ -12,7 +12,7 @@ import nats
 import pytest
 import yaml
 
-from cardhall.runtime import host
+from cardhall.runtime.process import host
 from cardhall.runtime.settings import SERVICES, load_settings, split_address
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack, app_module

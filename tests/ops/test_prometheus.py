@@ -13,8 +13,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from cardhall.api.gateway.v1.monitor_pb2 import GetChartsRequest
 from cardhall.api.gateway.v1.monitor_rpc import MonitorClient
-from cardhall.cli.admin.door import Door
-from cardhall.gateway.charts import CHARTS, WINDOW
+from cardhall.cli.admin.connection import Door
+from cardhall.gateway.operators.charts import CHARTS, WINDOW
 from cardhall.stack.local import local_stack
 from tests.ops.rig import DEPLOY, ROOMS, ROOT, bot_load, get, monitor
 from tests.support.commands import cardhall

@@ -13,12 +13,12 @@ from cardhall.api.gateway.v1.play_pb2 import SendRequest
 from cardhall.api.gateway.v1.play_rpc import PlayClient
 from cardhall.api.table.v1.play_pb2 import Command, Leave
 from cardhall.client import connect
-from cardhall.gateway.monitor import Monitor
+from cardhall.gateway.handlers.monitor import MonitorService
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
+from cardhall.runtime.db.monitor import DatabaseMonitor
 from cardhall.runtime.settings import SERVICES, ServiceSettings, SettingsError, load_settings
-from cardhall.runtime.storage import Storage
 from cardhall.runtime.world import World
 from cardhall.stack.local import local_stack
 from cardhall.stack.postgres_server import Postgres
@@ -75,7 +75,7 @@ async def test_the_forecast_follows_the_last_hours_growth():
 
     clock, registry = asyncio.get_running_loop().time, CollectorRegistry()
     started_s = clock()
-    storage = Storage(Growing(), ServiceSettings(database_capacity="100MB"), registry)
+    storage = DatabaseMonitor(Growing(), ServiceSettings(database_capacity="100MB"), registry)
     jobs = [asyncio.create_task(job()) for job in storage.jobs]
     await asyncio.sleep(10_000)
     left_s = registry.get_sample_value("cardhall_disk_time_left_seconds")
@@ -85,7 +85,7 @@ async def test_the_forecast_follows_the_last_hours_growth():
 
 
 async def refusal_of(url, span_ms=0):
-    monitor = Monitor(Settings(prometheus_url=url), World())
+    monitor = MonitorService(Settings(prometheus_url=url), World())
     with pytest.raises(Refused) as charts:
         await monitor.get_charts(GetChartsRequest(span_ms=span_ms), rpc.Caller())
     if not span_ms:

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from cardhall.runtime.database import DatabaseUnavailable
-from cardhall.runtime.migrations import AppendOnly, Schema, migrate, open_database
+from cardhall.runtime.db.database import DatabaseUnavailable
+from cardhall.runtime.db.migrations import AppendOnly, Schema, migrate, open_database
 from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
 

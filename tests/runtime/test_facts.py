@@ -6,8 +6,13 @@ from copy import copy
 from prometheus_client import CollectorRegistry
 
 from cardhall.api.table.v1.play_pb2 import Leave
-from cardhall.runtime.facts import FOLLOWER_SCHEMA, FactFollower, is_routine, positions_of
-from cardhall.runtime.migrations import migrate
+from cardhall.runtime.db.migrations import migrate
+from cardhall.runtime.events.fact_follower import (
+    FOLLOWER_SCHEMA,
+    FactFollower,
+    is_routine,
+    positions_of,
+)
 from tests.support.waiting import simulated, until
 from tests.table.rig import rig_in, table_info
 

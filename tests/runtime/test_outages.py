@@ -16,12 +16,12 @@ import structlog
 from cardhall.api.gateway.v1.play_rpc import PlayClient
 from cardhall.api.table.v1.table_pb2 import MakeOfferRequest
 from cardhall.client import connect, dial
-from cardhall.runtime.database import DatabaseUnavailable
-from cardhall.runtime.migrations import open_database
-from cardhall.runtime.telemetry import configure_logging
+from cardhall.runtime.db.database import DatabaseUnavailable
+from cardhall.runtime.db.migrations import open_database
+from cardhall.runtime.process.telemetry import configure_logging
 from cardhall.runtime.world import World
 from cardhall.stack.local import local_stack
-from cardhall.table.forwarding import pass_offer_on
+from cardhall.table.cluster.forwarding import pass_offer_on
 from tests.support.refusals import refused
 from tests.support.servers import free_port
 from tests.support.waiting import until

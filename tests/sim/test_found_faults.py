@@ -1,8 +1,8 @@
 """Faults that the simulator found across services, each cut down to its cause."""
 
-from cardhall.audit.verifying import verify_all
+from cardhall.audit.hands.verifying import verify_all
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.archives import open_archive
+from cardhall.stack.offline_source import open_archive
 from tests.support.players import Players
 from tests.support.waiting import simulated, until
 

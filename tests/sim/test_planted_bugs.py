@@ -11,12 +11,12 @@ from cardhall.cli.sim import app
 from cardhall.eventlog.state import Table
 from cardhall.games.interface import ALL_OPEN
 from cardhall.games.registry import find_game
-from cardhall.runtime.facts import FactFollower
+from cardhall.runtime.events.fact_follower import FactFollower
 from cardhall.sim.run import simulate
-from cardhall.table.batch import Batch
-from cardhall.table.dealer import Dealer
-from cardhall.table.journal import Journal
-from cardhall.wallet import records
+from cardhall.table.storage.batch import Batch
+from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.tables.record_writer import RecordWriter
+from cardhall.wallet.ledger import ledger_queries
 
 SEEDS_TO_CATCH_MAX = 40
 
@@ -32,7 +32,7 @@ def around(patch, owner, name):
 
 
 def acknowledge_before_the_commit(patch):
-    @around(patch, Journal, "_commit")
+    @around(patch, GroupCommit, "_commit")
     async def _(commit, journal, batch):
         batch.send_frames(journal._clock.now_ms())
         await commit(journal, batch)
@@ -41,7 +41,7 @@ def acknowledge_before_the_commit(patch):
 def settle_without_a_key(patch):
     """The wallet's position would also stop a second delivery, so that guard goes too."""
     numbers, first = count(), {}
-    patch.setattr(records, "settlement_key", lambda hand_id: f"settlement:{next(numbers)}")
+    patch.setattr(ledger_queries, "settlement_key", lambda hand_id: f"settlement:{next(numbers)}")
 
     @around(patch, FactFollower, "_take")
     async def _(take, follower, facts):
@@ -79,14 +79,14 @@ def show_the_card_drawn_from_the_stock(patch):
 
 
 def log_each_act_with_its_seed(patch):
-    @around(patch, Dealer, "act")
+    @around(patch, RecordWriter, "act")
     def _(act, dealer, live, now_ms, what):
         structlog.get_logger().debug("act", seed=what.open_hand.seed.hex())
         act(dealer, live, now_ms, what)
 
 
 def go_on_after_an_outage_without_resuming(patch):
-    @around(patch, Dealer, "act")
+    @around(patch, RecordWriter, "act")
     def _(act, dealer, live, now_ms, what):
         if not what.HasField("resume"):
             act(dealer, live, now_ms, what)

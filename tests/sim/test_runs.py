@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from cardhall.cli.sim import app
 from cardhall.sim import model
+from cardhall.sim.faults.fault_plan import CHANCES
 from cardhall.sim.run import simulate
-from cardhall.sim.weather import CHANCES
 from tests.support.commands import cardhall
 from tests.support.isolation import no_threads_or_sockets
 
@@ -68,6 +68,6 @@ def test_the_model_imports_none_of_the_code_that_it_judges():
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("cardhall.")
     }
-    allowed = ("cardhall.api.", "cardhall.sim.model.", "cardhall.sim.story")
+    allowed = ("cardhall.api.", "cardhall.sim.model.", "cardhall.sim.trace")
     assert imported
     assert [name for name in imported if not name.startswith(allowed)] == []

@@ -147,6 +147,6 @@ def test_a_service_starts_without_what_only_others_need(service, tmp_path):
         "serve", service, "--data", tmp_path, CARDHALL_LOG_LEVEL="loud", PYTHONPROFILEIMPORTTIME="1"
     )
     imported = set(re.findall(r"\| +([\w.]+)$", run.stderr, re.MULTILINE))
-    assert "cardhall.runtime.host" in imported
+    assert "cardhall.runtime.process.host" in imported
     others = {f"cardhall.{other}" for other in SERVICES if other != service}
     assert not imported & {*others, "cardhall.bots", "rich.console", "asyncpg", "openskill"}

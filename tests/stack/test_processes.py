@@ -14,17 +14,17 @@ from cardhall.api.table.v1.table_pb2 import ReadFactsRequest
 from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
-from cardhall.audit.ledger import reconcile
-from cardhall.audit.verifying import verify_all
+from cardhall.audit.hands.verifying import verify_all
+from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.bots.rummy import play_strong
 from cardhall.bots.runner import Bot
 from cardhall.client import connect, dial
 from cardhall.compiled.loading import current_build
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
-from cardhall.runtime.credentials import Credentialed
-from cardhall.runtime.nats_bus import STREAMS
-from cardhall.stack.archives import open_archive
+from cardhall.runtime.events.nats_bus import STREAMS
+from cardhall.runtime.rpc.credentials import Credentialed
 from cardhall.stack.local import local_stack
+from cardhall.stack.offline_source import open_archive
 from cardhall.stack.processes import is_ready
 from tests.support.refusals import refused
 from tests.support.waiting import until

@@ -15,8 +15,8 @@ from cardhall.api.table.v1.table_rpc import TableAdminClient, TableClient
 from cardhall.eventlog.packing import pack, unpack
 from cardhall.games.registry import find_game
 from cardhall.refusals import Refused
-from cardhall.runtime.credentials import Credentialed
-from cardhall.runtime.secrets import Secrets
+from cardhall.runtime.rpc.credentials import Credentialed
+from cardhall.runtime.secrets import SecretStore
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from tests.support.waiting import until
 
@@ -61,7 +61,7 @@ class Rig(AsyncExitStack):
     def __init__(self, stack):
         super().__init__()
         self.stack = stack
-        credential = Secrets(stack.data / "secrets", stack.world).stack_credential
+        credential = SecretStore(stack.data / "secrets", stack.world).stack_credential
         channel = Credentialed(stack.channel("table"), credential)
         self.tables, self.admin = TableClient(channel), TableAdminClient(channel)
         #: By session, which is a name here.

@@ -7,7 +7,7 @@ from cardhall.api.table.v1.play_pb2 import Answer, Frame, Update
 from cardhall.api.table.v1.table_pb2 import Delivery, LinkResponse
 from cardhall.eventlog.encoding import Number, Sized, encode_events
 from cardhall.refusals import Reason, Refused
-from cardhall.table.frames import OpenFrame, link_response
+from cardhall.table.viewers.frames import OpenFrame, link_response
 from tests.support.waiting import simulated, until
 from tests.table.rig import DROP, frame_of, rig_in
 

@@ -1,12 +1,12 @@
 import asyncio
 
-from cardhall.table.links import Link, Links
+from cardhall.table.viewers.gateway_links import GatewayLink, GatewayLinks
 from tests.support.waiting import simulated
 
 
 @simulated
 async def test_a_link_is_lost_by_the_gateways_silence_and_not_by_the_tables_own_stall():
-    links, link = Links(), Link()
+    links, link = GatewayLinks(), GatewayLink()
     links.open[link] = None
 
     await asyncio.sleep(10)  # the table service does not look meanwhile

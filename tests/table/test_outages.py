@@ -7,9 +7,9 @@ import pytest
 from cardhall.api.table.v1.table_pb2 import CloseTableRequest, FindTablesRequest, LinkRequest
 from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.api.trail.v1 import trail_pb2 as trail
-from cardhall.runtime.credentials import Credentialed
-from cardhall.runtime.database import DatabaseUnavailable
-from cardhall.runtime.secrets import Secrets
+from cardhall.runtime.db.database import DatabaseUnavailable
+from cardhall.runtime.rpc.credentials import Credentialed
+from cardhall.runtime.secrets import SecretStore
 from cardhall.table.schema import begin_log
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
@@ -143,7 +143,7 @@ async def test_timers_wait_for_a_gateway_that_has_stopped_reading_too(tmp_path):
 
     async with rig_in(tmp_path) as rig:
         await rig.deal("asha", "wei")
-        credential = Secrets(tmp_path / "secrets", rig.stack.world).stack_credential
+        credential = SecretStore(tmp_path / "secrets", rig.stack.world).stack_credential
         frozen = TableClient(Credentialed(rig.stack.running["table"].server, credential))
         async with aclosing(frozen.link(one_beat())) as responses:
             await anext(responses)

@@ -5,9 +5,9 @@ import asyncio
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import ReadFactsRequest
 from cardhall.runtime import rpc
-from cardhall.runtime.facts import FACTS_SUBJECT
+from cardhall.runtime.events.fact_follower import FACTS_SUBJECT
 from cardhall.runtime.shards import SHARDS
-from cardhall.table.relay import Relay
+from cardhall.table.publisher import Publisher
 from tests.runtime.test_facts import keep_settling
 from tests.support.waiting import simulated
 from tests.table.rig import TABLE, rig_in
@@ -45,13 +45,13 @@ async def test_facts_of_a_time_without_the_bus_are_published_afterwards(tmp_path
 
 @simulated
 async def test_a_fact_that_only_the_log_has_is_published_while_others_flow(tmp_path, monkeypatch):
-    note = Relay.note
+    note = Publisher.note
 
     def overlook_one_table(relay, batch):
         batch.facts = [fact for fact in batch.facts if fact.table.id != TABLE]
         note(relay, batch)
 
-    monkeypatch.setattr(Relay, "note", overlook_one_table)
+    monkeypatch.setattr(Publisher, "note", overlook_one_table)
     async with rig_in(tmp_path) as rig:
         heard = listen(rig)
         await keep_settling(rig)

@@ -9,12 +9,18 @@ import pytest
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.eventlog.chain import Entry
 from cardhall.eventlog.state import Table
-from cardhall.runtime.migrations import migrate, open_database
+from cardhall.runtime.db.migrations import migrate, open_database
 from cardhall.runtime.shards import SHARDS
 from cardhall.runtime.world import World
-from cardhall.table.batch import Batch
 from cardhall.table.schema import SCHEMA
-from cardhall.table.stretches import NEWEST, StretchIds, newest_stretch, read_page, select_records
+from cardhall.table.storage.batch import Batch
+from cardhall.table.storage.stretches import (
+    NEWEST,
+    StretchIds,
+    newest_stretch,
+    read_page,
+    select_records,
+)
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
 from tests.table.rig import rig_in, table_info

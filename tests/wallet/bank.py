@@ -11,8 +11,8 @@ from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
 from cardhall.api.wallet.v1.store_rpc import CallbackClient, StoreClient
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
 from cardhall.refusals import Refused
-from cardhall.runtime.credentials import on_behalf_of
 from cardhall.runtime.rpc import Caller
+from cardhall.runtime.rpc.credentials import on_behalf_of
 from cardhall.runtime.world import World
 from cardhall.sim.virtual import START_MS
 

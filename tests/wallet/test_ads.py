@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from cardhall.api.wallet.v1 import store_pb2 as pb
-from cardhall.wallet import admob
+from cardhall.wallet.providers import admob
 from tests.support.refusals import refused
 from tests.wallet.bank import HOUR_MS, outcome_name
 from tests.wallet.providers import AD_UNIT, Google, new_key, offer_wall_callback

@@ -8,11 +8,11 @@ import pytest
 from cardhall.api.wallet.v1 import ledger_pb2 as pb
 from cardhall.api.wallet.v1.admin_pb2 import GetPlayerWalletRequest
 from cardhall.api.wallet.v1.events_pb2 import Transferred
-from cardhall.runtime.migrations import open_database
+from cardhall.runtime.db.migrations import open_database
 from cardhall.runtime.rpc import Caller
-from cardhall.wallet.accounts import CHIPS, HOUSE, ISSUER, move, stake_of, wallet_of
-from cardhall.wallet.audit import LedgerAudit
-from cardhall.wallet.ledger import BALANCE_MAX, Ledger, LedgerError
+from cardhall.wallet.handlers.ledger import LedgerService
+from cardhall.wallet.ledger.accounts import CHIPS, HOUSE, ISSUER, move, stake_of, wallet_of
+from cardhall.wallet.ledger.ledger import BALANCE_MAX, Ledger, LedgerError
 from tests.support.refusals import refused
 from tests.support.waiting import until
 from tests.wallet.bank import OPERATOR, every, kinds
@@ -177,7 +177,7 @@ async def test_the_ledger_can_be_audited_over_a_read_only_database(bank):
     db = await open_database(
         "wallet", settings.data, settings.database_url, bank.world, read_only=True
     )
-    status = await LedgerAudit(db).get_ledger_status(pb.GetLedgerStatusRequest(), Caller())
+    status = await LedgerService(db).get_ledger_status(pb.GetLedgerStatusRequest(), Caller())
     await db.close()
     assert status.last_transfer == 2
     assert list(status.totals) == [

@@ -8,7 +8,7 @@ from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import ReadFactsResponse
 from cardhall.api.wallet.v1.admin_pb2 import RetryParkedFactsRequest
 from cardhall.api.wallet.v1.ledger_pb2 import ListParkedFactsRequest
-from cardhall.runtime.bus import Envelope
+from cardhall.runtime.events.bus import Envelope
 from cardhall.runtime.shards import SHARDS
 from tests.support.refusals import refused
 from tests.support.waiting import until

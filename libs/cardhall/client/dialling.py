@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime import rpc
-from cardhall.runtime.grpc_client import GrpcChannel
+from cardhall.runtime.rpc.grpc_client import GrpcChannel
 
 _ADDRESS = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):(\d{1,5})")
 

@@ -12,10 +12,10 @@ from prometheus_client import CollectorRegistry
 
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.bus import Bus
-from cardhall.runtime.credentials import Credentialed, inner_server
-from cardhall.runtime.database import Database, DatabaseUnavailable
-from cardhall.runtime.secrets import Secrets
+from cardhall.runtime.db.database import Database, DatabaseUnavailable
+from cardhall.runtime.events.bus import Bus
+from cardhall.runtime.rpc.credentials import Credentialed, inner_server
+from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.settings import ServiceSettings
 from cardhall.runtime.world import World
 
@@ -36,7 +36,7 @@ class Env:
     world: World
     db: Database
     bus: Bus
-    secrets: Secrets
+    secrets: SecretStore
     metrics: CollectorRegistry
     #: Where other services reach this process.
     address: str
@@ -108,18 +108,18 @@ async def work_on_each(
             workers.create_task(work(await queue.get()))
 
 
-class Bell:
+class Wakeup:
     """Wakes a job that sleeps between rounds. Rings during a round count for the next."""
 
     def __init__(self) -> None:
-        self._rung = asyncio.Event()
+        self._event = asyncio.Event()
 
-    def ring(self) -> None:
-        self._rung.set()
+    def set(self) -> None:
+        self._event.set()
 
     async def wait(self, timeout_s: float | None = None) -> None:
-        if not self._rung.is_set():
+        if not self._event.is_set():
             with suppress(TimeoutError):
                 async with asyncio.timeout(timeout_s):
-                    await self._rung.wait()
-        self._rung.clear()
+                    await self._event.wait()
+        self._event.clear()

@@ -28,7 +28,7 @@ def create_private_file(path: Path, content: bytes) -> None:
         os.close(folder)
 
 
-class Secrets:
+class SecretStore:
     def __init__(self, folder: Path, world: World) -> None:
         self.folder = folder
         self._world = world

@@ -2,31 +2,31 @@
 
 from contextlib import AbstractAsyncContextManager, nullcontext
 
-from cardhall.gateway import callbacks
-from cardhall.gateway.actions import Actions
-from cardhall.gateway.admin import AdminHandlers
-from cardhall.gateway.directory import PlayerDirectoryHandlers
-from cardhall.gateway.front import Front
-from cardhall.gateway.gate import Gate
-from cardhall.gateway.intake import Intake
-from cardhall.gateway.limits import Rates
+from cardhall.gateway.auth.authentication import Authenticator
+from cardhall.gateway.auth.sessions import Sessions
+from cardhall.gateway.auth.tokens import TokenSigner
+from cardhall.gateway.dispatcher import Dispatcher
+from cardhall.gateway.handlers.account import AccountService
+from cardhall.gateway.handlers.admin import AccountAdminService
+from cardhall.gateway.handlers.monitor import MonitorService
+from cardhall.gateway.handlers.play import PlayService
+from cardhall.gateway.handlers.player import PlayerService
+from cardhall.gateway.handlers.share import ShareService
+from cardhall.gateway.http import callbacks
+from cardhall.gateway.http.routes import Route
 from cardhall.gateway.metrics import Metrics
-from cardhall.gateway.monitor import Monitor
 from cardhall.gateway.nicknames import Nicknames
-from cardhall.gateway.play import PlayDesk
-from cardhall.gateway.routes import Route
+from cardhall.gateway.operators.operator_log import OperatorLog
+from cardhall.gateway.play.router import PlayRouter
+from cardhall.gateway.play.shard_map import ShardMap
+from cardhall.gateway.play.validation import RequestValidator
+from cardhall.gateway.rate_limits import Rates
 from cardhall.gateway.schema import SCHEMA
-from cardhall.gateway.sessions import Sessions
 from cardhall.gateway.settings import Settings
-from cardhall.gateway.shard_map import ShardMap
-from cardhall.gateway.share_page import SharePage
-from cardhall.gateway.sharing import Sharing
-from cardhall.gateway.sign_in import SignInHandlers
-from cardhall.gateway.switchboard import Switchboard
-from cardhall.gateway.tokens import Tokens
+from cardhall.gateway.sharing.share_page import SharePage
 from cardhall.runtime import rpc
 from cardhall.runtime.app import App, Env
-from cardhall.runtime.migrations import migrate
+from cardhall.runtime.db.migrations import migrate
 
 __all__ = ["Settings", "build"]
 
@@ -34,28 +34,28 @@ __all__ = ["Settings", "build"]
 async def build(env: Env, settings: Settings) -> App:
     await migrate(env.db, SCHEMA)
     metrics, rates = Metrics(env.metrics), Rates()
-    tokens = Tokens(env.secrets, env.world)
+    tokens = TokenSigner(env.secrets, env.world)
     revision = await env.db.fetch_value("SELECT max(revision) FROM accounts") or 0
-    gate = Gate(env.db, env.world, tokens, revision)
-    nicknames, actions = Nicknames(env.db), Actions(env.db, env.world)
+    gate = Authenticator(env.db, env.world, tokens, revision)
+    nicknames, actions = Nicknames(env.db), OperatorLog(env.db, env.world)
     sessions = Sessions(env, settings, gate, tokens, rates, metrics)
 
     shards = ShardMap(env, metrics)
-    switchboard = Switchboard(shards, env.world, nicknames, metrics, settings.backlog_bytes_max)
-    intake = Intake(settings, switchboard, rates)
-    play = PlayDesk(env.world, settings, gate, switchboard, nicknames, intake, metrics)
+    switchboard = PlayRouter(shards, env.world, nicknames, metrics, settings.backlog_bytes_max)
+    intake = RequestValidator(settings, switchboard, rates)
+    play = PlayService(env.world, settings, gate, switchboard, nicknames, intake, metrics)
     gate.listeners += [nicknames.forget, play.check_again]
 
-    sharing = Sharing(env, settings, nicknames)
+    sharing = ShareService(env, settings, nicknames)
     handlers = [
-        SignInHandlers(env, settings, gate, sessions, rates),
-        PlayerDirectoryHandlers(env.db),
+        AccountService(env, settings, gate, sessions, rates),
+        PlayerService(env.db),
         play,
         sharing,
-        AdminHandlers(gate, actions),
-        Monitor(settings, env.world),
+        AccountAdminService(gate, actions),
+        MonitorService(settings, env.world),
     ]
-    front = Front(env, settings, handlers, gate, rates, nicknames, actions)
+    front = Dispatcher(env, settings, handlers, gate, rates, nicknames, actions)
     routes: list[Route] = [*callbacks.routes(env), SharePage(sharing, settings, env.world).route]
 
     async def keep_links() -> None:
@@ -64,9 +64,12 @@ async def build(env: Env, settings: Settings) -> App:
     def http_door(server: rpc.Server) -> AbstractAsyncContextManager[object]:
         if not settings.http_listen:
             return nullcontext()
-        from cardhall.gateway.http_door import HttpDoor, serve_http  # slow, and not for simulators
+        from cardhall.gateway.http.http_server import (  # slow, and not for simulators
+            HttpApplication,
+            serve_http,
+        )
 
-        return serve_http(HttpDoor(server, settings, routes, front.admit_stranger), settings)
+        return serve_http(HttpApplication(server, settings, routes, front.admit_stranger), settings)
 
     return App(
         server=front,

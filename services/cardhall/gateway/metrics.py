@@ -3,8 +3,8 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
 from cardhall.refusals import Reason
+from cardhall.runtime.process.telemetry import Latencies
 from cardhall.runtime.rpc import reason_name
-from cardhall.runtime.telemetry import Latencies
 
 
 class Metrics:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from cardhall.api.common.v1.common_pb2 import Player
-from cardhall.gateway.directory import read_players
-from cardhall.gateway.limits import remember
-from cardhall.runtime.database import DatabaseUnavailable, Reader
+from cardhall.gateway.handlers.player import read_players
+from cardhall.gateway.rate_limits import remember
+from cardhall.runtime.db.database import DatabaseUnavailable, Reader
 
 
 class _Map(NamedTuple):

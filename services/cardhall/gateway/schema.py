@@ -1,6 +1,6 @@
 """The gateway's tables. They alone tie a name to a player's id."""
 
-from cardhall.runtime.migrations import AppendOnly, Schema
+from cardhall.runtime.db.migrations import AppendOnly, Schema
 
 SCHEMA = Schema(
     "gateway",

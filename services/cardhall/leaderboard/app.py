@@ -6,18 +6,18 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field
 
-from cardhall.leaderboard.admin import Admin
-from cardhall.leaderboard.boards import Board, Catalogue
-from cardhall.leaderboard.handlers import Boards, Ratings, Statistics
-from cardhall.leaderboard.periods import Calendar
-from cardhall.leaderboard.projector import Projector, ends_a_hand
-from cardhall.leaderboard.rebuilding import CountingRules, remember_rules
+from cardhall.leaderboard.boards.catalogue import Board, Catalogue
+from cardhall.leaderboard.boards.periods import Calendar
+from cardhall.leaderboard.handlers.admin import LeaderboardAdminService
+from cardhall.leaderboard.handlers.boards import Boards, Ratings, Statistics
+from cardhall.leaderboard.projection.projector import Projector, ends_a_hand
+from cardhall.leaderboard.projection.rebuilding import CountingRules, remember_rules
 from cardhall.leaderboard.schema import SCHEMA
 from cardhall.refusals import Refused, quoted
 from cardhall.runtime.app import App, Env
-from cardhall.runtime.facts import FOLLOWER_SCHEMA, FactFollower
-from cardhall.runtime.migrations import migrate
-from cardhall.runtime.outbox import OUTBOX_SCHEMA, Outbox
+from cardhall.runtime.db.migrations import migrate
+from cardhall.runtime.events.fact_follower import FOLLOWER_SCHEMA, FactFollower
+from cardhall.runtime.events.outbox import OUTBOX_SCHEMA, Outbox
 from cardhall.runtime.settings import ServiceSettings
 
 SCHEMAS = (SCHEMA, OUTBOX_SCHEMA, FOLLOWER_SCHEMA)
@@ -53,15 +53,15 @@ class Writers(NamedTuple):
     outbox: Outbox
     follower: FactFollower
     projector: Projector
-    admin: Admin
+    admin: LeaderboardAdminService
 
 
 def writers(env: Env, rules: CountingRules) -> Writers:
     """All that changes the database. A rebuild of a stopped stack drives these by itself."""
     outbox = Outbox(env)
     projector = Projector(env, rules, outbox)
-    follower = FactFollower(env, projector.take_facts, projector.bell.ring, ends_a_hand)
-    return Writers(outbox, follower, projector, Admin(env, follower, projector))
+    follower = FactFollower(env, projector.take_facts, projector.wakeup.set, ends_a_hand)
+    return Writers(outbox, follower, projector, LeaderboardAdminService(env, follower, projector))
 
 
 async def build(env: Env, settings: Settings) -> App:

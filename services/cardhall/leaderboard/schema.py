@@ -1,6 +1,6 @@
 """The leaderboard's tables. All but `counting_rules` can be emptied and filled again."""
 
-from cardhall.runtime.migrations import Schema
+from cardhall.runtime.db.migrations import Schema
 
 SCHEMA = Schema(
     "leaderboard",

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from cardhall.api.leaderboard.v1.statistics_pb2 import GameStatistics
-from cardhall.leaderboard.inbox import FinishedHand
-from cardhall.leaderboard.ratings import describe, ratings_of
-from cardhall.runtime.database import Reader, Transaction
+from cardhall.leaderboard.projection.inbox import FinishedHand
+from cardhall.leaderboard.ratings.rating_store import describe, ratings_of
+from cardhall.runtime.db.database import Reader, Transaction
 
 
 def _summed(column: str) -> str:

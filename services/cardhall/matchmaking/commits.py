@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.app import Bell
-from cardhall.runtime.database import Database, DatabaseUnavailable, Transaction
+from cardhall.runtime.app import Wakeup
+from cardhall.runtime.db.database import Database, DatabaseUnavailable, Transaction
 
 T = TypeVar("T")
 Change = Callable[[Transaction], Awaitable[T]]
@@ -23,9 +23,9 @@ class Commits:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._queue: deque[tuple[Change[Any], asyncio.Future[Any]]] = deque()
-        self._queued = Bell()
+        self._queued = Wakeup()
         self._afterwards: list[Callable[[], None]] = []
-        self._watchers: dict[str, list[Bell]] = {}
+        self._watchers: dict[str, list[Wakeup]] = {}
 
     async def make(self, change: Change[T]) -> T:
         """Returns once the change is durable. If it raises, only its own writes are undone."""
@@ -33,7 +33,7 @@ class Commits:
             raise Refused(Reason.REASON_OVERLOADED, "The lobby is too busy. Try again.", 1_000)
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._queue.append((change, done))
-        self._queued.ring()
+        self._queued.set()
         return await done
 
     def afterwards(self, wake: Callable[[], None]) -> None:
@@ -54,7 +54,7 @@ class Commits:
     ) -> T:
         """Reads a ticket or an offer until it is as wanted or the time is up."""
         clock = asyncio.get_running_loop().time
-        until, bell = clock() + ms / 1000, Bell()
+        until, bell = clock() + ms / 1000, Wakeup()
         self._watchers.setdefault(row_id, []).append(bell)
         try:
             while not done(row := await read()) and clock() < until:
@@ -85,7 +85,7 @@ class Commits:
 
     def _wake_watchers(self, row_id: str) -> None:
         for bell in self._watchers.get(row_id, ()):
-            bell.ring()
+            bell.set()
 
 
 async def _attempt(tx: Transaction, change: Change[Any]) -> Any:

@@ -4,9 +4,10 @@ import asyncio
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from cardhall.matchmaking import floor, offers
-from cardhall.matchmaking.rooms import Rooms
-from cardhall.matchmaking.tickets import Ticket
+from cardhall.matchmaking.offers import offer_store
+from cardhall.matchmaking.rooms.rooms import Rooms
+from cardhall.matchmaking.seats import seat_store
+from cardhall.matchmaking.tickets.ticket_store import Ticket
 from cardhall.runtime.app import Env
 
 _REFRESH_S = 5
@@ -49,7 +50,7 @@ class Metrics:
         if ticket.state == "seated":
             self._wait.labels(ticket.game).observe(waited_ms / 1000)
 
-    def offer_ended(self, offer: offers.Offer) -> None:
+    def offer_ended(self, offer: offer_store.Offer) -> None:
         outcome = "refused" if offer.refused else "accepted"
         self._offers.labels(offer.terms.WhichOneof("kind"), outcome).inc()
 
@@ -57,12 +58,12 @@ class Metrics:
         """A job."""
         db = self._env.db
         while True:
-            counts = await floor.room_counts(db)
+            counts = await seat_store.room_counts(db)
             for room in self._rooms:
                 for gauge, value in zip(self._by_room, counts[room.id], strict=True):
                     gauge.labels(room.game.name, room.id).set(value)
-            self._in_flight.set(await offers.count_in_flight(db))
+            self._in_flight.set(await offer_store.count_in_flight(db))
             now_ms = self._env.world.now_ms()
-            oldest_ms = await offers.oldest_in_flight_ms(db) or now_ms
+            oldest_ms = await offer_store.oldest_in_flight_ms(db) or now_ms
             self._oldest.set(max(now_ms - oldest_ms, 0) / 1000)
             await asyncio.sleep(_REFRESH_S)

@@ -12,11 +12,11 @@ from cardhall.api.wallet.v1.escrow_pb2 import HoldRequest, HoldResponse, RefundR
 from cardhall.api.wallet.v1.escrow_rpc import EscrowClient
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
-from cardhall.matchmaking.offers import Offer
+from cardhall.matchmaking.offers.offer_store import Offer
 from cardhall.refusals import Refused
 from cardhall.runtime.app import Env
-from cardhall.runtime.credentials import on_behalf_of
 from cardhall.runtime.rpc import Caller, unavailable
+from cardhall.runtime.rpc.credentials import on_behalf_of
 
 _OFFER_TIMEOUT_S, _BALANCE_TIMEOUT_S, _RATING_TIMEOUT_S = 5.0, 2.0, 0.3
 #: A frozen table process is given up in less time than another needs to take over.

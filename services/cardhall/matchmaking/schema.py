@@ -1,6 +1,6 @@
 """What matchmaking stores. Partial indexes keep the live rows apart from the history."""
 
-from cardhall.runtime.migrations import Schema
+from cardhall.runtime.db.migrations import Schema
 
 SCHEMA = Schema(
     "matchmaking",

@@ -6,28 +6,28 @@ from pydantic import PositiveInt
 
 from cardhall.refusals import Refused
 from cardhall.runtime.app import App, Env
-from cardhall.runtime.migrations import migrate
+from cardhall.runtime.db.migrations import migrate
 from cardhall.runtime.settings import ServiceSettings
-from cardhall.table.admin import TableAdmin
-from cardhall.table.audience import Cursors
-from cardhall.table.clock import Clock
-from cardhall.table.commands import Commands
-from cardhall.table.dealer import Dealer
-from cardhall.table.forwarding import Forwarding
-from cardhall.table.hall import Hall
-from cardhall.table.handlers import Tables
-from cardhall.table.history import history_handlers
-from cardhall.table.instructions import Instructions
-from cardhall.table.journal import Journal
+from cardhall.table.cluster.forwarding import Forwarding
+from cardhall.table.cluster.leases import Leases
+from cardhall.table.handlers.admin import TableAdminService
+from cardhall.table.handlers.history import history_handlers
+from cardhall.table.handlers.table import TableService
 from cardhall.table.keyring import Keyring
-from cardhall.table.leases import Leases
-from cardhall.table.links import Links
 from cardhall.table.metrics import Metrics
-from cardhall.table.offers import Offers
-from cardhall.table.relay import Relay
+from cardhall.table.publisher import Publisher
 from cardhall.table.schema import SCHEMA, begin_log, log_id_of
-from cardhall.table.timers import Timers
-from cardhall.table.watches import Watches
+from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.tables.clock import Clock
+from cardhall.table.tables.commands import Commands
+from cardhall.table.tables.loaded_tables import LoadedTables
+from cardhall.table.tables.offers import Offers
+from cardhall.table.tables.record_writer import RecordWriter
+from cardhall.table.tables.timers import Timers
+from cardhall.table.viewers.gateway_links import GatewayLinks
+from cardhall.table.viewers.instructions import Instructions
+from cardhall.table.viewers.viewer_updates import Cursors
+from cardhall.table.viewers.watches import Watches
 
 
 class Settings(ServiceSettings):
@@ -43,13 +43,13 @@ async def build(env: Env, settings: Settings) -> App:
             await begin_log(tx, log_id := env.world.new_id("log"))
     keyring = await Keyring.open(env.db, env.secrets.folder, env.world)
 
-    metrics, clock, links = Metrics(env.metrics), Clock(env.world), Links()
-    journal = Journal(env.db, clock, metrics)
-    hall = Hall(env.db, journal, clock)
-    dealer = Dealer(hall, keyring, Cursors(log_id), metrics)
+    metrics, clock, links = Metrics(env.metrics), Clock(env.world), GatewayLinks()
+    journal = GroupCommit(env.db, clock, metrics)
+    hall = LoadedTables(env.db, journal, clock)
+    dealer = RecordWriter(hall, keyring, Cursors(log_id), metrics)
     timers = Timers(dealer, links, env.world)
     leases = Leases(hall, env.address, metrics)
-    relay = Relay(env, hall, log_id, metrics)
+    relay = Publisher(env, hall, log_id, metrics)
     forwarding = Forwarding(env, hall)
     metrics.links.set_function(lambda: len(links.open))
 
@@ -70,9 +70,9 @@ async def build(env: Env, settings: Settings) -> App:
     commands = Commands(dealer, log_each=settings.log_level == "debug")
     instructions = Instructions(hall, links, commands, Watches(dealer))
     offers = Offers(dealer, overloaded)
-    tables = Tables(log_id, hall, links, dealer, instructions, offers, forwarding)
+    tables = TableService(log_id, hall, links, dealer, instructions, offers, forwarding)
     return App(
-        env.inner_server(tables, TableAdmin(dealer, forwarding), *history_handlers(env.db)),
+        env.inner_server(tables, TableAdminService(dealer, forwarding), *history_handlers(env.db)),
         jobs=[
             *(journal.run, hall.run_errands, timers.run, timers.tidy),
             *(leases.run, leases.wake_tables, keyring.follow_rotation),

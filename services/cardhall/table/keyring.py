@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from cardhall.api.table.v1.events_pb2 import SealKey
 from cardhall.eventlog.fairness import key_id
-from cardhall.runtime.database import Database
+from cardhall.runtime.db.database import Database
 from cardhall.runtime.secrets import create_private_file
 from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World

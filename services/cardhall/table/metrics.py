@@ -3,7 +3,7 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from cardhall.games.registry import game_names
-from cardhall.runtime.telemetry import LATENCY_BUCKETS_S
+from cardhall.runtime.process.telemetry import LATENCY_BUCKETS_S
 
 
 class Metrics:

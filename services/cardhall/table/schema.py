@@ -1,7 +1,7 @@
 """The table service's database."""
 
-from cardhall.runtime.database import Reader, Transaction
-from cardhall.runtime.migrations import AppendOnly, Schema
+from cardhall.runtime.db.database import Reader, Transaction
+from cardhall.runtime.db.migrations import AppendOnly, Schema
 from cardhall.runtime.shards import SHARDS
 
 _EVERY_SHARD = ", ".join(f"({shard})" for shard in range(SHARDS))

@@ -5,24 +5,24 @@ from functools import partial
 import structlog
 
 from cardhall.runtime.app import App, Env
-from cardhall.runtime.facts import FOLLOWER_SCHEMA, FactFollower
-from cardhall.runtime.migrations import migrate
-from cardhall.runtime.outbox import OUTBOX_SCHEMA, Outbox
-from cardhall.wallet.admin import Admin
-from cardhall.wallet.app_store import AppStoreVerifier
-from cardhall.wallet.audit import LedgerAudit
-from cardhall.wallet.callbacks import Callbacks
-from cardhall.wallet.cashier import Cashier
-from cardhall.wallet.escrow import Escrow
-from cardhall.wallet.gauges import Gauges
-from cardhall.wallet.ledger import Ledger
-from cardhall.wallet.purchases import Purchases
-from cardhall.wallet.rewards import Rewards
+from cardhall.runtime.db.migrations import migrate
+from cardhall.runtime.events.fact_follower import FOLLOWER_SCHEMA, FactFollower
+from cardhall.runtime.events.outbox import OUTBOX_SCHEMA, Outbox
+from cardhall.wallet.handlers.admin import WalletAdminService
+from cardhall.wallet.handlers.callbacks import Callbacks
+from cardhall.wallet.handlers.escrow import EscrowService
+from cardhall.wallet.handlers.ledger import LedgerService
+from cardhall.wallet.handlers.store import StoreService
+from cardhall.wallet.handlers.wallet import WalletService
+from cardhall.wallet.ledger.ledger import Ledger
+from cardhall.wallet.ledger.settlement import apply_facts
+from cardhall.wallet.ledger.wallets import Wallets
+from cardhall.wallet.metrics import Metrics
+from cardhall.wallet.providers.app_store import AppStoreVerifier
 from cardhall.wallet.schema import SCHEMA
 from cardhall.wallet.settings import Settings
-from cardhall.wallet.settlement import apply_facts
-from cardhall.wallet.store import Store
-from cardhall.wallet.wallets import Wallets
+from cardhall.wallet.store.purchases import Purchases
+from cardhall.wallet.store.rewards import Rewards
 
 __all__ = ["Settings", "build"]
 
@@ -41,11 +41,11 @@ async def build(env: Env, settings: Settings) -> App:
     if settings.test_store:
         log.info("the test store is on: coins cost nothing")
     server = env.inner_server(
-        Cashier(env, wallets),
-        Escrow(env, ledger, wallets),
-        Store(env.db, settings, ledger, wallets, apple, purchases, rewards),
+        WalletService(env, wallets),
+        EscrowService(env, ledger, wallets),
+        StoreService(env.db, settings, ledger, wallets, apple, purchases, rewards),
         Callbacks(env, settings.ads, apple, purchases, rewards),
-        LedgerAudit(env.db),
-        Admin(env.db, settings, ledger, wallets, follower),
+        LedgerService(env.db),
+        WalletAdminService(env.db, settings, ledger, wallets, follower),
     )
-    return App(server, jobs=[*follower.jobs, outbox.relay, Gauges(env).keep_fresh])
+    return App(server, jobs=[*follower.jobs, outbox.relay, Metrics(env).keep_fresh])

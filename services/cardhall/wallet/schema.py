@@ -1,6 +1,6 @@
 """The wallet's tables. Kinds and states are stored as their numbers in ledger.proto."""
 
-from cardhall.runtime.migrations import AppendOnly, Schema
+from cardhall.runtime.db.migrations import AppendOnly, Schema
 
 SCHEMA = Schema(
     "wallet",

@@ -1,0 +1,98 @@
+"""Where hands, logs and the ledger are read from: the API, through a gateway or in-process."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from cardhall.api.gateway.v1.player_pb2 import GetPlayersRequest
+from cardhall.api.gateway.v1.player_rpc import PlayerClient
+from cardhall.api.table.v1 import history_pb2 as pb
+from cardhall.api.table.v1.events_pb2 import SealKey
+from cardhall.api.table.v1.history_rpc import HistoryClient
+from cardhall.api.table.v1.log_pb2 import Fact, Record
+from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
+from cardhall.audit.formats.hand_file import record_or_blank
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
+
+
+async def pages(call: Callable[[Any], Awaitable[Any]], request: Any) -> AsyncIterator[Any]:
+    """Leaves the request at the last page, from which a list that has grown can be read on."""
+    while True:
+        page = await call(request)
+        yield page
+        if not page.next_page_token:
+            return
+        request.page_token = page.next_page_token
+
+
+@dataclass(frozen=True)
+class DataSource:
+    history: HistoryClient
+    ledger: LedgerClient
+    players: PlayerClient
+
+    @classmethod
+    def over(cls, channel: rpc.Channel) -> "DataSource":
+        return cls(HistoryClient(channel), LedgerClient(channel), PlayerClient(channel))
+
+    async def keys(self) -> list[SealKey]:
+        return list((await self.history.list_seal_keys(pb.ListSealKeysRequest())).keys)
+
+    async def hand(self, hand_id: str) -> pb.HandRecord:
+        hand = (await self.history.get_hand(pb.GetHandRequest(hand_id=hand_id))).hand
+        hand.hand_id = (
+            hand_id  # the records must be of the hand asked for, whatever the server says
+        )
+        return hand
+
+    async def pages_of_hands(
+        self, wanted: pb.ListHandsRequest
+    ) -> AsyncGenerator[Sequence[pb.HandSummary], None]:
+        request = copy(wanted)
+        request.page_size = request.page_size or PAGE_SIZE_MAX
+        async for page in pages(self.history.list_hands, request):
+            yield page.hands
+
+    async def hand_ids(self, wanted: pb.ListHandsRequest) -> AsyncIterator[str]:
+        async for hands in self.pages_of_hands(wanted):
+            for summary in hands:
+                yield summary.id
+
+    async def logs(self, table_id: str = "") -> AsyncIterator[pb.LogPart]:
+        async for page in pages(self.history.read_logs, pb.ReadLogsRequest(table_id=table_id)):
+            for part in page.parts:
+                yield part
+
+    async def records(self, table_id: str = "") -> AsyncIterator[tuple[str, Record]]:
+        """Unchecked, each with its table's id. One that cannot be read is blank."""
+        async for part in self.logs(table_id):
+            for body in part.records:
+                yield part.table_id, record_or_blank(body)
+
+    async def facts(self, shard: int, after: int = 0) -> list[Fact]:
+        """The next page, as stored: without the nicknames that a gateway fills in."""
+        request = pb.ListFactsRequest(shard=shard, after=after)
+        facts = list((await self.history.list_facts(request)).facts)
+        for event in (event for fact in facts for event in fact.events):
+            for player in (event.seated.player, *(seat.player for seat in event.settled.seats)):
+                if player.nickname:
+                    player.ClearField("nickname")
+        return facts
+
+    async def nicknames(self, player_ids: Iterable[str]) -> dict[str, str]:
+        """Without erased players, and without any if the archive has no accounts."""
+        ids = list(dict.fromkeys(filter(None, player_ids)))
+        names: dict[str, str] = {}
+        for start in range(0, len(ids), PAGE_SIZE_MAX):
+            request = GetPlayersRequest(ids=ids[start : start + PAGE_SIZE_MAX])
+            try:
+                players = (await self.players.get_players(request)).players
+            except Refused as refused:
+                if refused.reason != Reason.REASON_NOT_FOUND:
+                    raise
+                break
+            names |= {player.id: player.nickname for player in players if player.nickname}
+        return names

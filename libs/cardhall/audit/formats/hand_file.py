@@ -1,0 +1,131 @@
+"""One hand as a JSON file that stands alone. docs/verifying.md specifies it.
+
+It holds each record twice: the stored bytes, which are hashed, and the same for people to read.
+A file passes only if everything in it is what those bytes would be exported as.
+"""
+
+import json
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from cardhall.api.table.v1.events_pb2 import HandOpened, SealKey
+from cardhall.api.table.v1.history_pb2 import HandRecord
+from cardhall.api.table.v1.log_pb2 import Record
+from cardhall.audit.failures import Failure, Unreadable
+from cardhall.audit.formats.json_files import read_document
+from cardhall.audit.formats.plain_json import difference, iso_time, readable
+from cardhall.eventlog.chain import BrokenLog, parse
+from cardhall.eventlog.fairness import key_id
+
+FORMAT, VERSION = "cardhall-hand", 1
+
+
+def file_name(hand_id: str) -> str:
+    return f"{quote(hand_id, safe='')}.json"
+
+
+def lines_of(hand: HandRecord) -> Iterator[str]:
+    """The file's text, a record at a time, with each event on a line of its own."""
+    records = [record_or_blank(body) for body in hand.records]
+    yield "{\n"
+    for key, value in _heading(hand, records).items():
+        yield f' "{key}": {json.dumps(value)},\n'
+    yield ' "records": ['
+    for at, record in enumerate(records):
+        shown = readable(record)
+        events = ",".join(f"\n    {json.dumps(event)}" for event in shown.pop("events", []))
+        rest = f', "events": [{events}]' if events else ""
+        yield f"{',' if at else ''}\n  {json.dumps(shown)[:-1]}{rest}}}"
+    stored = ",".join(f'\n  "{b64encode(body).decode()}"' for body in hand.records)
+    yield f'\n ],\n "stored": [{stored}\n ]\n}}\n'
+
+
+def record_or_blank(body: bytes) -> Record:
+    """A damaged hand can still be listed and exported, as evidence."""
+    try:
+        return parse(body)
+    except BrokenLog:
+        return Record()
+
+
+def opening_of(body: bytes) -> HandOpened:
+    """From a hand's first record, unchecked."""
+    events = record_or_blank(body).events
+    return events[0].hand_opened if events else HandOpened()
+
+
+def _heading(hand: HandRecord, records: Sequence[Record]) -> dict[str, Any]:
+    first, last = (records[0], records[-1]) if records else (Record(), Record())
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "hand_id": hand.hand_id,
+        "table_id": first.table_id,
+        "game": first.events[0].hand_opened.table.game if first.events else "",
+        "ended": iso_time(last.time_ms),
+        "keys": [
+            {"id": key_id(key.public_key), "public_key": key.public_key.hex()} for key in hand.keys
+        ],
+    }
+
+
+@dataclass
+class HandFile:
+    path: Path
+    hand: HandRecord
+    document: Mapping[str, Any]
+
+    @classmethod
+    def read(cls, path: Path) -> "HandFile":
+        document = read_document(path, FORMAT, VERSION)
+        hand = HandRecord()
+        for name, take in {
+            "hand_id": lambda hand_id: setattr(hand, "hand_id", hand_id),
+            "stored": lambda stored: hand.records.extend(map(_from_base64, _listed(stored))),
+            "keys": lambda keys: hand.keys.extend(map(_key, _listed(keys))),
+            "records": _listed,
+        }.items():
+            try:
+                take(document[name])
+            except (KeyError, TypeError, ValueError):
+                raise Unreadable(
+                    f'{path} is damaged: its "{name}" is missing or malformed'
+                ) from None
+        return cls(path, hand, document)
+
+    def misreading(self) -> Failure | None:
+        """The first place where a person would read something that the stored bytes do not say."""
+        records = [record_or_blank(body) for body in self.hand.records]
+        heading = _heading(self.hand, records)
+        failure = Failure("", self.hand.hand_id, heading["table_id"], file=str(self.path))
+        rest = {k: v for k, v in self.document.items() if k not in ("records", "stored")}
+        found = difference(heading, rest)
+        for record, shown in zip(records, self.document["records"], strict=False):
+            if not found and (found := difference(readable(record), shown)):
+                event = re.match(r"events\[(\d+)\]", found.path)
+                number = int(event[1]) + 1 if event else 0
+                failure = replace(failure, sequence=record.sequence, event=number)
+        found = found or difference(len(records), len(self.document["records"]), "record count")
+        if found is None:
+            return None
+        problem = f"the file was edited: its {found.path or 'record'} is not what was stored"
+        return replace(failure, problem=problem, expected=found.expected, found=found.found)
+
+
+def _listed(value: object) -> list[Any]:
+    if not isinstance(value, list):
+        raise TypeError
+    return value
+
+
+def _from_base64(text: str) -> bytes:
+    return b64decode(text, validate=True)
+
+
+def _key(shown: Any) -> SealKey:
+    return SealKey(public_key=bytes.fromhex(shown["public_key"]))

@@ -1,0 +1,110 @@
+"""Hands and ledger entries as CSV."""
+
+import csv
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+
+from cardhall.api.table.v1.history_pb2 import ListHandsRequest
+from cardhall.api.wallet.v1 import ledger_pb2
+from cardhall.audit.data_source import DataSource, pages
+from cardhall.audit.formats.plain_json import iso_time
+from cardhall.audit.ledger.ledger_checks import kind_name
+from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
+
+Row = dict[str, str | int]
+
+HAND_COLUMNS = (
+    *("hand_id", "ended_utc", "game", "room", "table_id", "seat", "player_id", "nickname", "bot"),
+    *("place", "won", "score", "chips", "rake", "voided", "void_reason"),
+)
+ENTRY_COLUMNS = (
+    *("transfer", "time_utc", "kind", "account", "account_id", "player_id", "nickname", "asset"),
+    *("amount", "balance", "table_id", "hand_id", "offer_id", "memo", "operator"),
+)
+
+
+async def write_csv(path: Path, columns: Sequence[str], rows: AsyncIterator[Row]) -> None:
+    """The file appears whole or not at all."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        # Excel takes a file for UTF-8 only if it begins with the mark.
+        with draft.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file).writerow(columns)
+            writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+            async for row in rows:
+                writer.writerow(_cell(column, row[column]) for column in columns)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _cell(column: str, value: str | int) -> str | int:
+    """An apostrophe keeps a spreadsheet from running text as a formula, or making it a number."""
+    if isinstance(value, int) or not value:
+        return value
+    if column.endswith("_utc"):
+        return value.replace("T", " ").removesuffix("Z")
+    plain = value[0].isalpha() and value.lower() not in ("true", "false")
+    return value if plain else f"'{value}"
+
+
+async def hand_rows(archive: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Row]:
+    """One for each seat. A hand's rake is in its first row only, so the column can be summed."""
+    async for hands in archive.pages_of_hands(wanted):
+        names = await archive.nicknames(s.player.id for hand in hands for s in hand.settled.seats)
+        for hand in hands:
+            for seat, result in enumerate(hand.settled.seats):
+                yield {
+                    "hand_id": hand.id,
+                    "ended_utc": iso_time(hand.ended_ms),
+                    "game": hand.table.game,
+                    "room": hand.table.room_id,
+                    "table_id": hand.table.id,
+                    "seat": seat,
+                    "player_id": result.player.id,
+                    "nickname": names.get(result.player.id, ""),
+                    "bot": int(result.player.bot),
+                    "place": result.place,
+                    "won": int(result.won),
+                    "score": result.score,
+                    "chips": result.chips,
+                    "rake": 0 if seat else hand.settled.rake,
+                    "voided": int(hand.settled.voided),
+                    "void_reason": hand.settled.void_reason,
+                }
+
+
+async def entry_rows(archive: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Row]:
+    """One for each entry of the transfers that fit the player, table, game and time wanted."""
+    request = ledger_pb2.ListTransfersRequest(page_size=PAGE_SIZE_MAX, player_id=wanted.player_id)
+    async for page in pages(archive.ledger.list_transfers, request):
+        transfers = [transfer for transfer in page.transfers if _fits(transfer, wanted)]
+        names = await archive.nicknames(e.account.player_id for t in transfers for e in t.entries)
+        for transfer in transfers:
+            for entry in transfer.entries:
+                yield {
+                    "transfer": transfer.number,
+                    "time_utc": iso_time(transfer.time_ms),
+                    "kind": kind_name(ledger_pb2.TransferKind, transfer.kind),
+                    "account": kind_name(ledger_pb2.AccountKind, entry.account.kind),
+                    "account_id": entry.account.id,
+                    "player_id": entry.account.player_id,
+                    "nickname": names.get(entry.account.player_id, ""),
+                    "asset": entry.asset,
+                    "amount": entry.amount,
+                    "balance": entry.balance,
+                    "table_id": transfer.table_id,
+                    "hand_id": transfer.hand_id,
+                    "offer_id": transfer.offer_id,
+                    "memo": transfer.memo,
+                    "operator": transfer.operator,
+                }
+
+
+def _fits(transfer: ledger_pb2.Transfer, wanted: ListHandsRequest) -> bool:
+    return (
+        wanted.table_id in ("", transfer.table_id)
+        and wanted.game in ("", transfer.game)
+        and wanted.since_ms <= transfer.time_ms
+        and not 0 < wanted.until_ms <= transfer.time_ms
+    )

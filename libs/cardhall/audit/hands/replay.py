@@ -1,0 +1,64 @@
+"""A finished hand from one viewpoint, verified as it goes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cardhall.api.table.v1.history_pb2 import HandRecord, Verification, Viewpoint
+from cardhall.api.table.v1.log_pb2 import Record
+from cardhall.api.table.v1.play_pb2 import Update
+from cardhall.audit.failures import Fault
+from cardhall.audit.hands.keys import Keys
+from cardhall.audit.hands.redecide import Referee
+from cardhall.audit.hands.segments import seats_without_entropy
+from cardhall.eventlog import updates
+from cardhall.eventlog.state import Event, Table
+from cardhall.games.interface import Viewer
+from cardhall.refusals import Reason, Refused
+
+
+class Step(NamedTuple):
+    #: As it stands after the record. It changes with the next step.
+    table: Table
+    record: Record
+    #: What the viewer saw of the record's events. Never empty.
+    seen: list[Event]
+
+
+class Replayer:
+    def __init__(self, hand: HandRecord, viewpoint: Viewpoint, keys: Keys | None = None) -> None:
+        seat = viewpoint.seat if viewpoint.HasField("seat") else None
+        self.viewer = Viewer(seat, viewpoint.all_open)
+        #: Filled in once the steps have run out.
+        self.verification = Verification()
+        self._hand = hand
+        self._keys = keys or Keys.as_claimed(hand.keys)
+
+    def steps(self) -> Iterator[Step]:
+        """They stop before a record that fails."""
+        referee, verification = Referee(self._keys, self._hand.hand_id), self.verification
+        try:
+            for table, record, events in referee.hand(self._hand.records):
+                self._require_seat(table)
+                if seen := updates.visible(table, events, self.viewer):
+                    yield Step(table, record, seen)
+        except Fault as fault:
+            verification.failure = str(referee.failure(fault))
+        else:
+            assert table.hand is not None
+            verification.verified = True
+            verification.key_id = record.act.seal_hand.key_id
+            verification.seats_without_entropy.extend(seats_without_entropy(table.hand))
+        verification.events = referee.events
+
+    def show(self, step: Step, update: Update) -> None:
+        update.MergeFromString(
+            updates.heading(step.table, step.record) + updates.telling(step.seen)
+        )
+        update.MergeFromString(updates.showing(step.table, self.viewer))
+
+    def _require_seat(self, table: Table) -> None:
+        assert table.hand is not None
+        seat, seats = self.viewer.seat, len(table.hand.seats)
+        if seat is not None and not 0 <= seat < seats:
+            message = f"This hand has no seat {seat}. Its seats are 0 to {seats - 1}."
+            raise Refused(Reason.REASON_INVALID_REQUEST, message)

@@ -1,0 +1,216 @@
+"""Verifies a whole archive, some of its hands, or exported files."""
+
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from cardhall.api.table.v1.history_pb2 import GetSealRequest, LogEnd
+from cardhall.api.table.v1.receipt_pb2 import Receipt
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.failures import Failure, Unreadable
+from cardhall.audit.formats.hand_file import FORMAT, VERSION, HandFile, record_or_blank
+from cardhall.audit.formats.json_files import read_document
+from cardhall.audit.hands.keys import Keys
+from cardhall.audit.hands.receipts import Held, by_hand
+from cardhall.audit.hands.report import Report
+from cardhall.audit.hands.segments import LoneHand, Segment
+from cardhall.audit.hands.workers import Check, run_checks
+from cardhall.refusals import Reason, Refused
+
+#: Is given the report so far, many times a second.
+Progress = Callable[[Report], None]
+Receipts = Iterable[Receipt | Path]
+
+
+async def verify_all(
+    archive: DataSource,
+    *,
+    table_id: str = "",
+    keys: Keys | None = None,
+    receipts: Receipts = (),
+    workers: int = 1,
+    progress: Progress | None = None,
+) -> Report:
+    """Follows every log, or one table's, from its first record. So it finds missing hands."""
+    report, held = Report(keys_pinned=keys is not None), by_hand(receipts)
+    cutter = _Cutter(archive, keys, held, report)
+    await _run(cutter.checks(table_id), report, workers, progress)
+    if table_id:
+        await _ask_after(archive, held, report)
+    else:
+        for hand_id, unmatched in held.items():
+            _account_for(unmatched, report, unsealed=hand_id in cutter.unsealed)
+    return report
+
+
+async def verify_hands(
+    archive: DataSource,
+    hand_ids: AsyncIterator[str],
+    *,
+    keys: Keys | None = None,
+    receipts: Receipts = (),
+    workers: int = 1,
+    progress: Progress | None = None,
+) -> Report:
+    """Each by itself, as a player's token allows."""
+    report, held = Report(keys_pinned=keys is not None), by_hand(receipts)
+
+    async def checks() -> AsyncIterator[Check]:
+        async for hand_id in hand_ids:
+            hand = await archive.hand(hand_id)
+            trusted = keys or Keys.as_claimed(hand.keys)
+            yield LoneHand(trusted, hand_id, list(hand.records), held.pop(hand_id, ())).check
+
+    await _run(checks(), report, workers, progress)
+    await _ask_after(archive, held, report)
+    return report
+
+
+async def verify_files(
+    paths: Sequence[Path],
+    *,
+    keys: Keys | None = None,
+    receipts: Receipts = (),
+    workers: int = 1,
+    progress: Progress | None = None,
+) -> Report:
+    report, held = Report(keys_pinned=keys is not None), by_hand(receipts)
+    unmatched = dict(held)
+
+    async def checks() -> AsyncIterator[Check]:
+        for path in paths:
+            hand_id = _hand_id_in(path) if held else ""
+            unmatched.pop(hand_id, None)
+            yield partial(_check_file, path, keys, held.get(hand_id, ()))
+
+    await _run(checks(), report, workers, progress)
+    report.receipts_unmatched = sum(map(len, unmatched.values()))
+    return report
+
+
+def _hand_id_in(path: Path) -> str:
+    try:
+        return str(read_document(path, FORMAT, VERSION).get("hand_id"))
+    except Unreadable:
+        return ""  # its check says why
+
+
+def _check_file(path: Path, keys: Keys | None, receipts: Sequence[Held]) -> Report:
+    try:
+        file = HandFile.read(path)
+    except Unreadable as cause:
+        (report := Report()).cannot_read(cause)
+        return report
+    hand = file.hand
+    report = LoneHand(
+        keys or Keys.as_claimed(hand.keys), hand.hand_id, hand.records, receipts
+    ).check()
+    report.failures = [
+        each if each.file or each.problem in report.unreadable else replace(each, file=str(path))
+        for each in report.failures
+    ]
+    if not report.failures and (failure := file.misreading()):
+        report.verified = 0
+        report.fail(failure)
+    return report
+
+
+async def _run(
+    checks: AsyncIterator[Check], report: Report, workers: int, progress: Progress | None
+) -> None:
+    async with aclosing(run_checks(checks, workers)) as parts:
+        async for part in parts:
+            report.add(part)
+            if progress:
+                progress(report)
+
+
+class _Cutter:
+    """Cuts logs into stretches, and holds their ends to the server's own indexes."""
+
+    def __init__(
+        self, archive: DataSource, keys: Keys | None, held: dict[str, list[Held]], report: Report
+    ) -> None:
+        self.unsealed: set[str] = set()
+        self._archive = archive
+        self._pinned = keys
+        self._held = held
+        self._report = report
+        self._asked_for: set[str] = set()
+
+    async def checks(self, table_id: str) -> AsyncIterator[Check]:
+        keys = self._pinned or Keys.as_claimed(await self._archive.keys())
+        stretch, hands, sequence = None, 0, 0
+        async for part in self._archive.logs(table_id):
+            if stretch is None or stretch.table_id != part.table_id:
+                if stretch:
+                    self._fail(stretch.table_id, "the server did not give the end of the log")
+                stretch, hands, sequence = Segment(keys, part.table_id), 0, 0
+            for body in part.records:
+                record = record_or_blank(body)
+                if not sequence and not (record.sequence == 1 and record.offer.HasField("buy_in")):
+                    self._fail(part.table_id, "the start of the log is missing or damaged")
+                sequence = record.sequence or sequence + 1
+                if record.act.HasField("open_hand"):
+                    stretch.following = body
+                    yield stretch.check
+                    hand_id, hands = record.act.open_hand.hand_id, hands + 1
+                    stretch = Segment(keys, part.table_id, hand_id, self._held.pop(hand_id, ()))
+                signer = record.act.open_hand.key_id or record.act.seal_hand.key_id
+                if signer and signer not in keys.by_id and signer not in self._asked_for:
+                    self._asked_for.add(signer)  # it may have been made since the audit began
+                    keys = stretch.keys = self._pinned or Keys.as_claimed(
+                        await self._archive.keys()
+                    )
+                stretch.records.append(body)
+            if part.HasField("end"):
+                yield stretch.check
+                self._check_end(part.table_id, part.end, hands, sequence)
+                stretch = None
+        if stretch:
+            self._fail(stretch.table_id, "the server did not give the end of the log")
+
+    def _check_end(self, table_id: str, end: LogEnd, hands: int, sequence: int) -> None:
+        if end.unsealed_hand_id:
+            self.unsealed.add(end.unsealed_hand_id)
+            self._report.unsealed += 1
+        if end.damage:
+            self._fail(table_id, f"the server set this table aside: {end.damage}")
+        if sequence < end.sequence:
+            problem = "the end of the log is missing"
+            self._fail(table_id, problem, f"{end.sequence} records or more", str(sequence))
+        if hands != end.hands_sealed:
+            problem = f"hands are missing from the {'log' if hands < end.hands_sealed else 'index'}"
+            self._fail(table_id, problem, f"{end.hands_sealed} as indexed", f"{hands} in the log")
+
+    def _fail(self, table_id: str, problem: str, expected: str = "", found: str = "") -> None:
+        self._report.fail(Failure(problem, table_id=table_id, expected=expected, found=found))
+
+
+async def _ask_after(archive: DataSource, held: Mapping[str, list[Held]], report: Report) -> None:
+    """Of the receipts that no verified hand has taken, finds those whose hands are gone."""
+    for hand_id, unmatched in held.items():
+        try:
+            await archive.history.get_seal(GetSealRequest(hand_id=hand_id))
+        except Refused as refused:
+            if refused.reason in (Reason.REASON_NOT_FOUND, Reason.REASON_HAND_IN_PROGRESS):
+                unsealed = refused.reason == Reason.REASON_HAND_IN_PROGRESS
+                _account_for(unmatched, report, unsealed=unsealed)
+                continue
+            if refused.reason != Reason.REASON_FORBIDDEN:
+                raise
+        report.receipts_unmatched += len(unmatched)
+
+
+def _account_for(receipts: Iterable[Held], report: Report, *, unsealed: bool) -> None:
+    for held in receipts:
+        if unsealed and not held.sealed:
+            report.receipts_unmatched += 1
+        else:
+            lacks = "its seal" if unsealed else "it"
+            problem = (
+                f"a receipt shows this hand, and the log lacks {lacks}: it was cut off or removed"
+            )
+            report.fail(Failure(problem, held.hand_id, file=held.file))

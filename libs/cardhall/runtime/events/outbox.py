@@ -1,0 +1,69 @@
+"""Events that commit with their cause and are then published, at least once and in order."""
+
+import asyncio
+
+from google.protobuf.message import Message
+from prometheus_client import Gauge
+
+from cardhall.runtime.app import Env, Wakeup
+from cardhall.runtime.db.database import Transaction
+from cardhall.runtime.db.migrations import Schema
+from cardhall.runtime.events.bus import Envelope
+
+OUTBOX_SCHEMA = Schema(
+    "outbox",
+    [
+        [
+            "CREATE TABLE outbox (number BIGINT PRIMARY KEY, subject TEXT NOT NULL,"
+            " body BYTEA NOT NULL)",
+            "CREATE TABLE outbox_head (number BIGINT NOT NULL)",
+            "INSERT INTO outbox_head VALUES (0)",
+        ]
+    ],
+)
+
+_BATCH_MAX = 500
+_GATHER_S = 0.05
+_RECHECK_S = 30
+
+
+class Outbox:
+    def __init__(self, env: Env) -> None:
+        self._env = env
+        self._wakeup = Wakeup()
+        self._waiting = Gauge(
+            "cardhall_outbox_events", "Events not yet published.", registry=env.metrics
+        )
+
+    async def add(self, tx: Transaction, subject: str, *events: Message) -> None:
+        last = await tx.fetch_value(
+            "UPDATE outbox_head SET number = number + $1 RETURNING number", len(events)
+        )
+        await tx.execute_many(
+            "INSERT INTO outbox VALUES ($1, $2, $3)",
+            [
+                (number, subject, event.SerializeToString())
+                for number, event in enumerate(events, last - len(events) + 1)
+            ],
+        )
+        self._wakeup.set()
+
+    async def relay(self) -> None:
+        """A job."""
+        published = 0
+        while True:
+            # A transaction, unlike a plain read, waits for the one that rang the bell.
+            async with self._env.db.transaction() as tx:
+                await tx.execute("DELETE FROM outbox WHERE number <= $1", published)
+                rows = await tx.fetch(
+                    "SELECT number, subject, body FROM outbox ORDER BY number LIMIT $1", _BATCH_MAX
+                )
+                head = await tx.fetch_value("SELECT number FROM outbox_head")
+            self._waiting.set(head - rows[0]["number"] + 1 if rows else 0)
+            if rows:
+                await self._env.bus.publish([Envelope(subject, body) for _, subject, body in rows])
+                published = rows[-1]["number"]
+            else:
+                await self._wakeup.wait(_RECHECK_S)
+            if len(rows) < _BATCH_MAX:
+                await asyncio.sleep(_GATHER_S)

@@ -1,0 +1,151 @@
+"""Runs one service in a real process."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, suppress
+from typing import Any, TypeVar
+
+import structlog
+import uvloop
+from prometheus_client import CollectorRegistry, ProcessCollector, disable_created_metrics
+
+from cardhall.compiled.loading import is_in_use
+from cardhall.runtime import rpc
+from cardhall.runtime.app import App, Env, keep_running
+from cardhall.runtime.db.database import DatabaseUnavailable
+from cardhall.runtime.db.migrations import open_database
+from cardhall.runtime.db.monitor import DatabaseMonitor
+from cardhall.runtime.events.nats_bus import NatsBus
+from cardhall.runtime.process.locks import hold_lock
+from cardhall.runtime.process.probes import serve_probes
+from cardhall.runtime.process.telemetry import observed, watch_loop_lag
+from cardhall.runtime.rpc import tls
+from cardhall.runtime.rpc.grpc_peers import PeerChannel
+from cardhall.runtime.rpc.grpc_server import serve_grpc
+from cardhall.runtime.secrets import SecretStore
+from cardhall.runtime.settings import DEFAULT_PORTS, ServiceSettings, SettingsError, split_address
+from cardhall.runtime.world import World
+
+log = structlog.get_logger()
+
+S = TypeVar("S", bound=ServiceSettings)
+
+METRICS_PORT_OFFSET = 1_000
+_INNER_REQUEST_BYTES_MAX = 32 << 20
+_DRAIN_S = 3
+#: At the default of 700, a batch of moves is searched for cycles many times before it is freed.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
+
+
+def run_until_signal(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
+    """SIGINT, SIGTERM and SIGHUP set the event."""
+
+    async def run() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            # Under nohup a hang-up is ignored, and it stays so.
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        await main(stop)
+
+    uvloop.run(run())
+
+
+def avoid_preemption() -> None:
+    """Each message between services wakes a process. Linux would switch to it at once, and in its
+    batch class lets the running one finish its round first. Call it before any thread starts."""
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+def request_bytes_max(settings: ServiceSettings) -> int:
+    return int(getattr(settings, "request_bytes_max", _INNER_REQUEST_BYTES_MAX))
+
+
+async def drain(app: App) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_DRAIN_S):
+            await app.drain()
+
+
+async def serve(
+    service: str, settings: S, build: Callable[[Env, S], Awaitable[App]], stop: asyncio.Event
+) -> None:
+    structlog.contextvars.bind_contextvars(service=service)
+    listen, metrics_listen, address = _addresses(service, settings)
+    door_tls, peer_tls = tls.grpc_context(settings), tls.peer_context(settings)
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+    world, registry = World(), CollectorRegistry()
+    ProcessCollector(registry=registry)
+    bus = NatsBus(settings, service, registry)
+
+    async with AsyncExitStack() as held:
+        channels: dict[str, PeerChannel] = {}
+
+        def dial(peer: str) -> rpc.Channel:
+            if peer not in channels:
+                channels[peer] = PeerChannel(peer, peer_tls)
+            return channels[peer]
+
+        async def hang_up() -> None:
+            for channel in channels.values():
+                await channel.close()
+
+        if not settings.database_url:
+            held.enter_context(hold_lock(settings.data, service))
+        try:
+            db = await open_database(service, settings.data, settings.database_url, world)
+            held.push_async_callback(db.close)
+            held.push_async_callback(hang_up)
+            secrets = SecretStore(settings.secrets_folder, world)
+            env = Env(settings, world, db, bus, secrets, registry, address, dial)
+            app = await build(env, settings)
+        except DatabaseUnavailable as error:
+            raise SettingsError(f"cannot use the {service} database: {error.cause}") from error
+
+        storage = DatabaseMonitor(db, settings, registry)
+
+        def ready() -> bool:
+            return not stop.is_set() and storage.reachable and app.ready()
+
+        jobs = [bus.stay_connected, *app.jobs, *storage.jobs]
+        work = [*map(keep_running, jobs), watch_loop_lag(registry)]
+        held.push_async_callback(_cancel, [asyncio.create_task(job) for job in work])
+        server, size = observed(app.server, registry, world), request_bytes_max(settings)
+        await held.enter_async_context(
+            serve_grpc(server, listen, request_bytes_max=size, ready=ready, tls=door_tls)
+        )
+        await held.enter_async_context(app.other_doors(server))
+        probes = serve_probes(metrics_listen, registry, ready, tls.server_context(settings))
+        await held.enter_async_context(probes)
+        gc.freeze()  # what start-up made lives for good, and need not be searched again
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        log.info("serving", grpc=listen, metrics=metrics_listen, compiled=is_in_use())
+        await stop.wait()
+        await drain(app)
+
+
+def _addresses(service: str, settings: ServiceSettings) -> tuple[str, str, str]:
+    """Where to take calls, where to serve metrics, and where others reach this process."""
+    listen = settings.listen or f"127.0.0.1:{DEFAULT_PORTS[service]}"
+    host, port = split_address(listen)
+    if port == 0:
+        raise SettingsError("listen needs a port other than 0, which no other service could find")
+    metrics_port = (port + METRICS_PORT_OFFSET) % 65_536
+    metrics_listen = settings.metrics_listen or f"{listen.rpartition(':')[0]}:{metrics_port}"
+    tls.require_safe(settings, "listen", listen)
+    tls.require_safe(settings, "metrics_listen", metrics_listen)
+    if service == "table" and host in ("0.0.0.0", "::") and not settings.advertise:
+        raise SettingsError("set advertise to the address at which gateways reach this process")
+    return listen, metrics_listen, settings.advertise or listen
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.wait(tasks, timeout=1)

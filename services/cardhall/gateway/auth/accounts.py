@@ -1,0 +1,104 @@
+"""Reads and writes accounts and their sessions."""
+
+from typing import Literal
+
+from cardhall.api.common.v1.common_pb2 import Player, Role
+from cardhall.api.gateway.v1.account_pb2 import Account
+from cardhall.gateway.auth.names import folded
+from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime.db.database import Reader, Row, Transaction
+
+SESSIONS_MAX = 20
+
+#: The columns that name one account each.
+Key = Literal["id", "login_folded", "studio_id", "game_center_id"]
+
+
+def player_of(row: Row) -> Player:
+    return Player(id=row["id"], nickname=row["nickname"], bot=bool(row["bot"]))
+
+
+def account_of(row: Row) -> Account:
+    return Account(
+        player=player_of(row),
+        role=Role.ROLE_PLAYER,
+        created_at_ms=row["created_at_ms"],
+        login_name=row["login_name"],
+        studio_linked=row["studio_id"] is not None,
+        game_center_linked=row["game_center_id"] is not None,
+        banned=row["ban_reason"] is not None,
+        erased=bool(row["erased"]),
+    )
+
+
+def refuse_if_banned(row: Row) -> None:
+    if row["ban_reason"] is not None:
+        raise Refused(Reason.REASON_BANNED, f"This account is banned: {row['ban_reason']}")
+
+
+async def find(db: Reader, key: Key, value: str) -> Row | None:
+    return await db.fetch_one(f"SELECT * FROM accounts WHERE {key} = $1", value)
+
+
+async def get(db: Reader, player_id: str) -> Row:
+    if row := await find(db, "id", player_id):
+        return row
+    raise Refused(Reason.REASON_NOT_FOUND, f"No player has the id {quoted(player_id)}.")
+
+
+async def get_signed_in(db: Reader, player_id: str, session_id: str, since_ms: int = 0) -> Row:
+    """The account, if the session has been used since then and the player is still let in."""
+    row = await db.fetch_one(
+        "SELECT accounts.* FROM sessions JOIN accounts ON accounts.id = player_id "
+        "WHERE sessions.id = $1 AND player_id = $2 AND used_at_ms >= $3",
+        session_id,
+        player_id,
+        since_ms,
+    )
+    if not row:
+        raise Refused(Reason.REASON_UNAUTHENTICATED, "This session has ended. Sign in again.")
+    refuse_if_banned(row)
+    return row
+
+
+async def create(tx: Transaction, player: Player, now_ms: int) -> Row:
+    return await tx.fetch_one(
+        "INSERT INTO accounts (id, nickname, nickname_folded, bot, created_at_ms) "
+        "VALUES ($1, $2, $3, $4, $5) RETURNING *",
+        player.id,
+        player.nickname,
+        folded(player.nickname),
+        int(player.bot),
+        now_ms,
+    )
+
+
+async def revise(tx: Transaction, player_id: str, **columns: str | int | None) -> Row:
+    """Changes an account, so that every gateway forgets what it knew of it."""
+    changes = "".join(f"{name} = ${place}, " for place, name in enumerate(columns, 2))
+    return await tx.fetch_one(
+        f"UPDATE accounts SET {changes}revision = (SELECT max(revision) + 1 FROM accounts) "
+        "WHERE id = $1 RETURNING *",
+        player_id,
+        *columns.values(),
+    )
+
+
+async def open_session(tx: Transaction, player_id: str, session_id: str, now_ms: int) -> None:
+    """An account with too many sessions loses the one that it has left unused for longest."""
+    others = await tx.fetch(
+        "SELECT id FROM sessions WHERE player_id = $1 ORDER BY used_at_ms DESC, id", player_id
+    )
+    for (idle,) in others[SESSIONS_MAX - 1 :]:
+        await end_session(tx, player_id, idle)
+    await tx.execute("INSERT INTO sessions VALUES ($1, $2, $3, $3)", session_id, player_id, now_ms)
+
+
+async def end_session(tx: Transaction, player_id: str, session_id: str) -> None:
+    await tx.execute("DELETE FROM sessions WHERE id = $1", session_id)
+    await revise(tx, player_id)
+
+
+async def end_sessions(tx: Transaction, player_id: str, *, but: str = "") -> None:
+    await tx.execute("DELETE FROM sessions WHERE player_id = $1 AND id <> $2", player_id, but)
+    await revise(tx, player_id)

@@ -1,0 +1,117 @@
+"""Who a caller is, and whether they may come in.
+
+A token's signature and its session are checked once and then remembered. Every gateway follows
+the accounts' revisions, so a ban or a sign-out reaches all of them within a second.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+
+from cardhall.api.common.v1.common_pb2 import Access, Role
+from cardhall.gateway.auth import accounts
+from cardhall.gateway.auth.tokens import Identity, TokenSigner
+from cardhall.gateway.rate_limits import remember
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+from cardhall.runtime.db.database import Database, DatabaseUnavailable, Transaction
+from cardhall.runtime.world import World
+
+_FOLLOW_EVERY_S = 0.5
+_REVISIONS_AT_ONCE = 1_000
+
+_ROLES = {
+    Access.ACCESS_PLAYER: ((Role.ROLE_PLAYER,), "players"),
+    Access.ACCESS_SIGNED_IN: (
+        (Role.ROLE_PLAYER, Role.ROLE_AUDITOR, Role.ROLE_OPERATOR),
+        "those who are signed in",
+    ),
+    Access.ACCESS_AUDITOR: ((Role.ROLE_AUDITOR, Role.ROLE_OPERATOR), "auditors and operators"),
+    Access.ACCESS_OPERATOR: ((Role.ROLE_OPERATOR,), "operators"),
+}
+
+
+def expired() -> Refused:
+    return Refused(Reason.REASON_TOKEN_EXPIRED, "The access token has expired. Get a new one.")
+
+
+def bearer_token(metadata: rpc.Metadata) -> str:
+    scheme, _, token = rpc.value_of(metadata, "authorization").strip().partition(" ")
+    if scheme.lower() != "bearer":
+        message = "Sign in, then send the header `authorization: Bearer ACCESS_TOKEN`."
+        raise Refused(Reason.REASON_UNAUTHENTICATED, message)
+    return token.strip()
+
+
+class Authenticator:
+    def __init__(self, db: Database, world: World, tokens: TokenSigner, revision: int) -> None:
+        #: Each is told the id of every account that changes.
+        self.listeners: list[Callable[[str], Awaitable[None]]] = []
+        self._db = db
+        self._world = world
+        self._tokens = tokens
+        self._revision = revision
+        self._revisions_heard = 0
+        self._following = asyncio.Lock()
+        self._badges: dict[str, Identity] = {}
+        self._good_sessions: dict[str, tuple[str, ...]] = {}
+
+    async def admit(self, access: Access.ValueType, metadata: rpc.Metadata) -> Identity:
+        """Refuses all whom the rule leaves out. A rule that is not known leaves out everybody."""
+        roles, whom = _ROLES.get(access, ((), "the stack's own services"))
+        badge = await self.check_token(bearer_token(metadata))
+        if badge.role not in roles:
+            raise Refused(Reason.REASON_FORBIDDEN, f"Only {whom} may do this.")
+        return badge
+
+    def badge_of(self, caller: rpc.Caller) -> Identity:
+        """For the handlers of a call that was admitted."""
+        return self._read(bearer_token(caller.metadata))
+
+    async def check_token(self, token: str) -> Identity:
+        badge = self._read(token)
+        if badge.expires_at_ms <= self._world.now_ms():
+            raise expired()
+        await self.check_session(badge)
+        return badge
+
+    async def check_session(self, badge: Identity) -> None:
+        good = self._good_sessions
+        while badge.session_id and badge.session_id not in good.get(badge.holder, ()):
+            heard = self._revisions_heard
+            await accounts.get_signed_in(self._db, badge.holder, badge.session_id)
+            if heard == self._revisions_heard:  # otherwise what was read may be out of date
+                remember(good, badge.holder, (*good.get(badge.holder, ()), badge.session_id))
+
+    @asynccontextmanager
+    async def revising(self) -> AsyncIterator[Transaction]:
+        """A transaction whose changes to accounts hold at this gateway as soon as it ends."""
+        async with self._db.transaction() as tx:
+            yield tx
+        with suppress(DatabaseUnavailable):  # it is committed, and `follow` will get there
+            await self._catch_up()
+
+    async def follow(self) -> None:
+        while True:
+            await self._catch_up()
+            await asyncio.sleep(_FOLLOW_EVERY_S)
+
+    async def _catch_up(self) -> None:
+        async with self._following:
+            while revised := await self._db.fetch(
+                "SELECT id, revision FROM accounts WHERE revision > $1 ORDER BY revision LIMIT $2",
+                self._revision,
+                _REVISIONS_AT_ONCE,
+            ):
+                for player_id, revision in revised:
+                    self._revisions_heard += 1
+                    self._good_sessions.pop(player_id, None)
+                    for listener in self.listeners:
+                        await listener(player_id)
+                    self._revision = revision
+
+    def _read(self, token: str) -> Identity:
+        badge = self._badges.get(token)
+        if badge is None:
+            remember(self._badges, token, badge := self._tokens.read_access(token))
+        return badge

@@ -1,0 +1,142 @@
+"""Checks Game Center's identity signatures, by the steps in GameKit's documentation."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from cryptography import x509
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from cryptography.hazmat.primitives.hashes import SHA256
+
+from cardhall.api.gateway.v1.account_pb2 import GameCenterIdentity
+from cardhall.gateway.auth.studio import read_pem
+from cardhall.gateway.rate_limits import Rate, remember
+from cardhall.gateway.settings import Settings
+from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime import rpc
+from cardhall.runtime.settings import SettingsError
+
+SIGNATURE_AGE_MAX_MS = 10 * 60_000
+_CLOCK_SKEW_MS = 60_000
+_APPLE_KEY_URL = re.compile(
+    r"https://(static|sandbox)\.gc\.apple\.com/public-key/[A-Za-z0-9_-]{1,64}\.cer"
+)
+#: The signed fields have nothing between them, so an id must not be able to end in part of a
+#: bundle id.
+_PLAYER_ID = re.compile(r"[A-Za-z0-9:_-]{1,128}")
+_CERTIFICATE_BYTES_MAX = 16 << 10
+_DOWNLOAD_TIMEOUT_S = 5
+_NEW_KEYS_PER_MINUTE = 20
+_KEEP_DEFAULT_S, _KEEP_MAX_S = 300, 86_400
+
+
+class Download(NamedTuple):
+    content: bytes
+    keep_s: int
+
+
+async def download(url: str) -> Download:
+    """Follows no redirect, so the content is the named host's own."""
+    import httpx  # slow to import, and most stacks never need it
+
+    try:
+        async with (
+            asyncio.timeout(_DOWNLOAD_TIMEOUT_S),
+            httpx.AsyncClient() as client,
+            client.stream("GET", url) as response,
+        ):
+            if response.is_server_error:
+                raise rpc.unavailable("Game Center")
+            if not response.is_success:
+                raise _wrong("names a key that Apple does not publish")
+            content = b""
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > _CERTIFICATE_BYTES_MAX:
+                    raise _wrong("names a file that is too large for a certificate")
+    except (httpx.HTTPError, TimeoutError):
+        raise rpc.unavailable("Game Center") from None
+    age = re.search(r"max-age=(\d{1,9})", response.headers.get("cache-control", ""))
+    return Download(content, min(int(age[1]), _KEEP_MAX_S) if age else _KEEP_DEFAULT_S)
+
+
+class GameCenter:
+    def __init__(self, settings: Settings, fetch: Callable[[str], Awaitable[Download]]) -> None:
+        self._bundle_ids = settings.game_center_bundle_ids
+        self._fetch = fetch
+        self._kept: dict[str, tuple[x509.Certificate, int]] = {}
+        # Anybody can name a key, and each new name costs a download.
+        self._new_keys = Rate(_NEW_KEYS_PER_MINUTE, 60, "unknown Game Center keys")
+        self._authorities = []
+        if path := settings.game_center_authority:
+            try:
+                self._authorities = x509.load_pem_x509_certificates(read_pem(path).encode())
+            except ValueError:
+                message = f"game_center_authority: {path} holds no PEM certificate"
+                raise SettingsError(message) from None
+
+    async def player_in(self, identity: GameCenterIdentity, now_ms: int) -> str:
+        if not self._bundle_ids:
+            message = "Game Center is off here. The operator can set game_center_bundle_ids."
+            raise Refused(Reason.REASON_NOT_ENABLED, message)
+        if identity.bundle_id not in self._bundle_ids:
+            raise _wrong(f"is for another app, {quoted(identity.bundle_id)}")
+        if not _PLAYER_ID.fullmatch(identity.team_player_id):
+            raise _wrong("has no valid player id")
+        if not -_CLOCK_SKEW_MS <= now_ms - identity.timestamp_ms <= SIGNATURE_AGE_MAX_MS:
+            raise _wrong("is stale, or dated in the future")
+        if not _APPLE_KEY_URL.fullmatch(identity.public_key_url):
+            raise _wrong("names a key that is not on Apple's Game Center hosts")
+        key = self._key_in(await self._certificate(identity.public_key_url, now_ms), now_ms)
+        signed = (
+            identity.team_player_id.encode()
+            + identity.bundle_id.encode()
+            + identity.timestamp_ms.to_bytes(8, "big")
+            + identity.salt
+        )
+        try:
+            key.verify(identity.signature, signed, padding.PKCS1v15(), SHA256())
+        except InvalidSignature:
+            raise _wrong("has a false signature") from None
+        return identity.team_player_id
+
+    async def _certificate(self, url: str, now_ms: int) -> x509.Certificate:
+        if (kept := self._kept.get(url)) and now_ms < kept[1]:
+            return kept[0]
+        if kept:  # others use the old one while this call fetches it again
+            self._kept[url] = (kept[0], now_ms + _DOWNLOAD_TIMEOUT_S * 1000)
+        else:
+            self._new_keys.spend("")
+        content, keep_s = await self._fetch(url)
+        try:
+            certificate = x509.load_der_x509_certificate(content)
+        except ValueError:
+            raise _wrong("names a file that is not a certificate") from None
+        remember(self._kept, url, (certificate, now_ms + keep_s * 1000))
+        return certificate
+
+    def _key_in(self, certificate: x509.Certificate, now_ms: int) -> rsa.RSAPublicKey:
+        begins, ends = certificate.not_valid_before_utc, certificate.not_valid_after_utc
+        if not begins.timestamp() <= now_ms / 1000 <= ends.timestamp():
+            raise _wrong("names a certificate that is out of date")
+        if self._authorities and not any(_issued(certificate, by) for by in self._authorities):
+            raise _wrong("names a certificate from an unknown authority")
+        key = certificate.public_key()
+        if not isinstance(key, rsa.RSAPublicKey):
+            raise _wrong("names a certificate without an RSA key")
+        return key
+
+
+def _issued(certificate: x509.Certificate, authority: x509.Certificate) -> bool:
+    with suppress(ValueError, TypeError, InvalidSignature):
+        certificate.verify_directly_issued_by(authority)
+        return True
+    return False
+
+
+def _wrong(fault: str) -> Refused:
+    message = f"The Game Center identity {fault}. Fetch a new one from GameKit."
+    return Refused(Reason.REASON_WRONG_CREDENTIALS, message)

@@ -1,0 +1,136 @@
+"""Opens and renews sessions, making the account if it is new."""
+
+import asyncio
+from hashlib import sha256
+
+from cardhall.api.common.v1.common_pb2 import Player, Role
+from cardhall.api.gateway.v1.account_pb2 import Session
+from cardhall.gateway.auth import accounts
+from cardhall.gateway.auth.authentication import Authenticator
+from cardhall.gateway.auth.names import checked_nickname
+from cardhall.gateway.auth.tokens import Identity, TokenSigner
+from cardhall.gateway.metrics import Metrics
+from cardhall.gateway.rate_limits import HOUR_S, Rates
+from cardhall.gateway.settings import Settings
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.app import Env
+from cardhall.runtime.db.database import Row, Transaction
+
+RETRY_KEY_MIN, RETRY_KEY_MAX = 22, 64
+RETRY_WINDOW_MS = 10 * 60_000
+_DAY_MS = 86_400_000
+_PURGED_AT_ONCE = 1_000
+
+
+class Sessions:
+    def __init__(
+        self,
+        env: Env,
+        settings: Settings,
+        gate: Authenticator,
+        tokens: TokenSigner,
+        rates: Rates,
+        metrics: Metrics,
+    ) -> None:
+        self._db = env.db
+        self._world = env.world
+        self._gate = gate
+        self._tokens = tokens
+        self._metrics = metrics
+        self._token_life_ms = settings.access_token_minutes * 60_000
+        self._idle_max_ms = settings.session_idle_days * _DAY_MS
+        self._sign_ups = rates.add(settings.sign_ups_per_hour, HOUR_S, "sign-ups from this address")
+
+    async def open_guest(self, retry_key: str, nickname: str, bot: bool, address: str) -> Session:
+        """The session's id comes from the retry key, which is how a retry finds it."""
+        nickname = checked_nickname(nickname)
+        if not RETRY_KEY_MIN <= len(retry_key) <= RETRY_KEY_MAX:
+            message = (
+                f"The retry_key must be {RETRY_KEY_MIN} to {RETRY_KEY_MAX} random characters, "
+                "such as a new UUID."
+            )
+            raise Refused(Reason.REASON_INVALID_REQUEST, message)
+        session_id = "s_" + sha256(retry_key.encode()).hexdigest()[:32]
+        async with self._db.transaction() as tx:
+            if first := await tx.fetch_one("SELECT * FROM sessions WHERE id = $1", session_id):
+                account = await accounts.get_signed_in(tx, first["player_id"], session_id)
+                recent = self._world.now_ms() - first["created_at_ms"] <= RETRY_WINDOW_MS
+                if not recent or (account["nickname"], account["bot"]) != (nickname, bot):
+                    message = "The retry_key was used for another sign-in. Make a new one."
+                    raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
+            else:
+                account = await self._sign_up(tx, nickname, bot, address)
+                await accounts.open_session(tx, account["id"], session_id, self._world.now_ms())
+        return self._signed_in("guest", account, session_id)
+
+    async def open_linked(
+        self, key: accounts.Key, outside_id: str, nickname: str, address: str
+    ) -> Session:
+        """For a player whom the studio or Game Center vouches for."""
+        async with self._gate.revising() as tx:
+            account = await accounts.find(tx, key, outside_id)
+            if not account:
+                account = await self._sign_up(tx, checked_nickname(nickname), False, address)
+                account = await accounts.revise(tx, account["id"], **{key: outside_id})
+            session_id = await self._open(tx, account)
+        return self._signed_in(key.removesuffix("_id"), account, session_id)
+
+    async def open_by_password(self, checked: Row) -> Session | None:
+        """None if the password has changed since it was checked."""
+        async with self._gate.revising() as tx:
+            account = await accounts.get(tx, checked["id"])
+            if account["password_hash"] != checked["password_hash"]:
+                return None
+            session_id = await self._open(tx, account)
+        return self._signed_in("password", account, session_id)
+
+    async def refresh(self, refresh_token: str) -> Session:
+        player_id, session_id = self._tokens.read_refresh(refresh_token)
+        now_ms = self._world.now_ms()
+        since_ms = now_ms - self._idle_max_ms
+        account = await accounts.get_signed_in(self._db, player_id, session_id, since_ms)
+        async with self._db.transaction(exclusive=False) as tx:
+            await tx.execute(
+                "UPDATE sessions SET used_at_ms = $1 WHERE id = $2", now_ms, session_id
+            )
+        return self._session(account, session_id)
+
+    async def purge_idle(self) -> None:
+        while True:
+            await asyncio.sleep(HOUR_S)
+            purged = _PURGED_AT_ONCE
+            while purged == _PURGED_AT_ONCE:
+                async with self._db.transaction() as tx:
+                    purged = await tx.execute(
+                        "DELETE FROM sessions WHERE id IN "
+                        "(SELECT id FROM sessions WHERE used_at_ms < $1 LIMIT $2)",
+                        self._world.now_ms() - self._idle_max_ms,
+                        _PURGED_AT_ONCE,
+                    )
+
+    async def _sign_up(self, tx: Transaction, nickname: str, bot: bool, address: str) -> Row:
+        self._sign_ups.spend(address)
+        player = Player(id=self._world.new_id("p"), nickname=nickname, bot=bot)
+        return await accounts.create(tx, player, self._world.now_ms())
+
+    async def _open(self, tx: Transaction, account: Row) -> str:
+        accounts.refuse_if_banned(account)
+        session_id = self._world.new_id("s")
+        await accounts.open_session(tx, account["id"], session_id, self._world.now_ms())
+        return session_id
+
+    def _signed_in(self, method: str, account: Row, session_id: str) -> Session:
+        self._metrics.sign_ins.labels(method).inc()
+        return self._session(account, session_id)
+
+    def _session(self, account: Row, session_id: str) -> Session:
+        player, now_ms = accounts.player_of(account), self._world.now_ms()
+        expires_at_ms = now_ms + self._token_life_ms
+        badge = Identity(player.id, Role.ROLE_PLAYER, player.bot, session_id, expires_at_ms)
+        return Session(
+            player=player,
+            access_token=self._tokens.access(badge),
+            expires_at_ms=expires_at_ms,
+            refresh_token=self._tokens.refresh(player.id, session_id),
+            server_time_ms=now_ms,
+        )

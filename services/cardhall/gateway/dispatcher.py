@@ -1,0 +1,99 @@
+"""The server behind both doors. Every call passes the same checks here, whoever answers it."""
+
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from contextlib import aclosing
+from functools import partial
+from typing import Any
+
+from google.protobuf.message import Message
+
+from cardhall.api.common.v1.common_pb2 import Access, Role
+from cardhall.api.gateway.v1.play_pb2 import SendRequest
+from cardhall.gateway.auth.authentication import Authenticator
+from cardhall.gateway.forwarding import forwarded_services, is_public, owner_of
+from cardhall.gateway.nicknames import Nicknames
+from cardhall.gateway.operators.operator_log import OperatorLog
+from cardhall.gateway.rate_limits import Rates, client_address
+from cardhall.gateway.settings import Settings
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+from cardhall.runtime.app import Env
+from cardhall.runtime.rpc.credentials import on_behalf_of
+
+#: An address may call as often as this many accounts together, since many players share one.
+_ACCOUNTS_PER_ADDRESS = 5
+
+
+class Dispatcher:
+    def __init__(
+        self,
+        env: Env,
+        settings: Settings,
+        own: Sequence[rpc.Handlers],
+        gate: Authenticator,
+        rates: Rates,
+        nicknames: Nicknames,
+        actions: OperatorLog,
+    ) -> None:
+        self._settings = settings
+        self._gate = gate
+        self._nicknames = nicknames
+        self._actions = actions
+        calls = 2 * settings.calls_per_second
+        self._calls = rates.add(calls, 2, "calls")
+        self._unsigned_calls = rates.add(
+            calls * _ACCOUNTS_PER_ADDRESS, 2, "calls from this address"
+        )
+
+        forwarded = forwarded_services()
+        self.services = [*(group.descriptor for group in own), *forwarded]
+        self._handlers: dict[str, Callable[[Any, rpc.Caller], Any]] = {
+            method.path: getattr(group, method.handler_name)
+            for group in own
+            for method in rpc.methods_of(group.descriptor)
+        }
+        for service in forwarded:
+            peer = env.peer(owner_of(service))
+            for method in filter(is_public, rpc.methods_of(service)):
+                assert not method.server_streaming, f"{method.path}: only unary calls are forwarded"
+                self._handlers[method.path] = partial(self._forward, peer, method)
+
+    async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
+        caller = await self._admit(method, request, metadata)
+        handler: Callable[[Any, rpc.Caller], Awaitable[Any]] = self._handlers[method.path]
+        if caller.role != Role.ROLE_OPERATOR or method.read_only:
+            return await handler(request, caller)
+        async with self._actions.recording(caller.id, method, request):
+            return await handler(request, caller)
+
+    async def stream(
+        self, method: rpc.Method, request: Any, metadata: rpc.Metadata
+    ) -> AsyncGenerator[Any, None]:
+        caller = await self._admit(method, request, metadata)
+        async with aclosing(self._handlers[method.path](request, caller)) as responses:
+            async for response in responses:
+                yield response
+
+    def admit_stranger(self, metadata: rpc.Metadata) -> None:
+        """Those who show no token are limited by their address."""
+        self._unsigned_calls.spend(client_address(metadata, self._settings.trusted_proxies))
+
+    async def _admit(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> rpc.Caller:
+        if method.path not in self._handlers:
+            raise Refused(Reason.REASON_FORBIDDEN, "Only the stack's own services may do this.")
+        if isinstance(request, Message) and request.ByteSize() > self._settings.request_bytes_max:
+            raise rpc.too_large(self._settings.request_bytes_max)
+        if method.access == Access.ACCESS_ANYONE:
+            self.admit_stranger(metadata)
+            return rpc.Caller(metadata=metadata)
+        badge = await self._gate.admit(method.access, metadata)
+        if method.request_type is not SendRequest:  # commands have a rate of their own
+            self._calls.spend(badge.account)
+        return rpc.Caller(badge.holder, badge.role, badge.bot, metadata)
+
+    async def _forward(
+        self, peer: rpc.Channel, method: rpc.Method, request: Any, caller: rpc.Caller
+    ) -> Any:
+        response = await peer.unary(method, request, on_behalf_of(caller))
+        await self._nicknames.fill(response)
+        return response

@@ -1,0 +1,205 @@
+"""The browsers' door: RPCs, plain routes and the web client, on the gateway's own event loop."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
+from typing import Any
+
+import structlog
+import uvicorn
+
+from cardhall.gateway.http.connect import ConnectApplication, metadata_of
+from cardhall.gateway.http.routes import Request, Response, Route
+from cardhall.gateway.http.static_files import STATIC, Pages
+from cardhall.gateway.settings import Settings
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime import rpc
+from cardhall.runtime.rpc.grpc_server import bound_socket
+from cardhall.runtime.rpc.grpc_status import StatusCode, status_code
+from cardhall.runtime.rpc.tls import require_safe, server_context
+
+log = structlog.get_logger()
+
+Event = dict[str, Any]
+Receive = Callable[[], Awaitable[Event]]
+Send = Callable[[Event], Awaitable[None]]
+Headers = Sequence[tuple[str, str]]
+
+_BODY_TIMEOUT_S = 10
+_STOP_GRACE_S = 1
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "font-src 'self'; connect-src 'self'; manifest-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'"
+)
+_PAGE_HEADERS = (
+    ("content-security-policy", _POLICY),
+    ("x-content-type-options", "nosniff"),
+    ("referrer-policy", "no-referrer"),
+)
+_PREFLIGHT_HEADERS = (
+    ("access-control-allow-methods", "GET, POST"),
+    (
+        "access-control-allow-headers",
+        "authorization, content-type, connect-protocol-version, connect-timeout-ms, "
+        "grpc-timeout, x-grpc-web, x-user-agent, x-request-id",
+    ),
+    ("access-control-max-age", "7200"),
+)
+_EXPOSED = "grpc-status, grpc-message, grpc-status-details-bin"
+_HTTP_STATUSES = {
+    StatusCode.UNAUTHENTICATED: 401,
+    StatusCode.PERMISSION_DENIED: 403,
+    StatusCode.NOT_FOUND: 404,
+    StatusCode.ALREADY_EXISTS: 409,
+    StatusCode.RESOURCE_EXHAUSTED: 429,
+    StatusCode.INTERNAL: 500,
+    StatusCode.UNAVAILABLE: 503,
+}
+
+
+class HttpApplication:
+    """An ASGI application."""
+
+    def __init__(
+        self,
+        server: rpc.Server,
+        settings: Settings,
+        routes: Sequence[Route],
+        admit_stranger: Callable[[rpc.Metadata], None],
+    ) -> None:
+        self._rpcs: Any = ConnectApplication(server, settings.request_bytes_max)
+        self._settings = settings
+        self._routes = routes
+        self._admit_stranger = admit_stranger
+        self._pages = Pages(STATIC)
+
+    async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
+        pairs = [(key.decode("latin-1"), text.decode("latin-1")) for key, text in scope["headers"]]
+        headers = dict(pairs)
+        origin = headers.get("origin", "")
+        foreign = origin and origin.partition("://")[2] != headers.get("host")
+        allowed = self._settings.allowed_origins
+        if foreign and (origin in allowed or "*" in allowed):
+            sharing = ("access-control-allow-origin", origin)
+            send = _adding(send, [sharing, ("access-control-expose-headers", _EXPOSED)])
+            foreign = False
+        send = _adding(send, [("vary", "origin")])
+        if scope["method"] == "OPTIONS":
+            refusal = Response(403, b"This origin is not in the gateway's allowed_origins.\n")
+            await _respond(send, refusal if foreign else Response(204, headers=_PREFLIGHT_HEADERS))
+        elif scope["path"] not in self._rpcs.endpoints:
+            await _respond(send, await self._plain(scope, pairs, receive))
+        elif _is_native_grpc(headers.get("content-type", "")):
+            await _respond(send, Response(415, b"Native gRPC has a port of its own.\n"))
+        else:
+            scope["headers"] = [pair for pair in scope["headers"] if pair[1].isascii()]
+            with suppress(OSError):  # the client has gone
+                await self._rpcs(scope, receive, _adding(send, [("cache-control", "no-store")]))
+
+    async def _plain(self, scope: Event, headers: Headers, receive: Receive) -> Response:
+        method, path = scope["method"].replace("HEAD", "GET"), scope["path"]
+        metadata = metadata_of(headers, scope["client"][0] if scope["client"] else "")
+        query = scope["query_string"].decode("latin-1")
+        request = Request(method, path, query, dict(headers), b"", metadata)
+        routes = [route for route in self._routes if route.covers(path)]
+        if not routes:
+            found = method == "GET"
+            return await self._pages.serve(request) if found else Response(404, b"Not found.\n")
+        route = next((route for route in routes if route.method == method), None)
+        if route is None:
+            allow = ", ".join(route.method for route in routes)
+            return Response(405, f"Use {allow}.\n".encode(), headers=[("allow", allow)])
+        try:
+            self._admit_stranger(metadata)
+            return await route.handle(request._replace(body=await self._body(receive)))
+        except Refused as refused:
+            status = _HTTP_STATUSES.get(status_code(refused.reason), 400)
+            return Response(status, f"{refused.message}\n".encode())
+        except Exception:
+            log.exception("a route failed", route=route.path)
+            return Response(500, b"The server failed. Try again.\n")
+
+    async def _body(self, receive: Receive) -> bytes:
+        body = bytearray()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_BODY_TIMEOUT_S):
+                while (event := await receive())["type"] == "http.request":
+                    body += event.get("body", b"")
+                    if len(body) > self._settings.request_bytes_max:
+                        raise rpc.too_large(self._settings.request_bytes_max)
+                    if not event.get("more_body"):
+                        return bytes(body)
+        raise Refused(Reason.REASON_INVALID_REQUEST, "The body was cut short. Send it again.")
+
+
+def _is_native_grpc(content_type: str) -> bool:
+    kind = content_type.lower()
+    return kind.startswith("application/grpc") and not kind.startswith("application/grpc-web")
+
+
+def _encoded(headers: Headers) -> list[tuple[bytes, bytes]]:
+    return [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]
+
+
+def _adding(send: Send, headers: Headers) -> Send:
+    def send_with_headers(event: Event) -> Awaitable[None]:
+        if event["type"] == "http.response.start":
+            event["headers"] = [*event["headers"], *_encoded(headers)]
+        return send(event)
+
+    return send_with_headers
+
+
+async def _respond(send: Send, response: Response) -> None:
+    headers = [("content-type", response.content_type), *_PAGE_HEADERS, *response.headers]
+    if response.status not in (204, 304):
+        headers.append(("content-length", str(len(response.body))))
+    start = {"type": "http.response.start", "status": response.status, "headers": _encoded(headers)}
+    with suppress(OSError):  # the client has gone
+        await send(start)
+        await send({"type": "http.response.body", "body": response.body})
+
+
+class _Guest(uvicorn.Server):
+    """A server in a process that is not its own."""
+
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return nullcontext()
+
+
+@asynccontextmanager
+async def serve_http(door: HttpApplication, settings: Settings) -> AsyncIterator[int]:
+    """Yields the port, which the system picks if the address has 0."""
+    address = settings.http_listen
+    require_safe(settings, "http_listen", address)
+    tls = server_context(settings)
+    config = uvicorn.Config(
+        door,
+        interface="asgi3",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="critical",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=_STOP_GRACE_S,
+        ssl_context_factory=(lambda *_: tls) if tls else None,
+    )
+    server = _Guest(config)
+    with bound_socket(address) as listener:
+        # Connections inherit it. Without it, each small frame waits 40 ms for an acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        serving = asyncio.create_task(server.serve([listener]))
+        try:
+            yield listener.getsockname()[1]
+        finally:
+            server.should_exit = True
+            await serving
+            for connection in list(server.server_state.connections):
+                connection.transport.abort()

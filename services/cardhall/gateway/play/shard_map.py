@@ -1,0 +1,108 @@
+"""Keeps a link to each table process that holds shards."""
+
+import asyncio
+from contextlib import aclosing, suppress
+from typing import Protocol
+
+import structlog
+
+from cardhall.api.table.v1.table_pb2 import LinkResponse, ListShardsRequest
+from cardhall.api.table.v1.table_rpc import TableClient
+from cardhall.gateway.metrics import Metrics
+from cardhall.gateway.play.table_link import TableLink
+from cardhall.refusals import Refused
+from cardhall.runtime.app import Env, Wakeup
+from cardhall.runtime.shards import SHARDS, shard_of
+
+log = structlog.get_logger()
+
+_ASK_EVERY_S, _ASK_AGAIN_S, _ASK_TIMEOUT_S = 1.0, 0.1, 1.0
+_BEAT_S = 0.4
+#: Five seconds' worth. A table process speaks every second.
+_SILENT_BEATS_MAX = 12
+
+
+class Listener(Protocol):
+    def deliver(self, link: TableLink, batch: LinkResponse) -> None: ...
+
+    def reroute(self) -> None:
+        """A link has come or gone, or a shard has moved."""
+
+
+class ShardMap:
+    def __init__(self, env: Env, metrics: Metrics) -> None:
+        self._env = env
+        self._owners = [""] * SHARDS
+        self._links: dict[str, TableLink] = {}
+        self._carriers: dict[str, asyncio.Task[None]] = {}
+        self._doubt = Wakeup()
+        metrics.links.set_function(lambda: sum(link.up for link in self._links.values()))
+        metrics.shards_unreachable.set_function(self.unreachable)
+
+    def link_to(self, table_id: str) -> TableLink | None:
+        link = self._links.get(self._owners[shard_of(table_id)])
+        return link if link and link.up else None
+
+    def unreachable(self) -> int:
+        up = [link.address for link in self._links.values() if link.up]
+        return sum(owner not in up for owner in self._owners)
+
+    def doubt(self) -> None:
+        """Asks again soon who holds the shards."""
+        self._doubt.set()
+
+    async def keep_links(self, listener: Listener) -> None:
+        tables = TableClient(self._env.peer("table"))
+        try:
+            async with asyncio.TaskGroup() as group:
+                while True:
+                    # The last known owners may well be there, even if nobody answers this.
+                    with suppress(Refused, TimeoutError):
+                        async with asyncio.timeout(_ASK_TIMEOUT_S):
+                            listed = await tables.list_shards(ListShardsRequest())
+                        if list(listed.addresses) != self._owners:
+                            self._owners = list(listed.addresses)
+                            listener.reroute()
+                    self._match_owners(group, listener)
+                    await asyncio.sleep(_ASK_AGAIN_S)
+                    if not self.unreachable():
+                        await self._doubt.wait(_ASK_EVERY_S - _ASK_AGAIN_S)
+        finally:
+            self._carriers.clear()
+
+    async def beat(self) -> None:
+        """Silence is counted in beats, not by the clock, so a stall here drops no link."""
+        while True:
+            await asyncio.sleep(_BEAT_S)
+            for link in self._links.values():
+                link.beat()
+                if link.silent_beats > _SILENT_BEATS_MAX:
+                    self._carriers[link.address].cancel()
+
+    def _match_owners(self, group: asyncio.TaskGroup, listener: Listener) -> None:
+        self._carriers = {at: task for at, task in self._carriers.items() if not task.done()}
+        for address, carrier in self._carriers.items():
+            if address not in self._owners:
+                carrier.cancel()
+        for address in self._owners:
+            if address and address not in self._carriers:
+                self._carriers[address] = group.create_task(self._carry(address, listener))
+
+    async def _carry(self, address: str, listener: Listener) -> None:
+        link = self._links[address] = TableLink(address)
+        try:
+            async with aclosing(link.open(self._env.peer_at(address))) as batches:
+                async for batch in batches:
+                    link.silent_beats = 0
+                    if not link.up:
+                        link.up = True
+                        listener.reroute()
+                    listener.deliver(link, batch)
+        except Refused as refused:
+            (log.info if link.up else log.debug)("no link", to=address, cause=refused.message)
+        finally:
+            del self._links[address]
+            if link.up:
+                link.up = False
+                listener.reroute()
+                self.doubt()

@@ -1,0 +1,127 @@
+"""OpenSkill ratings.
+
+A rating depends on the order of hands, and shards share no order. So hands are rated by end time
+and id, and each keeps its players' earlier ratings as a checkpoint. When a hand comes late, those
+after it are undone from their checkpoints and rated again.
+"""
+
+import json
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from cardhall.api.leaderboard.v1 import rating_pb2 as pb
+from cardhall.leaderboard.projection.inbox import FinishedHand
+from cardhall.leaderboard.ratings.plackett_luce import Rating, after_hand
+from cardhall.runtime.db.bulk_reads import rows_among
+from cardhall.runtime.db.database import Reader, Row, Transaction
+
+_CHECKPOINT = struct.Struct(">ddq")
+_SIGMAS_OF_CAUTION = 3
+
+NEWCOMER = Rating()
+
+#: By game and player id.
+Ratings = dict[tuple[str, str], Rating]
+
+
+class Step(NamedTuple):
+    changed: Ratings
+    #: How many hands were undone to make room for a late one.
+    undone: int = 0
+    #: Whether every hand is now rated.
+    finished: bool = True
+
+
+def describe(rating: Rating) -> pb.Rating:
+    mu, sigma, hands = rating
+    return pb.Rating(mu=mu, sigma=sigma, ordinal=mu - _SIGMAS_OF_CAUTION * sigma, hands=hands)
+
+
+async def ratings_of(reader: Reader, game: str, player_ids: Sequence[str]) -> dict[str, Rating]:
+    """Leaves out those who have none."""
+    select = "SELECT player_id, mu, sigma, hands FROM ratings WHERE game = $1 AND player_id"
+    rows = await rows_among(reader, select, player_ids, game)
+    return {player_id: Rating(mu, sigma, hands) for player_id, mu, sigma, hands in rows if hands}
+
+
+async def enqueue(tx: Transaction, hands: Iterable[FinishedHand]) -> None:
+    rows = [
+        (hand.ended_ms, hand.id, hand.game, json.dumps({s.player.id: s.place for s in hand.seats}))
+        for hand in hands
+        if len(hand.seats) > 1 and not hand.private
+    ]
+    await tx.execute_many("INSERT INTO hands_to_rate VALUES ($1, $2, $3, $4)", rows)
+
+
+async def advance(tx: Transaction, hands_max: int) -> Step:
+    """Does a bounded part of the work. A hand that is a little late is folded in at one go."""
+    earliest = await tx.fetch_one(
+        "SELECT ended_ms, hand_id FROM hands_to_rate ORDER BY ended_ms, hand_id LIMIT 1"
+    )
+    if earliest is None:
+        return Step({})
+    undone = await _undo_after(tx, earliest, hands_max)
+    if undone == hands_max:
+        return Step({}, undone, finished=False)
+    waiting = await tx.fetch(
+        "SELECT * FROM hands_to_rate ORDER BY ended_ms, hand_id LIMIT $1", undone + hands_max
+    )
+    return Step(await _rate(tx, waiting), undone, finished=len(waiting) < undone + hands_max)
+
+
+async def _undo_after(tx: Transaction, late: Row, hands_max: int) -> int:
+    later = await tx.fetch(
+        "SELECT * FROM rated_hands WHERE (ended_ms, hand_id) > ($1, $2)"
+        " ORDER BY ended_ms DESC, hand_id DESC LIMIT $3",
+        *late,
+        hands_max,
+    )
+    if not later:
+        return 0
+    restored: Ratings = {}
+    for _, _, game, places, checkpoint in later:
+        earlier = _CHECKPOINT.iter_unpack(checkpoint)
+        for player_id, figures in zip(json.loads(places), earlier, strict=True):
+            restored[game, player_id] = Rating(*figures)
+    await _save(tx, restored)
+    await tx.execute_many(
+        "INSERT INTO hands_to_rate VALUES ($1, $2, $3, $4)", [hand[:4] for hand in later]
+    )
+    await tx.execute(
+        "DELETE FROM rated_hands WHERE (ended_ms, hand_id) >= ($1, $2)", *later[-1][:2]
+    )
+    return len(later)
+
+
+async def _rate(tx: Transaction, waiting: Sequence[Row]) -> Ratings:
+    places_by_hand: list[dict[str, int]] = [json.loads(hand["places"]) for hand in waiting]
+    players: dict[str, dict[str, int]] = {}
+    for hand, places in zip(waiting, places_by_hand, strict=True):
+        players.setdefault(hand["game"], {}).update(places)
+    ratings: Ratings = {}
+    for game, player_ids in players.items():
+        known = await ratings_of(tx, game, list(player_ids))
+        ratings |= {(game, player_id): known.get(player_id, NEWCOMER) for player_id in player_ids}
+
+    rated = []
+    for hand, places in zip(waiting, places_by_hand, strict=True):
+        seats = [(hand["game"], player_id) for player_id in places]
+        before = [ratings[seat] for seat in seats]
+        ratings.update(zip(seats, after_hand(before, list(places.values())), strict=True))
+        rated.append((*hand, b"".join(_CHECKPOINT.pack(*rating) for rating in before)))
+
+    await _save(tx, ratings)
+    await tx.execute_many("INSERT INTO rated_hands VALUES ($1, $2, $3, $4, $5)", rated)
+    await tx.execute(
+        "DELETE FROM hands_to_rate WHERE (ended_ms, hand_id) <= ($1, $2)", *waiting[-1][:2]
+    )
+    return ratings
+
+
+async def _save(tx: Transaction, ratings: Mapping[tuple[str, str], Rating]) -> None:
+    await tx.execute_many(
+        "INSERT INTO ratings VALUES ($1, $2, $3, $4, $5)"
+        " ON CONFLICT (player_id, game) DO UPDATE SET mu = $3, sigma = $4, hands = $5",
+        [(*seat, *rating) for seat, rating in ratings.items()],
+    )

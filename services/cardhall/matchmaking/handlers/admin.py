@@ -1,0 +1,40 @@
+"""The handlers of MatchmakingAdminService."""
+
+from cardhall.api.matchmaking.v1 import admin_pb2 as pb
+from cardhall.api.matchmaking.v1.admin_rpc import MatchmakingAdminHandlers
+from cardhall.matchmaking.offers import offer_store
+from cardhall.matchmaking.seats.player_location import Whereabouts
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.app import Env
+from cardhall.runtime.events.fact_follower import FactFollower
+from cardhall.runtime.rpc import Caller
+
+
+class MatchmakingAdminService(MatchmakingAdminHandlers):
+    def __init__(self, env: Env, follower: FactFollower, whereabouts: Whereabouts) -> None:
+        self._env = env
+        self._follower = follower
+        self._whereabouts = whereabouts
+
+    async def get_player_seats(
+        self, request: pb.GetPlayerSeatsRequest, caller: Caller
+    ) -> pb.GetPlayerSeatsResponse:
+        found = await self._whereabouts.of(request.player_id)
+        return pb.GetPlayerSeatsResponse(seats=found.seats, tickets=found.tickets)
+
+    async def retry_parked_facts(
+        self, request: pb.RetryParkedFactsRequest, caller: Caller
+    ) -> pb.RetryParkedFactsResponse:
+        applied, remaining = await self._follower.retry_parked()
+        return pb.RetryParkedFactsResponse(applied=applied, remaining=remaining)
+
+    async def pause_offers(
+        self, request: pb.PauseOffersRequest, caller: Caller
+    ) -> pb.PauseOffersResponse:
+        if not 0 <= request.duration_ms <= offer_store.PAUSE_MAX_MS:
+            message = f"The duration_ms must be from 0 to {offer_store.PAUSE_MAX_MS:,}."
+            raise Refused(Reason.REASON_INVALID_REQUEST, message)
+        async with self._env.db.transaction() as tx:
+            since_ms = await offer_store.pause(tx, self._env.world.now_ms(), request.duration_ms)
+            in_flight = await offer_store.count_in_flight(tx)
+        return pb.PauseOffersResponse(in_flight=in_flight, since_ms=since_ms)

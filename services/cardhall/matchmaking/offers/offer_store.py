@@ -1,0 +1,115 @@
+"""The stored offers, and the pause that holds off new ones.
+
+    holding -> offering -> done                 the table accepted
+    holding -> offering -> refunding -> done    the table refused
+    holding -> refunding -> done                withdrawn before the table was asked
+    holding -> done                             the wallet refused
+
+An offer with no value starts at `offering` and needs no refund.
+"""
+
+from typing import Literal, NamedTuple
+
+from cardhall.api.common.v1.common_pb2 import Refusal
+from cardhall.api.table.v1 import log_pb2
+from cardhall.refusals import Refused
+from cardhall.runtime.db.database import Reader, Transaction
+
+PAUSE_MAX_MS = 60_000
+IN_FLIGHT_MAX = 2_000
+
+Step = Literal["holding", "offering", "refunding", "done"]
+
+
+class Offer(NamedTuple):
+    #: What the table is asked.
+    terms: log_pb2.Offer
+    #: Empty unless it is a buy-in.
+    ticket_id: str
+    request_id: str
+    step: Step
+    #: Once set, no table has accepted the offer and none ever will.
+    refused: Refused | None = None
+
+    @property
+    def id(self) -> str:
+        return self.terms.id
+
+
+def has_value(terms: log_pb2.Offer) -> bool:
+    return not terms.HasField("buy_in") or terms.buy_in.chips > 0
+
+
+async def add(
+    tx: Transaction, terms: log_pb2.Offer, request_id: str, now_ms: int, ticket_id: str = ""
+) -> None:
+    await tx.execute(
+        "INSERT INTO offers VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        terms.id,
+        terms.SerializeToString(),
+        ticket_id,
+        request_id,
+        "holding" if has_value(terms) else "offering",
+        b"",
+        now_ms,
+    )
+
+
+async def save(tx: Transaction, offer: Offer) -> None:
+    refusal = offer.refused.to_proto().SerializeToString() if offer.refused else b""
+    await tx.execute(
+        "UPDATE offers SET step = $2, refusal = $3 WHERE id = $1", offer.id, offer.step, refusal
+    )
+
+
+async def find(reader: Reader, offer_id: str) -> Offer | None:
+    row = await reader.fetch_one(
+        "SELECT body, ticket_id, request_id, step, refusal FROM offers WHERE id = $1", offer_id
+    )
+    if row is None:
+        return None
+    body, ticket_id, request_id, step, refusal = row
+    refused = Refused.from_proto(Refusal.FromString(refusal)) if refusal else None
+    return Offer(log_pb2.Offer.FromString(body), ticket_id, request_id, step, refused)
+
+
+async def get(reader: Reader, offer_id: str) -> Offer:
+    """For an id that came from the store."""
+    offer = await find(reader, offer_id)
+    assert offer is not None, "offers are never deleted"
+    return offer
+
+
+async def in_flight(reader: Reader) -> list[str]:
+    """Their ids, the oldest first."""
+    rows = await reader.fetch("SELECT id FROM offers WHERE step <> 'done' ORDER BY created_ms, id")
+    return [offer_id for (offer_id,) in rows]
+
+
+async def count_in_flight(reader: Reader) -> int:
+    return int(await reader.fetch_value("SELECT count(*) FROM offers WHERE step <> 'done'"))
+
+
+async def oldest_in_flight_ms(reader: Reader) -> int | None:
+    sql = "SELECT min(created_ms) FROM offers WHERE step <> 'done'"
+    created_ms: int | None = await reader.fetch_value(sql)
+    return created_ms
+
+
+async def paused(tx: Transaction, now_ms: int) -> bool:
+    """A lapse is written down, so that a clock that is behind cannot revive the pause."""
+    until_ms = await tx.fetch_value("SELECT until_ms FROM pause")
+    # An end that is further off than anyone may ask for means that the clock has jumped back.
+    if 0 < until_ms - now_ms <= 2 * PAUSE_MAX_MS:
+        return True
+    if until_ms:
+        await tx.execute("UPDATE pause SET until_ms = 0")
+    return False
+
+
+async def pause(tx: Transaction, now_ms: int, duration_ms: int) -> int:
+    """Returns when the pause began, which an extension in time does not change."""
+    if not await paused(tx, now_ms):
+        await tx.execute("UPDATE pause SET since_ms = $1", now_ms)
+    sql = "UPDATE pause SET until_ms = $1 RETURNING since_ms"
+    return int(await tx.fetch_value(sql, now_ms + duration_ms if duration_ms else 0))

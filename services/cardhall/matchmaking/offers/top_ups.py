@@ -1,0 +1,130 @@
+"""Takes top-ups and item uses from players who have a seat."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from google.protobuf.message import DecodeError
+
+from cardhall.api.common.v1.common_pb2 import Player
+from cardhall.api.matchmaking.v1.match_pb2 import TopUpRequest, UseItemRequest
+from cardhall.api.table.v1 import log_pb2
+from cardhall.api.table.v1.events_pb2 import TableInfo
+from cardhall.games.registry import find_game
+from cardhall.matchmaking.commits import Commits
+from cardhall.matchmaking.idempotency import Request
+from cardhall.matchmaking.offers import offer_store
+from cardhall.matchmaking.peers import Peers
+from cardhall.matchmaking.seats import seat_store
+from cardhall.matchmaking.transitions import Transitions
+from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime.app import Env
+from cardhall.runtime.db.database import Transaction
+from cardhall.runtime.rpc import Caller
+
+_ANSWER_WAIT_MS = 3_000
+_MOVE_BYTES_MAX = 1_024
+
+
+class Cashier:
+    def __init__(self, env: Env, commits: Commits, steps: Transitions, peers: Peers) -> None:
+        self._db = env.db
+        self._world = env.world
+        self._commits = commits
+        self._steps = steps
+        self._peers = peers
+
+    async def top_up(self, asked: TopUpRequest, caller: Caller) -> None:
+        async def draft() -> log_pb2.Offer:
+            table = await self._own_table(asked.table_id, caller)
+            if not 1 <= asked.chips <= table.stack_max:
+                message = (
+                    f"Top up by 1 to {table.stack_max:,} chips."
+                    if table.stack_max
+                    else "Nothing is staked at this table, so there is no stack to top up."
+                )
+                raise Refused(Reason.REASON_BUY_IN_OUT_OF_RANGE, message)
+            return log_pb2.Offer(table_id=table.id, top_up=log_pb2.TopUp(chips=asked.chips))
+
+        await self._offer(Request.of(caller, asked), caller, draft)
+
+    async def use_item(self, asked: UseItemRequest, caller: Caller) -> str:
+        """Returns the item that was spent."""
+
+        async def draft() -> log_pb2.Offer:
+            table = await self._own_table(asked.table_id, caller)
+            use = log_pb2.UseItem(item=_item_for(table, asked), move=asked.move)
+            return log_pb2.Offer(table_id=table.id, use_item=use)
+
+        terms = await self._offer(Request.of(caller, asked), caller, draft)
+        return terms.use_item.item
+
+    async def _own_table(self, table_id: str, caller: Caller) -> TableInfo:
+        seats = await seat_store.seats_of(self._db, caller.id)
+        table = await seat_store.find_table(self._db, table_id)
+        if table is None or all(seat.table_id != table_id for seat in seats):
+            raise Refused(Reason.REASON_NOT_SEATED, f"You have no seat at {quoted(table_id)}.")
+        return TableInfo.FromString(table.info)
+
+    async def _offer(
+        self, request: Request, caller: Caller, draft: Callable[[], Awaitable[log_pb2.Offer]]
+    ) -> log_pb2.Offer:
+        """Makes the offer unless this is a retry, and returns its terms once it is accepted."""
+        offer_id = await request.earlier_outcome(self._db)
+        if offer_id is None:
+            terms: log_pb2.Offer | Refused
+            try:
+                terms = await draft()
+                terms.id = self._world.new_id("o")
+                terms.player.CopyFrom(Player(id=caller.id, bot=caller.bot))
+                # With the wallet down, record nothing that would be carried out much later.
+                await self._peers.balance(caller)
+            except Refused as refused:
+                terms = refused
+            offer_id = await self._commits.make(partial(self._record, request=request, terms=terms))
+        read = partial(offer_store.get, self._db, offer_id)
+        offer = await self._commits.watch(
+            offer_id, read, lambda offer: offer.step == "done", _ANSWER_WAIT_MS
+        )
+        if offer.refused:
+            raise offer.refused
+        if offer.step != "done":
+            message = "This is still under way. Send the same request again to learn how it ends."
+            raise Refused(Reason.REASON_UNAVAILABLE, message)
+        return offer.terms
+
+    async def _record(
+        self, tx: Transaction, *, request: Request, terms: log_pb2.Offer | Refused
+    ) -> str:
+        if offer_id := await request.earlier_outcome(tx):
+            return offer_id
+        if isinstance(terms, Refused):
+            raise terms
+        if await offer_store.paused(tx, self._world.now_ms()):
+            message = "A backup is being taken. Try again in a moment."
+            raise Refused(Reason.REASON_UNAVAILABLE, message, retry_after_ms=500)
+        if await offer_store.count_in_flight(tx) >= offer_store.IN_FLIGHT_MAX:
+            message = "Too many payments are under way. Try again shortly."
+            raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=1_000)
+        await request.remember(tx, terms.id)
+        await self._steps.open_offer(tx, terms, request.id)
+        return terms.id
+
+
+def _item_for(table: TableInfo, asked: UseItemRequest) -> str:
+    game = find_game(table.game, table.rules_version)
+    command = game.command_type()
+    try:
+        readable = asked.move.ByteSize() <= _MOVE_BYTES_MAX and asked.move.command.Unpack(command)
+    except DecodeError:
+        readable = False
+    if not readable:
+        message = (
+            f"The move must hold a {command.DESCRIPTOR.full_name}, "
+            f"in at most {_MOVE_BYTES_MAX:,} bytes."
+        )
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)
+    item = game.item_for(command)
+    if item is None:
+        message = "That move costs no item. Send it as an ordinary command."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)
+    return item

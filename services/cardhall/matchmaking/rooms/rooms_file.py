@@ -1,0 +1,169 @@
+"""Reads and checks the file that defines the rooms."""
+
+import re
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from google.protobuf.json_format import ParseDict, ParseError
+from google.protobuf.message import Message
+
+from cardhall.api.table.v1.events_pb2 import Pace, TableInfo
+from cardhall.games.interface import AnyGame
+from cardhall.games.registry import UnknownGame, find_game
+from cardhall.matchmaking.rooms.rooms import Room, Rooms
+from cardhall.refusals import quoted
+from cardhall.runtime.settings import SettingsError, read_toml
+
+DEFAULT_ROOMS = Path(__file__).with_name("rooms.toml")
+
+ROOMS_MAX = 200
+#: Leaves a full table's chips far from the end of a 64-bit integer.
+CHIPS_MAX = 10**15
+_NAME_CHARACTERS_MAX = 40
+_HOUR_MS = 3_600_000
+
+_BUY_INS = ("buy_in_min", "buy_in_default", "buy_in_max")
+#: Each wait's default, lowest and highest value.
+_PACE = {
+    "start_wait_ms": (3_000, 0, _HOUR_MS),
+    "next_hand_ms": (10_000, 0, _HOUR_MS),
+    "entropy_wait_ms": (2_000, 100, 2_000),
+    "top_up_wait_ms": (30_000, 0, _HOUR_MS),
+    "idle_wait_ms": (300_000, 1_000, 24 * _HOUR_MS),
+}
+
+
+def load_rooms(path: Path = DEFAULT_ROOMS, *, instant: bool = False) -> Rooms:
+    """`instant` takes out the waits before a start and between hands."""
+    document = read_toml(path)
+    entries = document.get("rooms")
+    if not isinstance(entries, dict) or not 1 <= len(entries) <= ROOMS_MAX:
+        raise SettingsError(
+            f"{path} must have 1 to {ROOMS_MAX} rooms, each begun like [rooms.rummy-novice]"
+        )
+    if stray := [key for key in document if key != "rooms"]:
+        raise SettingsError(f"{path}: {quoted(stray[0])} is outside any [rooms.ID] table")
+    rooms = []
+    for room_id, entry in entries.items():
+        try:
+            rooms.append(_room(room_id, entry, instant))
+        except ValueError as error:
+            raise SettingsError(f"{path}: room {quoted(room_id)}: {error}") from error
+    return Rooms(rooms)
+
+
+def _room(room_id: str, keys: object, instant: bool) -> Room:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", room_id):
+        raise ValueError("an id is 1 to 40 of a-z, 0-9, - and _, and begins with a letter or digit")
+    if not isinstance(keys, dict):
+        raise ValueError(f"it must be a table, begun with [rooms.{room_id}]")
+    try:
+        game = find_game(_text(keys, "game").lower())
+    except UnknownGame as error:
+        raise ValueError(f"game: {error}") from error
+    for place, known in (
+        ("settings", game.settings_type.DESCRIPTOR.fields_by_name),
+        ("pace", _PACE),
+    ):
+        if misplaced := [key for key in keys if key in known]:
+            raise ValueError(f"a room has no key {quoted(misplaced[0])}. Put it in {place}.")
+    _table(keys, "a room", ("name", "game", *_BUY_INS, "settings", "pace"))
+    settings = _settings(game, keys.get("settings", {}))
+    seating = game.seating(settings)
+    buy_ins = _buy_ins(keys, seating.stack_min)
+    template = TableInfo(
+        game=game.name,
+        rules_version=game.rules_version,
+        room_id=room_id,
+        pace=_pace(keys.get("pace", {}), instant),
+        stack_max=buy_ins.get("buy_in_max", 0),
+    )
+    template.settings.Pack(settings, deterministic=True)
+    return Room(room_id, _text(keys, "name"), game, seating, template, **buy_ins)
+
+
+def _settings(game: AnyGame, entry: object) -> Message:
+    settings: Message = game.default_settings()
+    fields = settings.DESCRIPTOR.fields_by_name
+    for key, value in _table(entry, "settings", list(fields)).items():
+        field = fields[key]
+        if field.enum_type and not field.is_repeated:
+            value = _choice(key, value, [choice.name for choice in field.enum_type.values])
+        try:
+            ParseDict({key: value}, settings)
+        except (ParseError, TypeError, OverflowError) as error:
+            raise ValueError(f"settings.{key} cannot be {quoted(str(value))}") from error
+    try:
+        game.check_settings(settings)
+    except ValueError as error:
+        raise ValueError(f"settings.{error}") from error
+    return settings
+
+
+def _choice(key: str, value: object, names: list[str]) -> str:
+    """Takes `timed` for MODE_TIMED too."""
+    typed = str(value).strip().upper()
+    names = [name for name in names if not name.endswith("_UNSPECIFIED")]
+    for name in names:
+        if name in (typed, f"{key.upper()}_{typed}"):
+            return name
+    raise ValueError(f"settings.{key} must be one of {', '.join(names)}, not {quoted(str(value))}")
+
+
+def _buy_ins(keys: Mapping[str, Any], stack_min: int) -> dict[str, int]:
+    if not stack_min:
+        if given := [key for key in _BUY_INS if keys.get(key, 0) != 0]:
+            raise ValueError(f"{given[0]} has no use where nothing is staked. Remove it.")
+        return {}
+    buy_ins = {}
+    floor, floor_name = stack_min, "what a hand can cost"
+    for key in _BUY_INS:
+        if key not in keys:
+            raise ValueError(f"{key} is missing, and chips are staked here")
+        buy_ins[key] = _whole(key, keys[key], 1, CHIPS_MAX)
+        if buy_ins[key] < floor:
+            raise ValueError(f"{key} must be at least {floor_name}, which is {floor:,}")
+        floor, floor_name = buy_ins[key], key
+    return buy_ins
+
+
+def _pace(entry: object, instant: bool) -> Pace:
+    given = _table(entry, "pace", _PACE)
+    waits = {
+        key: _whole(f"pace.{key}", given.get(key, default), lowest, highest)
+        for key, (default, lowest, highest) in _PACE.items()
+    }
+    return Pace(**waits | ({"start_wait_ms": 0, "next_hand_ms": 0} if instant else {}))
+
+
+def _table(entry: object, name: str, known: Collection[str]) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        raise ValueError(f"{name} must be a table of keys and values")
+    for key in entry:
+        if key not in known:
+            close = get_close_matches(key.lower(), known, n=1)
+            advice = f"Did you mean {close[0]}?" if close else f"The keys are {', '.join(known)}."
+            raise ValueError(f"there is no key {quoted(key)} in {name}. {advice}")
+    return entry
+
+
+def _text(keys: Mapping[str, Any], key: str) -> str:
+    if key not in keys:
+        raise ValueError(f"{key} is missing")
+    text = keys[key].strip() if isinstance(keys[key], str) else ""
+    if not 1 <= len(text) <= _NAME_CHARACTERS_MAX or re.search(r"[\x00-\x1f\x7f-\x9f]", text):
+        raise ValueError(f"{key} must be one line of 1 to {_NAME_CHARACTERS_MAX} characters")
+    return text
+
+
+def _whole(key: str, value: object, lowest: int, highest: int) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if type(value) is not int or not lowest <= value <= highest:
+        raise ValueError(
+            f"{key} must be a whole number from {lowest:_} to {highest:_} without quotes, "
+            f"not {quoted(str(value))}"
+        )
+    return value

@@ -1,0 +1,42 @@
+"""The job that brings together players who wait at several short tables of one room.
+
+It stores nothing and moves no chips. The smaller groups are stood up, as at any payout, and their
+clients ask for a seat again. A call that is lost is made again in the next round.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from cardhall.matchmaking.peers import Peers
+from cardhall.matchmaking.rooms.rooms import Room, Rooms
+from cardhall.matchmaking.seats import seat_store
+from cardhall.matchmaking.tickets.pairing import tables_to_break
+from cardhall.refusals import Refused
+from cardhall.runtime.db.database import Database
+
+_ROUND_S = 1.0
+#: A round looks at this many tables of each kind of company in a room.
+_TABLES_MAX = 20
+
+
+class Regrouping:
+    def __init__(self, db: Database, rooms: Rooms, peers: Peers) -> None:
+        self._db = db
+        self._rooms = [room for room in rooms if room.seating.players_min > 1]
+        self._peers = peers
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_ROUND_S)
+            counts = await seat_store.room_counts(self._db)
+            for room in self._rooms:
+                if counts[room.id].tables > 1:
+                    await self._regroup(room)
+
+    async def _regroup(self, room: Room) -> None:
+        tables = await seat_store.open_tables(self._db, room, _TABLES_MAX)
+        for table in tables_to_break(tables, room.seating):
+            seat_ids = await seat_store.seat_ids(self._db, table.id)
+            if len(seat_ids) == table.players:
+                with suppress(Refused):  # one table's trouble must not hold up the others
+                    await self._peers.regroup(table.id, seat_ids)

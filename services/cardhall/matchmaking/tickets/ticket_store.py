@@ -1,0 +1,112 @@
+"""The stored tickets."""
+
+from typing import Literal, NamedTuple
+
+from cardhall.api.common.v1.common_pb2 import Player, Refusal
+from cardhall.api.matchmaking.v1 import match_pb2 as pb
+from cardhall.matchmaking.tickets.pairing import Company
+from cardhall.runtime.db.database import Reader, Transaction
+
+#: Any table of the room, one of near rating, a named one, or a new private one.
+Wish = Literal["room", "quick", "table", "private"]
+State = Literal["waiting", "seated", "cancelled", "expired", "failed"]
+
+
+class Ticket(NamedTuple):
+    id: str
+    request_id: str
+    fingerprint: bytes
+    player_id: str
+    company: int
+    rating: float | None
+    game: str
+    room_id: str
+    wish: Wish
+    buy_in: int
+    created_ms: int
+    expires_ms: int
+    #: The table that the player named, or else the last that was tried.
+    table_id: str = ""
+    state: State = "waiting"
+    #: Empty while the ticket is in the queue.
+    offer_id: str = ""
+    attempts: int = 0
+    invitation_code: str = ""
+    refusal: bytes = b""
+
+    @property
+    def player(self) -> Player:
+        return Player(id=self.player_id, bot=self.company == Company.BOTS)
+
+    def to_proto(self) -> pb.Ticket:
+        return pb.Ticket(
+            id=self.id,
+            state=pb.TicketState.Value(f"TICKET_STATE_{self.state.upper()}"),
+            game=self.game,
+            room_id=self.room_id,
+            buy_in=self.buy_in,
+            table_id=self.table_id if self.state == "seated" else "",
+            invitation_code=self.invitation_code,
+            refusal=Refusal.FromString(self.refusal) if self.refusal else None,
+            created_ms=self.created_ms,
+            expires_ms=self.expires_ms,
+        )
+
+
+_COLUMNS = ", ".join(Ticket._fields)
+_VALUES = ", ".join(f"${number}" for number, _ in enumerate(Ticket._fields, 1))
+
+
+async def add(tx: Transaction, ticket: Ticket) -> None:
+    await tx.execute(f"INSERT INTO tickets ({_COLUMNS}) VALUES ({_VALUES})", *ticket)
+
+
+async def save(tx: Transaction, ticket: Ticket) -> None:
+    await tx.execute(
+        "UPDATE tickets SET table_id = $2, state = $3, offer_id = $4, attempts = $5,"
+        " invitation_code = $6, refusal = $7 WHERE id = $1",
+        ticket.id,
+        ticket.table_id,
+        ticket.state,
+        ticket.offer_id,
+        ticket.attempts,
+        ticket.invitation_code,
+        ticket.refusal,
+    )
+
+
+async def find(reader: Reader, ticket_id: str) -> Ticket | None:
+    return next(iter(await _where(reader, "id = $1", ticket_id)), None)
+
+
+async def get(reader: Reader, ticket_id: str) -> Ticket:
+    """For an id that came from the store."""
+    (ticket,) = await _where(reader, "id = $1", ticket_id)
+    return ticket
+
+
+async def waiting_of(reader: Reader, player_id: str) -> list[Ticket]:
+    return await _where(reader, "state = 'waiting' AND player_id = $1 ORDER BY game", player_id)
+
+
+async def queued(reader: Reader, limit: int) -> list[Ticket]:
+    """The oldest of those that have no chair in view."""
+    condition = "state = 'waiting' AND offer_id = '' ORDER BY created_ms, id LIMIT $1"
+    return await _where(reader, condition, limit)
+
+
+async def overdue(reader: Reader, now_ms: int, limit: int) -> list[Ticket]:
+    """Those past their time that no table can still accept."""
+    return await _where(
+        reader,
+        "state = 'waiting' AND expires_ms <= $1 AND NOT EXISTS ("
+        " SELECT 1 FROM offers WHERE offers.id = offer_id AND step = 'offering'"
+        ") ORDER BY expires_ms, id LIMIT $2",
+        now_ms,
+        limit,
+    )
+
+
+async def _where(reader: Reader, condition: str, *arguments: object) -> list[Ticket]:
+    rows = await reader.fetch(f"SELECT {_COLUMNS} FROM tickets WHERE {condition}", *arguments)
+    return [Ticket(*row) for row in rows]

@@ -1,0 +1,148 @@
+"""Finished hands, for players and auditors. It needs only a database, which may be read-only."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from cardhall.api.table.v1 import history_pb2 as pb
+from cardhall.api.table.v1.history_rpc import HistoryHandlers, ShowcaseHandlers
+from cardhall.audit.formats import hand_file
+from cardhall.audit.hands.replay import Replayer
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.db.database import Database, Row
+from cardhall.runtime.rpc import Caller
+from cardhall.table.history import hand_queries as hands
+from cardhall.table.history import log_queries as logs
+
+#: A response stays well within the 4 MB that gRPC clients take by default.
+REPLAY_BYTES_MAX = 2 << 20
+WAITING_MAX, WAITING_PER_CALLER_MAX = 32, 4
+_RECORDS_BETWEEN_PAUSES = 4
+
+
+class HistoryService(HistoryHandlers):
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._lane = asyncio.Lock()
+        self._waiting = Counter[str]()
+
+    async def list_hands(
+        self, request: pb.ListHandsRequest, caller: Caller
+    ) -> pb.ListHandsResponse:
+        if not caller.sees_everything:
+            if request.player_id not in ("", caller.id) or not caller.id:
+                raise Refused(Reason.REASON_FORBIDDEN, "You can list only your own hands.")
+            request.player_id = caller.id
+        return await hands.page_of(self._db, request)
+
+    async def get_hand(self, request: pb.GetHandRequest, caller: Caller) -> pb.GetHandResponse:
+        row = await self._finished(request.hand_id, caller)
+        return pb.GetHandResponse(hand=await hands.record_of(self._db, row))
+
+    async def get_seal(self, request: pb.GetSealRequest, caller: Caller) -> pb.GetSealResponse:
+        row = await self._finished(request.hand_id, caller)
+        return pb.GetSealResponse(seal=await hands.seal_of(self._db, row))
+
+    async def export_hand(
+        self, request: pb.ExportHandRequest, caller: Caller
+    ) -> pb.ExportHandResponse:
+        row, lines = await self._finished(request.hand_id, caller), []
+        async with self._slow_lane(caller.id):
+            for count, line in enumerate(hand_file.lines_of(await hands.record_of(self._db, row))):
+                lines.append(line)
+                await _let_tables_go_on(count)
+        return pb.ExportHandResponse(file_name=hand_file.file_name(row["id"]), text="".join(lines))
+
+    async def replay_hand(
+        self, request: pb.ReplayHandRequest, caller: Caller
+    ) -> pb.ReplayHandResponse:
+        row, viewpoint = await self._finished(request.hand_id, caller), request.viewpoint
+        if not request.HasField("viewpoint"):
+            seat = None if caller.sees_everything else hands.seat_of(row, caller.id)
+            viewpoint = pb.Viewpoint(seat=seat, all_open=seat is None)
+        replay = await self.replay(row, viewpoint, request.first_step, caller.id)
+        return pb.ReplayHandResponse(replay=replay)
+
+    async def list_seal_keys(
+        self, request: pb.ListSealKeysRequest, caller: Caller
+    ) -> pb.ListSealKeysResponse:
+        return pb.ListSealKeysResponse(keys=await hands.seal_keys(self._db))
+
+    async def read_logs(self, request: pb.ReadLogsRequest, caller: Caller) -> pb.ReadLogsResponse:
+        async with self._slow_lane(caller.id), self._db.snapshot() as reader:
+            return await logs.page_of(reader, request)
+
+    async def list_facts(
+        self, request: pb.ListFactsRequest, caller: Caller
+    ) -> pb.ListFactsResponse:
+        return pb.ListFactsResponse(facts=await logs.facts_of(self._db, request))
+
+    async def replay(
+        self, row: Row, viewpoint: pb.Viewpoint, first_step: int, caller_id: str
+    ) -> pb.Replay:
+        if first_step < 0:
+            raise Refused(Reason.REASON_INVALID_REQUEST, "The first step cannot be negative.")
+        replay, size = pb.Replay(hand=hands.summary_of(row), viewpoint=viewpoint), 0
+        async with self._slow_lane(caller_id):
+            replayer = Replayer(await hands.record_of(self._db, row), viewpoint)
+            for count, step in enumerate(replayer.steps()):
+                if size > REPLAY_BYTES_MAX:
+                    replay.next_step = first_step + len(replay.updates)
+                elif count >= first_step:
+                    replayer.show(step, update := replay.updates.add())
+                    size += update.ByteSize()
+                await _let_tables_go_on(count)
+        replay.verification.CopyFrom(replayer.verification)
+        return replay
+
+    async def _finished(self, hand_id: str, caller: Caller) -> Row:
+        row = await hands.find(self._db, hand_id)
+        if not caller.sees_everything and hands.seat_of(row, caller.id) is None:
+            message = "A hand's record is open only to those who were dealt in, and to auditors."
+            raise Refused(Reason.REASON_FORBIDDEN, message)
+        return _sealed(row)
+
+    @asynccontextmanager
+    async def _slow_lane(self, caller_id: str) -> AsyncIterator[None]:
+        """Long work runs one piece at a time, so live tables lose at most part of a core to it."""
+        waiting = self._waiting
+        if waiting.total() >= WAITING_MAX or (
+            caller_id and waiting[caller_id] >= WAITING_PER_CALLER_MAX
+        ):
+            message = "Too many hands are being looked up just now. Try again shortly."
+            raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=200)
+        waiting[caller_id] += 1
+        try:
+            async with self._lane:
+                yield
+        finally:
+            waiting -= Counter([caller_id])
+
+
+class ShowcaseService(ShowcaseHandlers):
+    def __init__(self, db: Database, history: HistoryService) -> None:
+        self._db = db
+        self._history = history
+
+    async def show_hand(self, request: pb.ShowHandRequest, caller: Caller) -> pb.ShowHandResponse:
+        row = _sealed(await hands.find(self._db, request.hand_id))
+        replay = await self._history.replay(row, request.viewpoint, request.first_step, "")
+        return pb.ShowHandResponse(replay=replay)
+
+
+def history_handlers(db: Database) -> tuple[HistoryService, ShowcaseService]:
+    history = HistoryService(db)
+    return history, ShowcaseService(db, history)
+
+
+def _sealed(row: Row) -> Row:
+    if not row["last_sequence"]:
+        message = "This hand is not over, so its record is closed. Ask again once it is sealed."
+        raise Refused(Reason.REASON_HAND_IN_PROGRESS, message)
+    return row
+
+
+async def _let_tables_go_on(count: int) -> None:
+    if count % _RECORDS_BETWEEN_PAUSES == 0:
+        await asyncio.sleep(0)

@@ -1,0 +1,109 @@
+"""Whole logs and facts, for auditors. No record of an unsealed hand is ever read here."""
+
+import asyncio
+
+from google.protobuf.message import DecodeError
+
+from cardhall.api.table.v1 import history_pb2 as pb
+from cardhall.api.table.v1.events_pb2 import TableInfo
+from cardhall.api.table.v1.log_pb2 import Fact
+from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime.db.database import Reader
+from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX, page_key, page_token
+from cardhall.runtime.shards import SHARDS
+from cardhall.table.history.hand_queries import as_bytes
+from cardhall.table.storage.stretches import NEWEST, read_page
+
+PAGE_BYTES = 1 << 20
+_PAGE_TABLES = 200
+_READ_RECORDS = 500
+
+# A table shows up as long as its log or any index still knows of it.
+_NEXT_TABLE = (
+    "SELECT min(id) FROM (SELECT min(table_id) AS id FROM stretches WHERE table_id {0} $1"
+    " UNION ALL SELECT min(id) FROM tables WHERE id {0} $1"
+    " UNION ALL SELECT min(table_id) FROM hands WHERE table_id {0} $1) AS firsts"
+)
+
+
+async def page_of(moment: Reader, request: pb.ReadLogsRequest) -> pb.ReadLogsResponse:
+    """All reads must see the same moment, or a hand could open between two of them."""
+    start, after = page_key(request.page_token, str, int) or (request.table_id, 0)
+    table_id = await moment.fetch_value(_NEXT_TABLE.format(">="), request.table_id or start)
+    if request.table_id not in ("", table_id):
+        message = f"There is no table {quoted(request.table_id)}. Check the id."
+        raise Refused(Reason.REASON_NOT_FOUND, message)
+    response, room = pb.ReadLogsResponse(), PAGE_BYTES
+    while table_id is not None:
+        if room <= 0 or len(response.parts) == _PAGE_TABLES:
+            response.next_page_token = page_token(table_id, after)
+            break
+        part = response.parts.add(table_id=table_id)
+        after, room = await _fill(moment, part, after, room)
+        if part.HasField("end"):
+            if request.table_id:
+                break
+            table_id, after = await moment.fetch_value(_NEXT_TABLE.format(">"), table_id), 0
+    return response
+
+
+async def _fill(moment: Reader, part: pb.LogPart, after: int, room: int) -> tuple[int, int]:
+    """Returns the last record read, and the bytes that the page still has room for."""
+    unsealed = await moment.fetch_one(
+        "SELECT id, first_sequence FROM (SELECT * FROM hands WHERE table_id = $1"
+        " ORDER BY number DESC LIMIT 1) AS newest WHERE last_sequence = 0",
+        part.table_id,
+    )
+    limit = unsealed["first_sequence"] - 1 if unsealed else NEWEST
+    while room > 0:
+        await asyncio.sleep(0)  # live tables go on
+        first = min(max(after, 0), NEWEST) + 1
+        rows = await read_page(moment, "body", part.table_id, first, limit, _READ_RECORDS)
+        bodies = [as_bytes(row[1]) for row in rows]
+        part.records.extend(bodies)
+        room -= sum(map(len, bodies)) + len(bodies)
+        if len(rows) < _READ_RECORDS:
+            await _describe_end(moment, part)
+            if unsealed:
+                part.end.unsealed_hand_id, part.end.sequence = unsealed["id"], limit
+            break
+        after = rows[-1][0]
+    return after, room
+
+
+async def _describe_end(moment: Reader, part: pb.LogPart) -> None:
+    sealed, last_seal = (
+        await moment.fetch(
+            "SELECT count(*), max(last_sequence) FROM hands"
+            " WHERE table_id = $1 AND last_sequence > 0",
+            part.table_id,
+        )
+    )[0]
+    last_fact, damage, closed = await moment.fetch_one(
+        "SELECT sequence, damage, closed FROM tables WHERE id = $1", part.table_id
+    ) or (0, "", 0)
+    sequence = max(last_fact, last_seal or 0)
+    part.end.CopyFrom(
+        pb.LogEnd(sequence=sequence, hands_sealed=sealed, damage=damage, closed=bool(closed))
+    )
+
+
+async def facts_of(db: Reader, request: pb.ListFactsRequest) -> list[Fact]:
+    if not 0 <= request.shard < SHARDS:
+        raise Refused(Reason.REASON_INVALID_REQUEST, f"A shard is from 0 to {SHARDS - 1}.")
+    rows = await db.fetch(
+        "SELECT number, table_id, body FROM facts WHERE shard = $1 AND number > $2"
+        " ORDER BY number LIMIT $3",
+        *(request.shard, request.after, PAGE_SIZE_MAX),
+    )
+    facts = []
+    for number, table_id, body in rows:
+        try:
+            fact = Fact.FromString(as_bytes(body))
+        except DecodeError:
+            fact = Fact(
+                table=TableInfo(id=table_id)
+            )  # the audit then misses its events, and says so
+        fact.number = number
+        facts.append(fact)
+    return facts

@@ -1,0 +1,160 @@
+"""Publishes facts by following the log, and play as it is committed."""
+
+import asyncio
+from collections import deque
+from collections.abc import Sequence
+
+from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch
+from cardhall.eventlog.encoding import Sized
+from cardhall.runtime.app import Env, Wakeup
+from cardhall.runtime.db.database import Reader
+from cardhall.runtime.events.bus import Envelope
+from cardhall.runtime.events.fact_follower import FACTS_SUBJECT, is_routine, next_in_order
+from cardhall.runtime.shards import SHARDS
+from cardhall.table.cluster.leases import fact_heads
+from cardhall.table.metrics import Metrics
+from cardhall.table.storage.batch import Batch
+from cardhall.table.tables.loaded_tables import LoadedTables
+
+PLAY_SUBJECT = "cardhall.play"
+FACTS_AT_ONCE = 1_000
+_FACTS_OF_A_BACKLOG = FACTS_AT_ONCE // 4
+_GATHER_S = 0.02
+#: Each round wakes NATS and every consumer, so while hands only settle, rounds are further apart.
+_GATHER_ROUTINE_S = 0.25
+_GATHER_PLAY_S = 0.1
+_RECHECK_S = 2
+_SAVE_EVERY_S = 5
+#: Play is only for following along, so the oldest is dropped while the bus is down.
+_PLAY_BATCHES_MAX = 2_000
+#: A message is full beyond this. The updates that fill it take it nowhere near the 1 MiB of NATS.
+_PLAY_MESSAGE_BYTES = 256 << 10
+_PLAY_UPDATES_AT_ONCE = 32
+
+_PLAYED = Sized(PlayBatch, "updates")
+
+
+async def read_facts(
+    db: Reader, log_id: str, after: dict[int, int], heads: Sequence[int]
+) -> list[Fact]:
+    """Facts after the given numbers, with a fair part for each shard that is behind."""
+    behind = [shard for shard, number in sorted(after.items()) if number < heads[shard]]
+    facts = []
+    for shard in behind:
+        rows = await db.fetch(
+            "SELECT body FROM facts WHERE shard = $1 AND number > $2 ORDER BY number LIMIT $3",
+            shard,
+            after[shard],
+            FACTS_AT_ONCE // len(behind),
+        )
+        facts += [Fact.FromString(body) for (body,) in rows]
+    for fact in facts:
+        fact.log_id = log_id
+    return facts
+
+
+class Publisher:
+    def __init__(self, env: Env, hall: LoadedTables, log_id: str, metrics: Metrics) -> None:
+        self._env = env
+        self._hall = hall
+        self._log_id = log_id
+        self._published: dict[int, int] = {}
+        #: Those committed since the last round. Any that are lost here are read from the log.
+        self._fresh: deque[Fact] = deque(maxlen=FACTS_AT_ONCE)
+        self._read_log_at_s = 0.0
+        self._play: deque[tuple[str, list[bytes]]] = deque(maxlen=_PLAY_BATCHES_MAX)
+        self._new_facts, self._new_play = Wakeup(), Wakeup()
+        metrics.relay_lag.set_function(self._lag)
+
+    def note(self, batch: Batch) -> None:
+        if batch.facts:
+            self._fresh.extend(batch.facts)
+            self._new_facts.set()
+        if batch.play:
+            self._play.extend(batch.play.items())
+            self._new_play.set()
+
+    async def publish_facts(self) -> None:
+        """A job. After a crash it publishes the last few seconds' facts again."""
+        db, steady = self._env.db, asyncio.get_running_loop().time
+        unsaved: dict[int, int] = {}
+        saved_s = steady()
+        while True:
+            await self._follow_shards()
+            if facts := self._pop_fresh() or await self._read_log():
+                await self._env.bus.publish(
+                    [Envelope(f"{FACTS_SUBJECT}.{f.shard}", f.SerializeToString()) for f in facts]
+                )
+                for fact in facts:
+                    self._published[fact.shard] = unsaved[fact.shard] = fact.number
+            else:
+                await self._new_facts.wait(_RECHECK_S)
+            if unsaved and steady() - saved_s > _SAVE_EVERY_S:
+                async with db.transaction(exclusive=False) as tx:
+                    await tx.execute_many(
+                        "UPDATE relayed SET number = $2 WHERE shard = $1 AND number < $2",
+                        sorted(unsaved.items()),
+                    )
+                unsaved, saved_s = {}, steady()
+            routine = 0 < len(facts) < _FACTS_OF_A_BACKLOG and all(map(is_routine, facts))
+            await asyncio.sleep(_GATHER_ROUTINE_S if routine else _GATHER_S)
+
+    async def publish_play(self) -> None:
+        """A job."""
+        while True:
+            await self._new_play.wait()
+            await asyncio.sleep(_GATHER_PLAY_S)
+            # Joining a repeated field's bytes gives the bytes of the joined message.
+            bodies: dict[str, list[bytearray]] = {}
+            while self._play:
+                game, updates = self._play.popleft()
+                messages = bodies.setdefault(game, [bytearray()])
+                for start in range(0, len(updates), _PLAY_UPDATES_AT_ONCE):
+                    if len(messages[-1]) > _PLAY_MESSAGE_BYTES:
+                        messages.append(bytearray())
+                    some = updates[start : start + _PLAY_UPDATES_AT_ONCE]
+                    messages[-1] += _PLAYED.holding_each(some)
+            await self._env.bus.publish(
+                [
+                    Envelope(f"{PLAY_SUBJECT}.{game}", bytes(body))
+                    for game, messages in bodies.items()
+                    for body in messages
+                ]
+            )
+
+    def _pop_fresh(self) -> list[Fact]:
+        """None after a gap, nor now and then: a shard that is behind may have no fresh fact."""
+        fresh = list(self._fresh)
+        self._fresh.clear()
+        at = [self._published.get(shard, -1) for shard in range(SHARDS)]
+        facts = next_in_order(fresh, at)
+        gap = any(fact.number > at[fact.shard] for fact in fresh)
+        if gap or asyncio.get_running_loop().time() >= self._read_log_at_s:
+            return []
+        for fact in facts:
+            fact.log_id = self._log_id
+        return facts
+
+    async def _read_log(self) -> list[Fact]:
+        if not self._lag():
+            return []
+        heads = await fact_heads(self._env.db)
+        facts = await read_facts(self._env.db, self._log_id, self._published, heads)
+        whole = len(facts) >= self._behind(heads)
+        self._read_log_at_s = asyncio.get_running_loop().time() + (_RECHECK_S if whole else 0)
+        return facts
+
+    async def _follow_shards(self) -> None:
+        if self._published.keys() != self._hall.shards:
+            rows = await self._env.db.fetch("SELECT shard, number FROM relayed")
+            self._published = {
+                shard: max(number, self._published.get(shard, 0))
+                for shard, number in rows
+                if shard in self._hall.shards
+            }
+
+    def _lag(self) -> int:
+        return self._behind(self._hall.journal.fact_heads)
+
+    def _behind(self, heads: Sequence[int]) -> int:
+        return sum(max(heads[shard] - number, 0) for shard, number in self._published.items())

@@ -1,0 +1,95 @@
+"""A table from its log."""
+
+import asyncio
+import zlib
+from collections.abc import AsyncIterator
+
+from cardhall.api.table.v1.log_pb2 import Snapshot
+from cardhall.eventlog.chain import BrokenLog, Entry, fold, parse, table_before
+from cardhall.eventlog.state import Table
+from cardhall.runtime.db.database import Reader
+from cardhall.table.storage.stretches import NEWEST, newest_stretch, read_page, select_records
+from cardhall.table.tables.live_table import REQUESTS_REMEMBERED, LiveTable
+
+_PAGE_RECORDS = 200
+_REQUESTS = select_records("request", where="request IS NOT NULL")
+
+
+async def snapshot_before(db: Reader, table_id: str, step: int = NEWEST) -> Table | None:
+    """The newest sound snapshot up to a step."""
+    row = await db.fetch_one(
+        "SELECT checksum, body FROM snapshots WHERE table_id = $1 AND step <= $2"
+        " ORDER BY step DESC LIMIT 1",
+        table_id,
+        step,
+    )
+    if row is None or not _intact(row["checksum"], row["body"]):
+        return None
+    try:
+        return Table.from_snapshot(Snapshot.FromString(row["body"]))
+    except (LookupError, ValueError):
+        return None
+
+
+async def replay(
+    db: Reader, table_id: str, table: Table | None
+) -> AsyncIterator[tuple[Table, Entry]]:
+    """Folds the records after a snapshot, or all of them. Raises BrokenLog."""
+    while True:
+        first = table.sequence + 1 if table else 1
+        rows = await read_page(db, "checksum, body", table_id, first, NEWEST, _PAGE_RECORDS)
+        for sequence, checksum, body in rows:
+            if not _intact(checksum, body):
+                raise BrokenLog(f"record {sequence} does not match its checksum")
+            table = table or _first_table(sequence, body)
+            yield table, fold(table, body)
+        if len(rows) < _PAGE_RECORDS:
+            return
+        await asyncio.sleep(0)  # other tables go on
+
+
+async def load(db: Reader, live: LiveTable) -> str:
+    """Fills in the table or its damage, and returns the damage that was on record before."""
+    row = await db.fetch_one("SELECT sequence, closed, damage FROM tables WHERE id = $1", live.id)
+    known_sequence, closed, known_damage = row or (0, 0, "")
+    if closed and known_damage:
+        live.damage, live.salvaged = known_damage, True
+        return live.damage
+    table = await snapshot_before(db, live.id)
+    live.snapshot_sequence = table.sequence if table else 0
+    live.stretch = await newest_stretch(db, live.id)
+    known_sequence = max(known_sequence, live.stretch.first_sequence if live.stretch else 0)
+    try:
+        async for folded, _ in replay(db, live.id, table):
+            table = folded
+        if (table.sequence if table else 0) < max(
+            known_sequence, live.snapshot_sequence + bool(table)
+        ):
+            raise BrokenLog("the end of the log is missing")
+    except BrokenLog as broken:
+        live.damage = str(broken)
+        return str(known_damage)
+    if table:
+        await _recall(db, live, table)
+    live.state = table
+    return str(known_damage)
+
+
+async def _recall(db: Reader, live: LiveTable, table: Table) -> None:
+    hand, first = table.live_hand, table.sequence - REQUESTS_REMEMBERED + 1
+    first = min(first, hand.first_sequence) if hand else first
+    rows = await db.fetch(_REQUESTS, live.id, first, table.sequence)
+    live.earlier_requests = {request for (request,) in rows}
+    if hand:
+        must_void = await db.fetch_value("SELECT must_void FROM hands WHERE id = $1", hand.id)
+        live.must_void = bool(must_void)
+
+
+def _first_table(sequence: int, body: bytes) -> Table:
+    if sequence != 1:
+        raise BrokenLog("record 1 is missing")
+    return table_before(parse(body))
+
+
+def _intact(checksum: object, body: object) -> bool:
+    return isinstance(body, bytes) and zlib.crc32(body) == checksum

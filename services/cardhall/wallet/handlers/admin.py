@@ -1,0 +1,93 @@
+"""What operators do to wallets."""
+
+from cardhall.api.wallet.v1 import admin_pb2 as pb
+from cardhall.api.wallet.v1.admin_rpc import WalletAdminHandlers
+from cardhall.api.wallet.v1.ledger_pb2 import Transfer, TransferKind
+from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime.db.database import Database, Transaction
+from cardhall.runtime.events.fact_follower import FactFollower
+from cardhall.runtime.rpc import Caller
+from cardhall.wallet.idempotency import answer_once
+from cardhall.wallet.ledger import ledger_queries
+from cardhall.wallet.ledger.accounts import CHIPS, COINS, DEBT, ISSUER, item_asset, move, wallet_of
+from cardhall.wallet.ledger.history import history_page
+from cardhall.wallet.ledger.ledger import Ledger, require_account
+from cardhall.wallet.ledger.wallets import Wallets
+from cardhall.wallet.settings import GRANT_MAX, Settings
+from cardhall.wallet.store.coins import give_coins
+
+_REASON_CHARACTERS_MAX = 200
+
+
+class WalletAdminService(WalletAdminHandlers):
+    def __init__(
+        self,
+        db: Database,
+        settings: Settings,
+        ledger: Ledger,
+        wallets: Wallets,
+        follower: FactFollower,
+    ) -> None:
+        self._db = db
+        self._assets = [CHIPS, COINS, DEBT, *(item_asset(item.id) for item in settings.items)]
+        self._ledger = ledger
+        self._wallets = wallets
+        self._follower = follower
+
+    async def get_player_wallet(
+        self, request: pb.GetPlayerWalletRequest, caller: Caller
+    ) -> pb.GetPlayerWalletResponse:
+        player_id = request.player_id
+        async with self._db.snapshot() as reader:
+            await require_account(reader, wallet_of(player_id))
+            history, token = await history_page(
+                reader, player_id, request.page_size, request.page_token
+            )
+            return pb.GetPlayerWalletResponse(
+                balance=await self._wallets.balance(reader, player_id),
+                accounts=await ledger_queries.balances_of(reader, player_id),
+                history=history,
+                next_page_token=token,
+            )
+
+    async def adjust_balance(
+        self, request: pb.AdjustBalanceRequest, caller: Caller
+    ) -> pb.AdjustBalanceResponse:
+        player_id, amount = request.player_id, request.amount
+        asset, reason = request.asset.strip().lower() or CHIPS, request.reason.strip()
+
+        async def adjust(tx: Transaction, key: str) -> pb.AdjustBalanceResponse:
+            self._check(asset, amount, reason)
+            if asset == COINS and amount > 0:
+                entries = await give_coins(tx, player_id, amount)
+            else:
+                entries = move(amount, asset, ISSUER, wallet_of(player_id))
+            draft = Transfer(
+                key=key,
+                kind=TransferKind.TRANSFER_KIND_ADJUSTMENT,
+                memo=reason,
+                operator=caller.id,
+                entries=entries,
+            )
+            transfer = await self._ledger.post(tx, draft)
+            balance = await self._wallets.balance(tx, player_id)
+            return pb.AdjustBalanceResponse(transfer=transfer.number, balance=balance)
+
+        return await answer_once(self._db, caller, request, pb.AdjustBalanceResponse, adjust)
+
+    async def retry_parked_facts(
+        self, request: pb.RetryParkedFactsRequest, caller: Caller
+    ) -> pb.RetryParkedFactsResponse:
+        applied, remaining = await self._follower.retry_parked()
+        return pb.RetryParkedFactsResponse(applied=applied, remaining=remaining)
+
+    def _check(self, asset: str, amount: int, reason: str) -> None:
+        if asset not in self._assets:
+            message = f"There is no asset {quoted(asset)}. Use one of: {', '.join(self._assets)}."
+        elif not 0 < abs(amount) <= GRANT_MAX:
+            message = f"Give an amount other than 0, and at most {GRANT_MAX:,} either way."
+        elif not (0 < len(reason) <= _REASON_CHARACTERS_MAX and reason.isprintable()):
+            message = f"Give a reason, on one line of up to {_REASON_CHARACTERS_MAX} characters."
+        else:
+            return
+        raise Refused(Reason.REASON_INVALID_REQUEST, message)

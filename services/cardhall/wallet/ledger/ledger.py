@@ -1,0 +1,212 @@
+"""The one place where value moves.
+
+Every transfer balances, has a key that makes it happen once, touches only accounts that exist,
+and leaves none but the issuer below zero.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from cardhall.api.wallet.v1.events_pb2 import Transferred
+from cardhall.api.wallet.v1.ledger_pb2 import Account, AccountKind, Transfer
+from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime.db.bulk_reads import rows_among
+from cardhall.runtime.db.database import Reader, Transaction
+from cardhall.runtime.events.outbox import Outbox
+from cardhall.runtime.world import World
+from cardhall.wallet.ledger import ledger_queries
+from cardhall.wallet.ledger.accounts import ITEM_PREFIX
+
+TRANSFERRED_SUBJECT = "cardhall.wallet.transferred"
+BALANCE_MAX = 2**62
+
+#: What people call each kind of account that belongs to a player, and how to find that player.
+_OWNED: dict[int, tuple[str, str]] = {
+    AccountKind.ACCOUNT_KIND_PLAYER: (
+        "wallet",
+        "SELECT player_id, player_id FROM wallets WHERE player_id",
+    ),
+    AccountKind.ACCOUNT_KIND_ESCROW: ("escrow", "SELECT id, player_id FROM offers WHERE id"),
+    AccountKind.ACCOUNT_KIND_STAKE: ("stake", "SELECT id, player_id FROM seatings WHERE id"),
+}
+
+#: Where a balance is kept: the account's kind and id, and the asset.
+_Place = tuple[int, str, str]
+#: A transfer's entries, one for each place and in their stored order: the account and the amount.
+_Amounts = dict[_Place, tuple[Account, int]]
+
+
+class LedgerError(Exception):
+    """A transfer or a fact contradicts the ledger. It is a fault of the stack, never a user's."""
+
+
+class Ledger:
+    def __init__(self, world: World, outbox: Outbox) -> None:
+        self._world = world
+        self._outbox = outbox
+
+    async def post(self, tx: Transaction, draft: Transfer) -> Transfer:
+        """Makes the transfer and returns it as stored, or returns the first one with its key.
+
+        A refusal comes before any write, so the caller's transaction can go on after one.
+        """
+        return (await self.post_all(tx, [draft]))[0]
+
+    async def post_all(self, tx: Transaction, drafts: Sequence[Transfer]) -> list[Transfer]:
+        """Like `post` for each in turn, in a few statements. If one is refused, none is made."""
+        if not drafts:
+            return []
+        merged = [_merged(draft) for draft in drafts]
+        made = await ledger_queries.transfers_by_key(tx, {draft.key for draft in drafts})
+        books = _Books(await ledger_queries.last_transfer(tx), self._world.now_ms())
+        await books.read(tx, {place for amounts in merged for place in amounts})
+        for draft, amounts in zip(drafts, merged, strict=True):
+            if first := made.get(draft.key):
+                if (first.kind, _figures(_merged(first))) != (draft.kind, _figures(amounts)):
+                    raise LedgerError(f"the key {draft.key} was used for another transfer")
+            else:
+                _require_balanced(draft.key, amounts)
+                made[draft.key] = books.enter(draft, amounts)
+        if books.events:
+            await books.write(tx)
+            await self._outbox.add(tx, TRANSFERRED_SUBJECT, *books.events)
+        return [made[draft.key] for draft in drafts]
+
+
+class _Books:
+    """The accounts that some transfers touch: read at once, changed here, and written at once."""
+
+    def __init__(self, last_number: int, now_ms: int) -> None:
+        self.events: list[Transferred] = []
+        self._number = last_number
+        self._now_ms = now_ms
+        self._owners: dict[int, dict[str, str]] = {}
+        self._balances: dict[_Place, int] = {}
+        self._transfer_rows: list[tuple[object, ...]] = []
+        self._entry_rows: list[tuple[object, ...]] = []
+        self._balance_rows: dict[_Place, tuple[object, ...]] = {}
+
+    async def read(self, reader: Reader, places: Iterable[_Place]) -> None:
+        by_kind: defaultdict[int, set[str]] = defaultdict(set)
+        for kind, account_id, _ in places:
+            by_kind[kind].add(account_id)
+        select = "SELECT account_id, asset, amount FROM balances WHERE account_kind = $1"
+        for kind, distinct in sorted(by_kind.items()):
+            ids = sorted(distinct)
+            if kind in _OWNED:
+                self._owners[kind] = await _owners(reader, kind, ids)
+            rows = await rows_among(reader, f"{select} AND account_id", ids, kind)
+            self._balances |= {(kind, of, asset): amount for of, asset, amount in rows}
+
+    def enter(self, draft: Transfer, amounts: _Amounts) -> Transfer:
+        self._number = number = self._number + 1
+        self.events.append(event := Transferred(transfer=draft))
+        transfer = event.transfer
+        transfer.number, transfer.time_ms = number, self._now_ms
+        transfer.ClearField("entries")
+        entries = transfer.entries
+        for place, (account, amount) in amounts.items():
+            kind, account_id, asset = place
+            player_id = account.player_id
+            if kind in _OWNED and self._owners[kind].get(account_id) != player_id:
+                raise _no_such(account)
+            balance = self._balances[place] = self._balances.get(place, 0) + amount
+            if not 0 <= balance <= BALANCE_MAX:
+                _require_in_range(place, amount, balance)
+            entries.add(account=account, asset=asset, amount=amount, balance=balance)
+            self._entry_rows.append((number, *place, player_id, amount, balance))
+            self._balance_rows[place] = (*place, player_id, balance, number)
+        self._transfer_rows.append(
+            (
+                number,
+                draft.key,
+                draft.kind,
+                self._now_ms,
+                draft.offer_id,
+                draft.table_id,
+                draft.fact_number,
+                draft.game,
+                draft.hand_id,
+                draft.memo,
+                draft.operator,
+            )
+        )
+        return transfer
+
+    async def write(self, tx: Transaction) -> None:
+        await tx.execute_many(
+            "INSERT INTO transfers VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+            self._transfer_rows,
+        )
+        await tx.execute_many(
+            "INSERT INTO entries VALUES ($1, $2, $3, $4, $5, $6, $7)", self._entry_rows
+        )
+        await tx.execute_many(
+            "INSERT INTO balances VALUES ($1, $2, $3, $4, $5, $6)"
+            " ON CONFLICT (account_kind, account_id, asset)"
+            " DO UPDATE SET amount = $5, last_transfer = $6",
+            [row for place, row in self._balance_rows.items() if self._balances[place]],
+        )
+        await tx.execute_many(
+            "DELETE FROM balances WHERE account_kind = $1 AND account_id = $2 AND asset = $3",
+            [place for place in self._balance_rows if not self._balances[place]],
+        )
+
+
+async def require_account(reader: Reader, account: Account) -> None:
+    if account.kind in _OWNED:
+        owners = await _owners(reader, account.kind, [account.id])
+        if owners.get(account.id) != account.player_id:
+            raise _no_such(account)
+
+
+async def _owners(reader: Reader, kind: int, account_ids: Sequence[str]) -> dict[str, str]:
+    rows = await rows_among(reader, _OWNED[kind][1], account_ids)
+    return {row[0]: row[1] for row in rows}
+
+
+def _no_such(account: Account) -> Refused:
+    noun, _ = _OWNED[account.kind]
+    which = "" if account.id == account.player_id else f" {quoted(account.id)}"
+    message = f"The player {quoted(account.player_id)} has no {noun}{which}. Check the id."
+    return Refused(Reason.REASON_NOT_FOUND, message)
+
+
+def _merged(transfer: Transfer) -> _Amounts:
+    merged: _Amounts = {}
+    for entry in transfer.entries:
+        account = entry.account
+        place = account.kind, account.id, entry.asset
+        first, so_far = merged.get(place, (account, 0))
+        merged[place] = first, so_far + entry.amount
+    return dict(sorted(merged.items()))
+
+
+def _figures(amounts: _Amounts) -> dict[_Place, int]:
+    return {place: amount for place, (_, amount) in amounts.items()}
+
+
+def _require_balanced(key: str, amounts: _Amounts) -> None:
+    sums: dict[str, int] = {}
+    for (_, _, asset), (_, amount) in amounts.items():
+        sums[asset] = sums.get(asset, 0) + amount
+    for asset, total in sums.items():
+        if total:
+            raise LedgerError(f"the transfer {key} does not balance: its {asset} sum to {total}")
+
+
+def _require_in_range(place: _Place, amount: int, balance: int) -> None:
+    kind, _, asset = place
+    if balance < 0 and kind != AccountKind.ACCOUNT_KIND_ISSUER:
+        noun = _OWNED[kind][0] if kind in _OWNED else "house"
+        if asset.startswith(ITEM_PREFIX):
+            what, advice = f"of the item {asset.removeprefix(ITEM_PREFIX)}", "Get more first"
+        else:
+            what, advice = asset, "Try a smaller amount, or get more first"
+        message = (
+            f"That takes {-amount:,} {what}, and the {noun} holds {balance - amount:,}. {advice}."
+        )
+        raise Refused(Reason.REASON_INSUFFICIENT_FUNDS, message)
+    if abs(balance) > BALANCE_MAX:
+        message = f"The ledger cannot hold that many {asset}. Try a smaller amount."
+        raise Refused(Reason.REASON_LIMIT_REACHED, message)

@@ -1,0 +1,140 @@
+"""Turns the tables' facts into transfers.
+
+The table counts a seated player's stack, and the stake only follows it. A fact that contradicts
+the ledger raises, which parks it.
+"""
+
+from collections.abc import Sequence
+
+from cardhall.api.table.v1.events_pb2 import ItemUsed, Left, Seating, Settled, ToppedUp
+from cardhall.api.table.v1.log_pb2 import Fact
+from cardhall.api.wallet.v1.ledger_pb2 import (
+    TRANSFER_KIND_SETTLEMENT,
+    Account,
+    Transfer,
+    TransferKind,
+)
+from cardhall.runtime.db.database import Transaction
+from cardhall.wallet.handlers.escrow import mark_accepted
+from cardhall.wallet.ledger import ledger_queries
+from cardhall.wallet.ledger.accounts import (
+    CHIPS,
+    HOUSE,
+    ISSUER,
+    escrow_of,
+    item_asset,
+    move,
+    stake_of,
+    wallet_of,
+)
+from cardhall.wallet.ledger.ledger import Ledger, LedgerError
+
+
+async def apply_facts(ledger: Ledger, tx: Transaction, facts: Sequence[Fact]) -> None:
+    books = _FactBooks(ledger, tx)
+    for fact in facts:
+        for event in fact.events:
+            match event.WhichOneof("kind"):
+                case "seated" if event.seated.stack:
+                    await books.buy_in(fact, event.seated)
+                case "topped_up":
+                    await books.top_up(fact, event.topped_up)
+                case "item_used":
+                    await books.use_item(fact, event.item_used)
+                case "settled" if fact.table.stack_max or _moves_chips(event.settled):
+                    books.settle(fact, event.settled)
+                case "left":
+                    await books.pay_out(fact, event.left)
+    await books.post()
+
+
+def _moves_chips(settled: Settled) -> bool:
+    return bool(settled.rake or any(seat.chips or seat.returned for seat in settled.seats))
+
+
+class _FactBooks:
+    """Drafts the transfers of facts in order, and posts many at a time."""
+
+    def __init__(self, ledger: Ledger, tx: Transaction) -> None:
+        self._ledger = ledger
+        self._tx = tx
+        self._drafts: list[Transfer] = []
+
+    async def post(self) -> None:
+        drafts, self._drafts = self._drafts, []
+        await self._ledger.post_all(self._tx, drafts)
+
+    async def buy_in(self, fact: Fact, seating: Seating) -> None:
+        offer_id, player_id = seating.id, seating.player.id
+        await self._tx.execute(
+            "INSERT INTO seatings VALUES ($1, $2) ON CONFLICT DO NOTHING", offer_id, player_id
+        )
+        transfer = Transfer(kind=TransferKind.TRANSFER_KIND_BUY_IN, offer_id=offer_id)
+        stake = stake_of(offer_id, player_id)
+        await self._accept(fact, transfer, player_id, seating.stack, CHIPS, stake)
+
+    async def top_up(self, fact: Fact, event: ToppedUp) -> None:
+        transfer = Transfer(kind=TransferKind.TRANSFER_KIND_TOP_UP, offer_id=event.offer_id)
+        stake = stake_of(event.seating_id, event.player_id)
+        await self._accept(fact, transfer, event.player_id, event.chips, CHIPS, stake)
+
+    async def use_item(self, fact: Fact, event: ItemUsed) -> None:
+        transfer = Transfer(
+            kind=TransferKind.TRANSFER_KIND_ITEM_USE, offer_id=event.offer_id, memo=event.item
+        )
+        await self._accept(fact, transfer, event.player_id, 1, item_asset(event.item), ISSUER)
+
+    def settle(self, fact: Fact, settled: Settled) -> None:
+        transfer = Transfer(
+            key=ledger_queries.settlement_key(settled.hand_id),
+            kind=TRANSFER_KIND_SETTLEMENT,
+            hand_id=settled.hand_id,
+            memo=(settled.void_reason or "no reason given") if settled.voided else "",
+        )
+        entries = transfer.entries
+        if settled.rake:
+            entries.add(account=HOUSE, asset=CHIPS, amount=settled.rake)
+        for seat in settled.seats:
+            stake = stake_of(seat.seating_id, seat.player.id)
+            # Even a result of 0 is entered, so that the hand shows in the player's history.
+            entries.add(account=stake, asset=CHIPS, amount=seat.chips)
+            if seat.returned:
+                entries.extend(move(seat.returned, CHIPS, stake, wallet_of(seat.player.id)))
+        self._draft(fact, transfer)
+
+    async def pay_out(self, fact: Fact, left: Left) -> None:
+        stake = stake_of(left.seating_id, left.player_id)
+        if left.paid_out:
+            self._draft(
+                fact,
+                Transfer(
+                    key=f"payout:{left.seating_id}",
+                    kind=TransferKind.TRANSFER_KIND_PAYOUT,
+                    offer_id=left.seating_id,
+                    entries=move(left.paid_out, CHIPS, stake, wallet_of(left.player_id)),
+                ),
+            )
+        await self.post()
+        stranded = await ledger_queries.amount_in(self._tx, stake, CHIPS) - left.held
+        if stranded > 0:
+            raise LedgerError(f"this leave would strand {stranded} chips in the stake {stake.id}")
+
+    async def _accept(
+        self,
+        fact: Fact,
+        transfer: Transfer,
+        player_id: str,
+        amount: int,
+        asset: str,
+        target: Account,
+    ) -> None:
+        offer_id = transfer.offer_id
+        await mark_accepted(self._tx, offer_id, player_id, asset, amount)
+        transfer.key = f"accept:{offer_id}"
+        transfer.entries.extend(move(amount, asset, escrow_of(offer_id, player_id), target))
+        self._draft(fact, transfer)
+
+    def _draft(self, fact: Fact, transfer: Transfer) -> None:
+        table = fact.table
+        transfer.table_id, transfer.game, transfer.fact_number = table.id, table.game, fact.number
+        self._drafts.append(transfer)

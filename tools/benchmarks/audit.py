@@ -1,0 +1,181 @@
+"""Times `cardhall audit verify` and weighs its memory. Exits with 1 if a target is missed.
+
+python tools/benchmarks/audit.py [FOLDER]
+
+The best bots first play the hands, which takes a few minutes. A folder keeps them for next time.
+"""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from multiprocessing import get_context
+from pathlib import Path
+from random import Random
+from typing import Any, NamedTuple
+
+from cardhall.api.table.v1.events_pb2 import TableInfo
+from cardhall.api.table.v1.log_pb2 import Record
+from cardhall.bots.runner import best_strategy
+from cardhall.eventlog import chain, fairness
+from cardhall.eventlog.decisions import prompt_id
+from cardhall.eventlog.packing import pack
+from cardhall.eventlog.state import Table
+from cardhall.games.interface import Viewer
+from cardhall.games.registry import find_game
+from cardhall.runtime.db.migrations import migrate, open_database
+from cardhall.runtime.shards import SHARDS, shard_of
+from cardhall.runtime.world import World
+from cardhall.table.keyring import Keyring
+from cardhall.table.schema import SCHEMA
+from cardhall.table.storage.batch import Batch
+from cardhall.table.storage.stretches import Stretch, StretchIds
+from cardhall.table.tables.record_writer import advise
+
+EVENTS_PER_S_MIN = 20_000
+MEMORY_GROWTH_MAX = 1.15
+HANDS_PER_TABLE = 50
+START_MS = 1_800_000_000_000
+WORLD = World()
+
+
+class Scribe:
+    """Plays a table's hands with the table service's own code, but with no service."""
+
+    def __init__(self, game_name: str, keyring: Keyring, batch: Batch, random: Random) -> None:
+        game = find_game(game_name)
+        info = TableInfo(id=WORLD.new_id("t"), game=game.name, rules_version=game.rules_version)
+        pack(game.default_settings(), info.settings)
+        info.stack_max = game.seating(game.default_settings()).stack_min * HANDS_PER_TABLE
+        self.table, self.keyring, self.batch, self.random = Table(info), keyring, batch, random
+        self.strategy = best_strategy(game_name)
+        self.stretch: Stretch | None = None
+
+    def play_hand(self) -> None:
+        table, hand_id = self.table, WORLD.new_id("h")
+        while len(table.seatings) < table.limits.players_min:
+            buy_in = {"table": table.info, "chips": table.info.stack_max}
+            offer = {"id": WORLD.new_id("o"), "player": {"id": WORLD.new_id("p")}, "buy_in": buy_in}
+            self.write(offer={"table_id": table.id, **offer})
+        seed = self.random.randbytes(fairness.SEED_BYTES)
+        statement = fairness.commitment_statement(hand_id, fairness.seed_commitment(hand_id, seed))
+        self.write(act={"open_hand": {"hand_id": hand_id, "seed": seed, **self.sign(statement)}})
+        assert table.hand is not None
+        secrets = {player_id: self.random.randbytes(32) for player_id in table.hand.seats}
+        for player_id, secret in secrets.items():
+            value = fairness.entropy_commitment(hand_id, player_id, secret)
+            self.send(player_id, commit_entropy={"hand_id": hand_id, "value": value})
+        for player_id, secret in secrets.items():
+            self.send(player_id, reveal_entropy={"hand_id": hand_id, "value": secret})
+        while table.live_hand:
+            self.move()
+        self.write(act={"seal_hand": self.sign(fairness.seal_statement(hand_id, table.head_hash))})
+
+    def move(self) -> None:
+        game, hand = self.table.game, self.table.hand
+        assert hand is not None
+        for player_id, seat in hand.seats.items():
+            if prompt := game.prompt(hand.play, seat):
+                view, moves = game.view(hand.play, Viewer(seat)), game.legal_moves(hand.play, seat)
+                move = Record().command.move
+                move.prompt_id = prompt_id(hand, prompt.number)
+                pack(self.strategy(view, moves, self.random), move.command)
+                return self.send(player_id, move=move)
+        raise AssertionError("nobody has a move")
+
+    def sign(self, statement: bytes) -> dict[str, object]:
+        return dict(zip(("key_id", "signature"), self.keyring.sign(statement), strict=True))
+
+    def send(self, player_id: str, **kind: Any) -> None:
+        command = {"request_id": WORLD.new_id("r"), "table_id": self.table.id, **kind}
+        self.write(actor=player_id, command=command)
+
+    def write(self, **cause: Any) -> None:
+        entry = chain.append(self.table, Record(time_ms=START_MS, **cause), advise)
+        assert entry is not None
+        shard = shard_of(self.table.id)
+        self.stretch = self.batch.add_record(self.table, shard, self.stretch, entry, None, None)
+
+
+async def play(data: Path, game: str, hands: int) -> None:
+    """Brings a data folder up to so many hands."""
+    db = await open_database("table", data, "", WORLD)
+    await migrate(db, SCHEMA)
+    keyring = await Keyring.open(db, data / "secrets", WORLD)
+    fact_heads = [await db.fetch_value("SELECT count(*) FROM facts")] * SHARDS
+    stretch_ids = StretchIds()
+    await stretch_ids.pass_stored(db)
+    while (played := await db.fetch_value("SELECT count(*) FROM hands")) < hands:
+        scribe = Scribe(game, keyring, Batch(fact_heads, stretch_ids), Random(played))
+        for _ in range(HANDS_PER_TABLE):
+            scribe.play_hand()
+        async with db.transaction() as tx:
+            await scribe.batch.write(tx)
+    await db.close()
+
+
+def play_apart(data: Path, game: str, hands: int) -> None:
+    """In a process of its own, since a child's peak memory starts at its parent's."""
+    player = get_context("fork").Process(target=lambda: asyncio.run(play(data, game, hands)))
+    player.start()
+    player.join()
+
+
+class Run(NamedTuple):
+    events: int
+    cpu_s: float
+    wall_s: float
+    #: Of the largest process.
+    peak_mb: float
+
+
+def verify(data: Path, hands: int, *options: str) -> Run:
+    command = [sys.executable, "-m", "cardhall.cli", "audit", "verify", "--json", "--data", data]
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [*command, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as process:
+        assert process.stdout is not None
+        report = json.load(process.stdout)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    assert (report["verified"], report["failures"]) == (hands, [])
+    peak_mb = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    cpu_s = usage.ru_utime + usage.ru_stime
+    return Run(report["events"], cpu_s, time.perf_counter() - began, peak_mb)
+
+
+def measure(folder: Path) -> bool:
+    runs = {}
+    play_apart(folder / "empty", "rummy", 0)
+    start_up = verify(folder / "empty", 0)
+    print("game     hands  processes     events  per CPU s    per s  cores busy  peak MB")
+    for game, hands, options in [
+        *((game, 1_000, ["--workers", "1"]) for game in ("thirty", "trail")),
+        ("rummy", 10_000, ["--workers", "1"]),
+        ("rummy", 1_000, []),
+        ("rummy", 10_000, []),
+    ]:
+        data = folder / f"{game}-{hands}"
+        play_apart(data, game, hands)
+        run = verify(data, hands, *options)
+        run = run._replace(cpu_s=run.cpu_s - start_up.cpu_s, wall_s=run.wall_s - start_up.wall_s)
+        runs[game, hands, bool(options)] = run
+        print(
+            f"{game:<7}{hands:>7,}{'one' if options else 'all':>11}{run.events:>11,}"
+            f"{run.events / run.cpu_s:>11,.0f}{run.events / run.wall_s:>9,.0f}"
+            f"{run.cpu_s / run.wall_s:>12.1f}{run.peak_mb:>9.0f}",
+            flush=True,
+        )
+    growth = runs["rummy", 10_000, False].peak_mb / runs["rummy", 1_000, False].peak_mb
+    slowest = min(run.events / run.cpu_s for (*_, alone), run in runs.items() if alone)
+    print(f"Times leave out the command's start-up, {start_up.cpu_s:.1f} s of CPU.")
+    print(f"Ten times the hands take {growth:.2f} times the memory.")
+    return slowest >= EVENTS_PER_S_MIN and growth <= MEMORY_GROWTH_MAX
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(0 if measure(Path(sys.argv[1] if sys.argv[1:] else scratch)) else 1)

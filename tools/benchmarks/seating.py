@@ -1,0 +1,71 @@
+"""Seats crowds at two-player tables, to show that a seat costs the same in a full hall.
+
+Matchmaking, the wallet and the tables run in this one process, on SQLite, without sockets.
+Usage: python tools/benchmarks/seating.py [PLAYERS...]
+"""
+
+import asyncio
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import structlog
+
+from cardhall.api.common.v1.common_pb2 import Role
+from cardhall.api.matchmaking.v1 import match_pb2 as pb
+from cardhall.api.matchmaking.v1.match_rpc import MatchClient
+from cardhall.refusals import Refused
+from cardhall.runtime.rpc import Caller
+from cardhall.runtime.rpc.credentials import on_behalf_of
+from cardhall.runtime.world import World
+from cardhall.stack.in_process import InProcessStack
+
+AT_ONCE = 100
+ROOMS = """
+[rooms.duel]
+name = "Duel"
+game = "rummy"
+buy_in_min = 5_000
+buy_in_default = 5_000
+buy_in_max = 5_000
+settings = { players_max = 2 }
+"""
+
+
+async def sit(match: MatchClient, numbers: range) -> None:
+    for number in numbers:
+        as_player = on_behalf_of(Caller(f"p_{number}", Role.ROLE_PLAYER))
+        asked = pb.CreateTicketRequest(request_id="seat", room_id="duel")
+        ticket = None
+        while ticket is None:
+            try:
+                ticket = (await match.create_ticket(asked, as_player)).ticket
+            except Refused as refused:
+                if not refused.uncertain:
+                    raise
+                await asyncio.sleep(0.2)
+        while ticket.state == pb.TICKET_STATE_WAITING:
+            poll = pb.GetTicketRequest(ticket_id=ticket.id, wait_ms=4_000)
+            ticket = (await match.get_ticket(poll, as_player)).ticket
+        assert ticket.state == pb.TICKET_STATE_SEATED, ticket
+
+
+async def measure(data: Path, players: int) -> None:
+    (data / "rooms.toml").write_text(ROOMS)
+    settings = {"matchmaking": {"rooms": data / "rooms.toml"}, "table": {"overload_lag_ms": 60_000}}
+    services = ["table", "wallet", "matchmaking"]
+    async with InProcessStack(data, World(), services=services, settings=settings) as stack:
+        match = MatchClient(stack.running["matchmaking"].env.peer("matchmaking"))
+        began_s, began_cpu_s = time.perf_counter(), time.process_time()
+        await asyncio.gather(*(sit(match, range(n, players, AT_ONCE)) for n in range(AT_ONCE)))
+        cpu_ms = 1000 * (time.process_time() - began_cpu_s) / players
+        seconds = time.perf_counter() - began_s
+    print(f"{players:,} players: {seconds:.1f} s, {cpu_ms:.2f} ms of CPU for each")
+
+
+if __name__ == "__main__":
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
+    for players in map(int, sys.argv[1:] or ["1000", "10000"]):
+        with TemporaryDirectory() as folder:
+            asyncio.run(measure(Path(folder), players))

@@ -1,0 +1,80 @@
+"""A backup of a running or stopped stack."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, closing, contextmanager
+from pathlib import Path
+
+from cardhall.backup.keys import copy_keys, keys_id, missing_keys
+from cardhall.backup.manifest import Manifest, write_manifest
+from cardhall.backup.pause_offers import offers_at_rest
+from cardhall.backup.rows import copy_rows, schemas_of
+from cardhall.backup.stores import Stores, opened
+from cardhall.runtime.db.database import Reader
+from cardhall.runtime.db.migrations import sqlite_path
+from cardhall.runtime.db.sqlite import SqliteConnection
+from cardhall.runtime.settings import SettingsError
+from cardhall.runtime.world import World
+from cardhall.table.schema import log_id_of
+
+#: Nobody may be ahead of the tables, and every player whom a service knows needs an account.
+_ORDER = ("leaderboard", "matchmaking", "wallet", "gateway", "table")
+
+
+async def take_backup(stores: Stores, out: Path, keys_out: Path | None = None) -> Manifest:
+    """Offers wait only until each database's moment is fixed, not while it is copied."""
+    secrets = stores["gateway"].secrets_folder
+    if keys_out and keys_out.resolve().is_relative_to(out.resolve()):
+        raise SettingsError("keys are kept apart from the data. Name a folder outside the backup.")
+    keys = missing_keys(secrets, keys_out) if keys_out else []
+    async with AsyncExitStack() as held:
+        databases = {}
+        for service in _ORDER:
+            store = stores[service]
+            opening = opened(service, store.data, store.database_url, read_only=True)
+            databases[service] = await held.enter_async_context(opening)
+            async with databases[service].snapshot() as reader:
+                await schemas_of(service, reader)
+        held.enter_context(_new_folder(out))
+        async with offers_at_rest(stores):
+            snapshots = {
+                service: await held.enter_async_context(db.snapshot())
+                for service, db in databases.items()
+            }
+            taken_ms = World().now_ms()
+        for service, snapshot in snapshots.items():
+            await _write(service, snapshot, out)
+        if keys_out:
+            copy_keys(keys, keys_out)
+        return write_manifest(out, taken_ms, await log_id_of(snapshots["table"]), keys_id(secrets))
+
+
+@contextmanager
+def _new_folder(out: Path) -> Iterator[None]:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise SettingsError(f"{out} exists already. Name a new folder for each backup.")
+    existed = out.exists()
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        for path in out.glob("*.sqlite3*"):
+            path.unlink()
+        if not existed:
+            out.rmdir()
+        raise
+
+
+async def _write(service: str, snapshot: Reader, out: Path) -> None:
+    path = sqlite_path(out, service)
+    path.touch(mode=0o600, exist_ok=False)
+    if not isinstance(snapshot, SqliteConnection):
+        async with opened(service, out) as db, db.transaction() as tx:
+            await copy_rows(service, snapshot, tx)
+    try:
+        with closing(sqlite3.connect(path)) as copy:
+            if isinstance(snapshot, SqliteConnection):
+                snapshot.raw.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")  # so that reading it adds no files
+    except sqlite3.Error as error:
+        raise SettingsError(f"cannot write {path}: {error}") from error

@@ -1,0 +1,117 @@
+"""What the logs and the ledger say once all have gone home."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import dataclass, field
+
+from cardhall.api.leaderboard.v1.statistics_pb2 import GetStatisticsRequest
+from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
+from cardhall.api.table.v1.log_pb2 import Record
+from cardhall.api.table.v1.play_pb2 import Command
+from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.hands.verifying import verify_all
+from cardhall.audit.ledger.reconciliation import reconcile
+from cardhall.client import Client
+from cardhall.client.seat import Acknowledgement
+
+_CATCH_UP_S = 30
+_LOOK_S = 0.2
+
+
+@dataclass
+class Findings:
+    acked: int = 0
+    #: Acknowledged commands that no log holds.
+    lost: int = 0
+    hands: int = 0
+    hands_by_game: dict[str, int] = field(default_factory=dict)
+    verified: int = 0
+    voided: int = 0
+    #: Moves that a table made because a player's time ran out.
+    timed_out: int = 0
+    #: Tables at which somebody still sits.
+    stuck: int = 0
+    balanced: bool = False
+    #: Each broken promise, in a sentence.
+    failures: list[str] = field(default_factory=list)
+
+
+class _Logs:
+    def __init__(self) -> None:
+        self.commands: set[tuple[str, bytes]] = set()
+        self.seated: Counter[str] = Counter()
+        self.hands_played: Counter[str] = Counter()
+        self.hands_by_game: Counter[str] = Counter()
+        self.time_outs = 0
+        self._games: dict[str, str] = {}
+
+    def read(self, table_id: str, record: Record) -> None:
+        if record.HasField("command"):
+            self.commands.add(_identity(record.actor, record.command))
+        self.time_outs += record.act.HasField("time_out")
+        for event in record.events:
+            self.seated[table_id] += event.HasField("seated") - event.HasField("left")
+            if event.HasField("opened"):
+                self._games[table_id] = event.opened.game
+            elif event.HasField("settled") and not event.settled.voided:
+                self.hands_by_game[self._games.get(table_id, "")] += 1
+                self.hands_played.update(seat.player.id for seat in event.settled.seats)
+
+
+def _identity(player_id: str, command: Command) -> tuple[str, bytes]:
+    """To leave, commit or reveal a second time changes nothing, and so is not logged again."""
+    command = copy(command)
+    if not command.HasField("move"):
+        command.ClearField("request_id")
+    return player_id, command.SerializeToString(deterministic=True)
+
+
+async def hold_inquest(
+    archive: DataSource, acknowledged: Iterable[Acknowledgement], clients: Iterable[Client] = ()
+) -> Findings:
+    """The clients are asked what the wallet, the lobby and the leaderboard tell them."""
+    logs, found = _Logs(), Findings()
+    async for table_id, record in archive.records():
+        logs.read(table_id, record)
+    for player_id, _, command, _ in acknowledged:
+        found.acked += 1
+        found.lost += _identity(player_id, command) not in logs.commands
+    found.timed_out, found.stuck = logs.time_outs, len(+logs.seated)
+    found.hands_by_game = dict(sorted(logs.hands_by_game.items()))
+
+    until_s = time.monotonic() + _CATCH_UP_S
+    for client in clients:
+        hands = logs.hands_played[client.player.id]
+        while (behind := await _behind(client, hands)) and time.monotonic() < until_s:  # noqa: ASYNC110
+            await asyncio.sleep(_LOOK_S)
+        found.failures += behind
+
+    report, books = await verify_all(archive), await reconcile(archive)
+    found.hands, found.verified, found.voided = report.hands, report.verified, report.voided
+    found.balanced = books.balanced and not books.in_flight
+    counts = {
+        "acknowledged commands that are in no log": found.lost,
+        "tables that still have players": found.stuck,
+        "hands that never ended": report.unsealed,
+        "hands that were voided": found.voided,
+        "moves made for players whose time ran out": found.timed_out,
+    }
+    found.failures += [f"{what}: {count:,}" for what, count in counts.items() if count]
+    found.failures += [*map(str, report.failures), *books.discrepancies, *books.in_flight]
+    return found
+
+
+async def _behind(client: Client, hands: int) -> list[str]:
+    who = client.player.nickname
+    if chips := (await client.wallet.get_balance(GetBalanceRequest())).balance.chips_at_tables:
+        return [f"the wallet has {chips:,} of {who}'s chips at tables"]
+    if (await client.lobby.get_seats(GetSeatsRequest())).seats:
+        return [f"the lobby has {who} at a table"]
+    statistics = await client.statistics.get_statistics(GetStatisticsRequest())
+    if (counted := sum(game.hands for game in statistics.games)) != hands:
+        return [f"the leaderboard counts {counted:,} of {who}'s {hands:,} hands"]
+    return []

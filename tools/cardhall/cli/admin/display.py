@@ -1,0 +1,235 @@
+"""What `cardhall admin` prints, for people and as JSON."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+from rich.cells import cell_len
+
+from cardhall.api.common.v1.common_pb2 import Player
+from cardhall.api.gateway.v1.account_pb2 import Account
+from cardhall.api.gateway.v1.monitor_pb2 import Alert
+from cardhall.api.table.v1.table_pb2 import TableSummary
+from cardhall.api.wallet.v1.admin_pb2 import AdjustBalanceRequest, AdjustBalanceResponse
+from cardhall.api.wallet.v1.wallet_pb2 import Balance
+from cardhall.characters import harmless
+from cardhall.cli.admin.workflows import Listing, PlayerFile, Retried
+from cardhall.gateway.forwarding import api_services
+from cardhall.refusals import Refused
+
+
+class Report(NamedTuple):
+    facts: Mapping[str, object]
+    lines: Sequence[str]
+
+
+def as_data(facts: Mapping[str, object]) -> dict[str, Any]:
+    api_services()  # a table's settings are a game's own message
+    return {name: _plain(value) for name, value in facts.items()}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Message):
+        return MessageToDict(
+            value,
+            always_print_fields_with_no_presence=True,
+            preserving_proto_field_name=True,
+            unquote_int64_if_possible=True,
+        )
+    if isinstance(value, Refused):
+        return {"error": value.message}
+    return [_plain(each) for each in value] if isinstance(value, list) else value
+
+
+def _columns(heading: str, rows: Iterable[Sequence[object]], empty: str = "") -> list[str]:
+    body = [
+        [harmless(f"{cell:,}" if isinstance(cell, int) else str(cell)) for cell in row]
+        for row in rows
+    ]
+    if not body:
+        return [empty] if empty else []
+    cells = [heading.split(), *body]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
+        for row in cells
+    ]
+
+
+def _cut(listing: Listing) -> list[str]:
+    return ["There are more. Raise --limit to see them."] if listing.more else []
+
+
+def _time(time_ms: int) -> str:
+    return f"{datetime.fromtimestamp(time_ms / 1000, UTC):%Y-%m-%d %H:%M:%SZ}"
+
+
+def _marks(**marks: object) -> str:
+    return ", ".join(name for name, applies in marks.items() if applies)
+
+
+def who(player: Player) -> str:
+    return f"{player.id} ({player.nickname})" if player.nickname else player.id
+
+
+def _accounts(accounts: Iterable[Account]) -> list[str]:
+    rows = (
+        (
+            each.player.id,
+            _time(each.created_at_ms),
+            _marks(bot=each.player.bot, banned=each.banned, erased=each.erased),
+            each.login_name,
+            each.player.nickname,
+        )
+        for each in accounts
+    )
+    return _columns("ID JOINED STATE LOGIN NICKNAME", rows, "No player matches.")
+
+
+def players(found: Listing) -> Report:
+    return Report({"accounts": found.rows, "more": found.more}, _accounts(found.rows) + _cut(found))
+
+
+def changed(verb: str, account: Account) -> Report:
+    return Report({"account": account}, [f"{verb} {who(account.player)}."])
+
+
+def _holdings(balance: Balance) -> str:
+    parts = [
+        f"{balance.chips:,} chips",
+        f"{balance.chips_at_tables:,} more at tables",
+        f"{balance.coins:,} coins",
+        *([f"{balance.debt:,} coins owed"] if balance.debt else []),
+        *(f"{item.count:,} {item.item}" for item in balance.items if item.count),
+    ]
+    return f"Wallet: {', '.join(parts)}."
+
+
+def player(file: PlayerFile) -> Report:
+    account, seats, wallet = file
+    lines = [*_accounts([account]), ""]
+    if isinstance(seats, Refused):
+        lines.append(f"Seats: {seats}")
+    else:
+        places = [(each.room_id, _time(each.since_ms), each.table_id) for each in seats.seats]
+        places += [(each.room_id, _time(each.created_ms), "(waiting)") for each in seats.tickets]
+        lines += _columns("ROOM SINCE TABLE", places, "At no table.")
+    if isinstance(wallet, Refused):
+        lines += ["", f"Wallet: {wallet}"]
+    else:
+        transfers = (
+            (
+                each.transfer,
+                _time(each.time_ms),
+                ", ".join(f"{c.in_wallet:+,} {c.asset}" for c in each.changes if c.in_wallet),
+                ", ".join(f"{c.at_tables:+,} {c.asset}" for c in each.changes if c.at_tables),
+                each.description,
+            )
+            for each in wallet.history
+        )
+        lines += [
+            "",
+            _holdings(wallet.balance),
+            *_columns("TRANSFER TIME WALLET TABLES WHAT", transfers),
+        ]
+    return Report(file._asdict(), lines)
+
+
+def adjusted(request: AdjustBalanceRequest, response: AdjustBalanceResponse) -> Report:
+    change = f"{request.amount:+,} {request.asset} for {request.player_id}"
+    return Report(
+        {
+            "transfer": response.transfer,
+            "request_id": request.request_id,
+            "balance": response.balance,
+        },
+        [f"Transfer {response.transfer}: {change}.", _holdings(response.balance)],
+    )
+
+
+def _tables(summaries: Iterable[TableSummary]) -> list[str]:
+    rows = (
+        (
+            each.info.id,
+            each.info.room_id,
+            len(each.seatings),
+            each.hands,
+            each.shard,
+            _marks(private=each.info.private, damaged=each.damage, closed=each.closed),
+        )
+        for each in summaries
+    )
+    return _columns("ID ROOM PLAYERS HANDS SHARD STATE", rows, "No table matches.")
+
+
+def tables(found: Listing) -> Report:
+    return Report({"tables": found.rows, "more": found.more}, _tables(found.rows) + _cut(found))
+
+
+def table(summary: TableSummary) -> Report:
+    seats = ((each.chair, each.stack, who(each.player)) for each in summary.seatings)
+    damage = [f"Damage: {summary.damage}"] if summary.damage else []
+    seated = _columns("CHAIR STACK PLAYER", seats, "Nobody sits here.")
+    return Report({"table": summary}, [*_tables([summary]), *damage, "", *seated])
+
+
+def retried(outcomes: Mapping[str, Retried | Refused]) -> Report:
+    lines = [
+        f"{service}: {outcome}"
+        if isinstance(outcome, Refused)
+        else f"{service}: {outcome.applied:,} applied, {outcome.remaining:,} still parked"
+        for service, outcome in outcomes.items()
+    ]
+    return Report(outcomes, lines)
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    """Such as 0-2,5."""
+    runs = [list(run) for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return ",".join(f"{run[0][1]}-{run[-1][1]}" if run[1:] else f"{run[0][1]}" for run in runs)
+
+
+def shards(addresses: Sequence[str]) -> Report:
+    held: dict[str, list[int]] = {}
+    for shard, address in enumerate(addresses):
+        held.setdefault(address, []).append(shard)
+    rows = [(address or "(nobody)", len(own), _ranges(own)) for address, own in held.items()]
+    unheld = held.pop("", [])
+    return Report({"nodes": held, "unheld": unheld}, _columns("NODE HOLDS SHARDS", rows))
+
+
+def alerts(found: Sequence[Alert]) -> Report:
+    rows = (
+        (
+            each.name,
+            each.severity,
+            "firing" if each.firing else "pending",
+            _time(each.since_ms),
+            each.summary,
+        )
+        for each in found
+    )
+    lines = _columns("ALERT SEVERITY STATE SINCE SUMMARY", rows, "No alerts.")
+    return Report({"alerts": list(found)}, lines)
+
+
+def actions(found: Listing) -> Report:
+    rows = (
+        (
+            each.number,
+            _time(each.time_ms),
+            each.operator,
+            each.method.rpartition("/")[2],
+            each.outcome or "unknown",
+            json.dumps(json.loads(each.request_json), ensure_ascii=False),
+        )
+        for each in found.rows
+    )
+    lines = _columns("NUMBER TIME OPERATOR ACTION OUTCOME REQUEST", rows, "No operator has acted.")
+    return Report({"actions": found.rows, "more": found.more}, lines + _cut(found))

@@ -1,0 +1,95 @@
+"""`cardhall audit export`"""
+
+from collections.abc import AsyncIterator, Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cardhall.api.table.v1.history_pb2 import ListHandsRequest
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.formats import spreadsheets
+from cardhall.audit.formats.hand_file import file_name, lines_of
+from cardhall.cli.audit.filters import Filters, each_once
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import CommandError, counted, print_json, progress
+from cardhall.cli.common.source import Source
+from cardhall.refusals import Reason, Refused
+
+Show = Callable[[str], None]
+
+
+def export(
+    where: Source,
+    filters: Filters,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
+    hand_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[HAND_ID]...", help="Only these hands.")
+    ] = None,
+    csv: Annotated[
+        bool, typer.Option("--csv", help="Write hands.csv and ledger.csv for spreadsheets instead.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write each finished hand as a JSON file that can be verified anywhere."""
+    if hand_ids and (csv or filters.given):
+        raise CommandError("hands that are named by id go without filters and without --csv")
+    if out.exists() and not out.is_dir():
+        raise CommandError(f"{out} is a file. Give --out a folder.")
+
+    async def write(archive: DataSource) -> dict[str, int]:
+        wanted = await filters.request(archive)
+        out.mkdir(parents=True, exist_ok=True)
+        if csv:
+            return await _write_spreadsheets(archive, wanted, out, show)
+        chosen = each_once(hand_ids) if hand_ids else archive.hand_ids(wanted)
+        return await _write_hands(archive, chosen, out, show)
+
+    with progress() as show:
+        written = where.read(write, ledger=csv)
+    if as_json:
+        print_json({**written, "out": str(out)})
+    elif "entries" in written:
+        entries = counted(written["entries"], "ledger entry")
+        print(f"Wrote {counted(written['hands'], 'hand')} and {entries} to {out}.")
+    else:
+        print(f"Wrote {counted(written['hands'], 'hand')} to {out}.")
+
+
+async def _write_hands(
+    archive: DataSource, hand_ids: AsyncIterator[str], out: Path, show: Show
+) -> dict[str, int]:
+    count = 0
+    async for hand_id in hand_ids:
+        text = "".join(lines_of(await archive.hand(hand_id)))
+        draft = out / ".hand.part"
+        draft.write_bytes(text.encode())
+        draft.replace(out / file_name(hand_id))
+        count += 1
+        show(f"{counted(count, 'hand')} written")
+    return {"hands": count}
+
+
+async def _write_spreadsheets(
+    archive: DataSource, wanted: ListHandsRequest, out: Path, show: Show
+) -> dict[str, int]:
+    written = {"hands": 0, "entries": 0}
+
+    async def counting(
+        name: str, rows: AsyncIterator[spreadsheets.Row]
+    ) -> AsyncIterator[spreadsheets.Row]:
+        async for row in rows:
+            written[name] += not row.get("seat")
+            show(f"{written[name]:,} {name} written")
+            yield row
+
+    hands = counting("hands", spreadsheets.hand_rows(archive, wanted))
+    await spreadsheets.write_csv(out / "hands.csv", spreadsheets.HAND_COLUMNS, hands)
+    entries = counting("entries", spreadsheets.entry_rows(archive, wanted))
+    try:
+        await spreadsheets.write_csv(out / "ledger.csv", spreadsheets.ENTRY_COLUMNS, entries)
+    except Refused as refused:
+        if refused.reason != Reason.REASON_FORBIDDEN:
+            raise
+        del written["entries"]  # a player gets their hands, and no ledger
+    return written

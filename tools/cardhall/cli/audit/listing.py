@@ -1,0 +1,92 @@
+"""`cardhall audit list`"""
+
+from collections.abc import Mapping
+from contextlib import aclosing
+from typing import Annotated
+
+import typer
+
+from cardhall.api.table.v1.events_pb2 import SeatResult
+from cardhall.api.table.v1.history_pb2 import HandSummary
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.formats.plain_json import iso_time
+from cardhall.characters import printable
+from cardhall.cli.audit.filters import Filters
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import print_json
+from cardhall.cli.common.source import Source
+from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
+
+LIMIT_MAX = 100_000
+
+
+def list_hands(
+    where: Source,
+    filters: Filters,
+    limit: Annotated[int, typer.Option(min=1, max=LIMIT_MAX, help="How many to list.")] = 50,
+    as_json: JsonOption = False,
+) -> None:
+    """Find finished hands, newest first."""
+
+    async def find(archive: DataSource) -> tuple[list[HandSummary], dict[str, str]]:
+        wanted = await filters.request(archive)
+        wanted.oldest_first, wanted.page_size = False, min(limit + 1, PAGE_SIZE_MAX)
+        found: list[HandSummary] = []
+        async with aclosing(archive.pages_of_hands(wanted)) as pages:
+            async for page in pages:
+                found += page
+                if len(found) > limit:
+                    break
+        players = (seat.player.id for hand in found for seat in hand.settled.seats)
+        return found, await archive.nicknames(players)
+
+    found, names = where.read(find)
+    hands, more = found[:limit], len(found) > limit
+    if as_json:
+        print_json({"hands": [_as_json(hand, names) for hand in hands], "more": more})
+    elif not hands:
+        print("No finished hand fits.")
+    else:
+        print(f"{'Hand':<20}{'Ended':<22}{'Game':<8}{'Table':<20}Result")
+        for hand in hands:
+            start = f"{hand.id:<20}{iso_time(hand.ended_ms):<22}{hand.table.game:<8}"
+            print(printable(f"{start}{hand.table.id:<20}{_result(hand, names)}"))
+        if more:
+            print("There are more. Raise --limit, or narrow the search.")
+
+
+def _result(hand: HandSummary, names: Mapping[str, str]) -> str:
+    def outcome(seat: SeatResult) -> str:
+        name = names.get(seat.player.id, seat.player.id)
+        if hand.settled.voided:
+            return name
+        return (
+            f"{name} {seat.chips:+,}" if hand.table.stack_max else f"{name} scored {seat.score:,}"
+        )
+
+    seats = ", ".join(map(outcome, sorted(hand.settled.seats, key=lambda seat: seat.place)))
+    return f"{'voided: ' * hand.settled.voided}{seats}" or "damaged: verify it"
+
+
+def _as_json(hand: HandSummary, names: Mapping[str, str]) -> dict[str, object]:
+    return {
+        "hand_id": hand.id,
+        "table_id": hand.table.id,
+        "game": hand.table.game,
+        "room_id": hand.table.room_id,
+        "ended": iso_time(hand.ended_ms),
+        "ended_ms": hand.ended_ms,
+        "voided": hand.settled.voided,
+        "rake": hand.settled.rake,
+        "seats": [
+            {
+                "player_id": seat.player.id,
+                "nickname": names.get(seat.player.id, ""),
+                "place": seat.place,
+                "won": seat.won,
+                "score": seat.score,
+                "chips": seat.chips,
+            }
+            for seat in hand.settled.seats
+        ],
+    }

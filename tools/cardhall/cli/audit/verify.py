@@ -1,0 +1,149 @@
+"""`cardhall audit verify`"""
+
+import asyncio
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.formats.json_files import json_files
+from cardhall.audit.hands.keys import pinned_keys
+from cardhall.audit.hands.report import Report
+from cardhall.audit.hands.verifying import verify_all, verify_files, verify_hands
+from cardhall.characters import printable
+from cardhall.cli.audit.filters import Filters, each_once
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import (
+    EXIT_BAD_USAGE,
+    EXIT_CHECK_FAILED,
+    CommandError,
+    console,
+    counted,
+    print_json,
+    progress,
+)
+from cardhall.cli.common.process import cores
+from cardhall.cli.common.source import Source, plain_errors
+from cardhall.refusals import Reason, Refused
+
+KeyOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--key",
+        metavar="KEY",
+        help="Trust only this public key: hex, or a file of what `cardhall keys` prints.",
+    ),
+]
+UNPINNED = (
+    "No key was pinned, so the signatures were checked only against the key that came with the "
+    "records. Whoever can rewrite them can replace it too. Pin one with --key."
+)
+
+
+def is_hand_id(argument: str) -> bool:
+    return bool(re.fullmatch(r"h_[a-z0-9]+", argument.strip())) and not Path(argument).exists()
+
+
+def verify(
+    where: Source,
+    filters: Filters,
+    hands: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE | HAND_ID]...", help="Exported files, their folder, or ids."),
+    ] = None,
+    key: KeyOption = None,
+    receipts: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Hold the records to this receipt, or folder of them."),
+    ] = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, max=256, help="Processes to use. One for each core if unset."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check hands from the shuffle to the payout: all of them, unless some are named."""
+    files = [Path(each) for each in hands or () if not is_hand_id(each)]
+    if hands and filters.given:
+        raise CommandError("name hands, or filter them, but not both")
+    if files and (where.given or len(files) < len(hands or ())):
+        raise CommandError(
+            f"{files[0]} is no hand's id. Files are verified by themselves, without ids, --data, "
+            "--database-url or --gateway."
+        )
+    with plain_errors(), progress() as show:
+        options: dict[str, Any] = {
+            "keys": pinned_keys(key) if key else None,
+            "receipts": json_files(receipts or ()),
+            "workers": workers or cores(),
+            "progress": lambda so_far: show(
+                f"{counted(so_far.hands, 'hand')} checked, {so_far.failure_count:,} failed"
+            ),
+        }
+        if files:
+            report = asyncio.run(verify_files(json_files(files), **options))
+        else:
+            report = where.read(lambda archive: _verify(archive, hands or (), filters, options))
+    _print(report, as_json)
+    if report.failures:
+        raise typer.Exit(EXIT_BAD_USAGE if report.unreadable else EXIT_CHECK_FAILED)
+
+
+async def _verify(
+    archive: DataSource, hand_ids: Sequence[str], filters: Filters, options: dict[str, Any]
+) -> Report:
+    if hand_ids:
+        return await verify_hands(archive, each_once(hand_ids), **options)
+    wanted = await filters.request(archive)
+    if not replace(filters, table="").given:
+        try:
+            return await verify_all(archive, table_id=wanted.table_id, **options)
+        except Refused as refused:
+            if refused.reason != Reason.REASON_FORBIDDEN:  # a player gets their own hands instead
+                raise
+    return await verify_hands(archive, archive.hand_ids(wanted), **options)
+
+
+def _print(report: Report, as_json: bool) -> None:
+    out, errors = console(), console(stderr=True)
+    for cause in report.unreadable:
+        errors.print(f"cardhall: {printable(cause)}")
+    if as_json:
+        print_json(report.to_json())
+    elif report.hands or report.failure_count > len(report.unreadable):
+        for failure in report.failures:
+            if failure.problem not in report.unreadable:
+                out.print(f"FAILED {failure}", style="red")
+        out.print(
+            f"{report.verified:,} of {counted(report.hands, 'hand')} verified, "
+            f"{counted(report.events, 'event')}, {counted(report.failure_count, 'failure')}.",
+            style="bold red" if report.failures else "bold green",
+        )
+        for line in _details(report):
+            out.print(line)
+    elif not report.unreadable:
+        out.print("There is no finished hand to verify.")
+    if report.hands and not report.keys_pinned:
+        (errors if as_json else out).print(UNPINNED, style="yellow")
+
+
+def _details(report: Report) -> Iterator[str]:
+    if report.failure_count > len(report.failures):
+        yield f"Only the first {len(report.failures):,} failures are listed."
+    yield f"Voided hands: {report.voided:,}"
+    yield (
+        f"Seats without entropy: {report.seats_without_entropy:,}, "
+        f"of which {report.reveals_withheld:,} had committed to some"
+    )
+    if report.unsealed:
+        yield f"Hands not yet sealed, and so not checked: {report.unsealed:,}"
+    if report.receipts:
+        yield f"Receipts compared: {report.receipts:,}"
+    if report.receipts_unmatched:
+        yield f"Receipts of other hands, not compared: {report.receipts_unmatched:,}"
+    if report.keys:
+        yield f"Signed by {'pinned ' * report.keys_pinned}key {', '.join(sorted(report.keys))}"

@@ -1,0 +1,77 @@
+"""`cardhall chaos`"""
+
+import asyncio
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from cardhall.chaos.faults import Tally
+from cardhall.chaos.final_checks import Findings
+from cardhall.chaos.run import run_chaos
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import (
+    EXIT_CHECK_FAILED,
+    EXIT_INTERRUPTED,
+    CommandError,
+    console,
+    new_app,
+    print_json,
+)
+from cardhall.cli.common.process import cancel_on_signal
+
+app = new_app()
+
+
+@app.command()
+def chaos(
+    kills: Annotated[int, typer.Option(min=1, max=10_000, help="How many times to kill.")] = 12,
+    cluster: Annotated[
+        bool,
+        typer.Option(
+            "--cluster",
+            help="Start PostgreSQL, two gateways and two table processes, and strike the latter.",
+        ),
+    ] = False,
+    seed: Annotated[int, typer.Option(help="Sets the order of the victims.")] = 0,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="A new folder in which to keep the logs and the data."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Kill and freeze the processes of a stack of its own under load, then look for losses."""
+    if data and data.is_dir() and any(data.iterdir()):
+        raise CommandError(f"{data} is not empty. Chaos runs only in a new folder.")
+    say = console(stderr=as_json).print
+
+    async def run(folder: Path) -> tuple[Tally, Findings]:
+        cancel_on_signal()
+        return await run_chaos(folder, kills, cluster=cluster, seed=seed, say=say)
+
+    with TemporaryDirectory(prefix="cardhall-chaos-") as scratch:
+        try:
+            tally, found = asyncio.run(run(data or Path(scratch)))
+        except asyncio.CancelledError:
+            sys.exit(EXIT_INTERRUPTED)
+
+    report: dict[str, object] = {"kills": tally.kills, "freezes": tally.freezes}
+    say(f"\n{tally.kills:,} kills and {tally.freezes:,} freezes.")
+    say(f"{found.acked:,} commands acknowledged, {found.lost:,} lost.")
+    say(f"{found.verified:,} of {found.hands:,} hands verified.")
+    say(f"The ledger {'balances' if found.balanced else 'does not balance'}.")
+    if cluster:
+        report["takeover_s"] = slowest_s = round(max(tally.takeovers_s, default=0), 2)
+        report["takeovers_s"] = [round(each, 2) for each in tally.takeovers_s]
+        say(f"The slowest takeover took {slowest_s} s.")
+    else:
+        report["wipes"] = tally.wipes
+    for failure in found.failures:
+        say(f"FAILED: {failure}", style="red")
+    if as_json:
+        print_json(report | asdict(found))
+    if found.failures:
+        sys.exit(EXIT_CHECK_FAILED)

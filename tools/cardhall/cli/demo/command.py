@@ -1,0 +1,223 @@
+"""`cardhall demo`"""
+
+import asyncio
+import shlex
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from cardhall.api.common.v1.common_pb2 import RANKING_BEST_SCORE
+from cardhall.api.leaderboard.v1.board_pb2 import GetTopRequest, Selection
+from cardhall.api.leaderboard.v1.statistics_pb2 import GetStatisticsRequest
+from cardhall.api.matchmaking.v1.lobby_pb2 import ListRoomsRequest, Room
+from cardhall.api.table.v1.events_pb2 import SeatResult, Settled
+from cardhall.api.wallet.v1.wallet_pb2 import Balance, GetBalanceRequest
+from cardhall.audit.hands.verifying import verify_hands
+from cardhall.audit.ledger.reconciliation import reconcile
+from cardhall.bots.exhibition import exhibit
+from cardhall.bots.fill_seats import NICKNAMES
+from cardhall.bots.runner import Bot
+from cardhall.cli.common.options import JsonOption
+from cardhall.cli.common.output import (
+    EXIT_CHECK_FAILED,
+    EXIT_INTERRUPTED,
+    CommandError,
+    console,
+    new_app,
+    print_json,
+)
+from cardhall.cli.common.process import cancel_on_signal
+from cardhall.cli.demo.display import Display
+from cardhall.client import Client, dial
+from cardhall.games.interface import AnyGame
+from cardhall.games.registry import UnknownGame, find_game
+from cardhall.gateway.settings import LOAD_TEST_LIMITS
+from cardhall.stack.local import local_stack
+from cardhall.stack.offline_source import open_archive
+
+app = new_app()
+
+_BOTS = 3
+_GAME_WITH_ITEMS = "trail"
+_CATCH_UP_TIMEOUT_S = 30
+
+
+@app.command()
+def demo(
+    game: Annotated[
+        str, typer.Option(metavar="rummy|thirty|trail", help="What to play.")
+    ] = "rummy",
+    hands: Annotated[int, typer.Option(min=1, max=100_000, help="How many hands.")] = 5,
+    data: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the stack's data here, to audit it afterwards."),
+    ] = None,
+    items: Annotated[
+        bool, typer.Option("--items", help="Suit Trail's bots buy items and use them.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Start a stack, watch bots play, then see the payouts, the leaderboard and the audit."""
+    try:
+        rules = find_game(game.strip().lower())
+    except UnknownGame as error:
+        raise CommandError(str(error)) from None
+    if items and rules.name != _GAME_WITH_ITEMS:
+        raise CommandError(f"{rules.title} has no items. Use --items with --game trail.")
+    display = Display(console(stderr=as_json), rules)
+    with TemporaryDirectory(prefix="cardhall-demo-") as scratch:
+        try:
+            report = asyncio.run(_run(rules, hands, data or Path(scratch), items, display))
+        except asyncio.CancelledError:
+            sys.exit(EXIT_INTERRUPTED)
+    if data:
+        replay = ["cardhall", "audit", "replay", "--data", str(data), display.settled[0].hand_id]
+        display.line(f"Step through a hand: {shlex.join(replay)}", "dim")
+    if as_json:
+        print_json(report)
+    if report["failures"] or report["verified"] != hands or not report["balanced"]:
+        sys.exit(EXIT_CHECK_FAILED)
+
+
+async def _run(
+    game: AnyGame, hands: int, data: Path, items: bool, display: Display
+) -> dict[str, object]:
+    cancel_on_signal()
+    settings: dict[str, Mapping[str, object]] = {
+        "gateway": LOAD_TEST_LIMITS,
+        "matchmaking": {"pace": "instant"},
+        "wallet": {"test_store": items},
+    }
+    display.heading(f"Cardhall plays {game.title}")
+    async with AsyncExitStack() as held:
+        stack = await held.enter_async_context(local_stack(data, settings=settings))
+        channel = await held.enter_async_context(dial(stack.gateway))
+        spectator, *players = [
+            await held.enter_async_context(Client(channel)) for _ in range(1 + _BOTS)
+        ]
+        await spectator.sign_in("Spectator")
+        for player, nickname in zip(players, NICKNAMES, strict=False):
+            await player.sign_in(nickname, bot=True)
+        bots = [Bot(player, Random(), items=items) for player in players]
+        room = (await spectator.lobby.list_rooms(ListRoomsRequest(game=game.name))).rooms[0]
+        how = "over NATS" if stack.bus == "nats" else "in one process, as there is no nats-server"
+        display.line(f"Five services are up, {how}. The gateway is at {stack.gateway}.")
+        display.line(f"Bots play {hands:,} hand{'s' * (hands > 1)} in the {room.name} room.")
+
+        before = [await _balance(player) for player in players]
+        await exhibit(bots, spectator, room, hands, display.update)
+        await _show_payouts(bots, before, room, items, display)
+        await _show_leaderboard(players, game, room, display)
+
+    report: dict[str, object] = {
+        "game": game.name,
+        "hands": len(display.settled),
+        "moves": sum(bot.moves for bot in bots),
+        "bus": stack.bus,
+        **await _audit(data, players, display),
+    }
+    if items:
+        report["items_used"] = sum(bot.items_used for bot in bots)
+    return report
+
+
+async def _show_payouts(
+    bots: Sequence[Bot], before: Sequence[Balance], room: Room, items: bool, display: Display
+) -> None:
+    rows = []
+    for bot, first in zip(bots, before, strict=True):
+        results = _results_of(bot.client, display.settled)
+        last = await _balance_once_paid(bot.client)
+        row = {"Player": bot.client.player.nickname, "Hands": f"{len(results):,}"}
+        if room.players_max > 1:
+            row["Won"] = f"{sum(result.won for result in results):,}"
+        else:
+            row["Points"] = f"{sum(result.score for result in results):,}"
+        if room.buy_in_max:
+            row["Wallet before"] = f"{first.chips:,}"
+            row["Won or lost"] = f"{sum(result.chips for result in results):+,}"
+            row["Wallet after"] = f"{last.chips:,}"
+        if items:
+            row |= {"Items used": f"{bot.items_used:,}", "Coins left": f"{last.coins:,}"}
+        rows.append(row)
+    display.heading("Payouts" if room.buy_in_max else "Results")
+    display.table(list(rows[0]), [list(row.values()) for row in rows])
+    if room.buy_in_max:
+        display.line(f"The house raked {sum(each.rake for each in display.settled):,}.", "dim")
+    if items:
+        display.line("The coins came from the test store: no money changed hands.", "dim")
+
+
+async def _show_leaderboard(
+    players: Sequence[Client], game: AnyGame, room: Room, display: Display
+) -> None:
+    async def all_counted() -> bool:
+        for player in players:
+            known = await player.statistics.get_statistics(GetStatisticsRequest())
+            if sum(each.hands for each in known.games) < len(_results_of(player, display.settled)):
+                return False
+        return True
+
+    await _wait_for("the leaderboard", all_counted)
+    room_id = room.id if game.ranking == RANKING_BEST_SCORE else ""
+    request = GetTopRequest(selection=Selection(game=game.name, room_id=room_id), page_size=10)
+    display.leaderboard(await players[0].leaderboards.get_top(request))
+
+
+async def _audit(data: Path, players: Sequence[Client], display: Display) -> dict[str, object]:
+    """Covers this run's hands, and the whole ledger. The folder may hold earlier hands."""
+
+    async def hand_ids() -> AsyncIterator[str]:
+        for settled in display.settled:
+            yield settled.hand_id
+
+    display.heading("Audit, with the stack stopped")
+    receipts = [receipt for player in players for receipt in player.receipts]
+    async with open_archive(data) as archive:
+        report = await verify_hands(archive, hand_ids(), receipts=receipts)
+        books = await reconcile(archive)
+    display.verdict(
+        f"{report.verified:,} of {len(display.settled):,} hands verified by replay: "
+        f"{report.events:,} events, every shuffle, seal and payout, {len(receipts):,} receipts",
+        [str(failure) for failure in report.failures],
+    )
+    display.verdict("The ledger sums to zero, and agrees with the tables", books.discrepancies)
+    return {
+        "events": report.events,
+        "verified": report.verified,
+        "failures": [str(failure) for failure in report.failures],
+        "balanced": books.balanced,
+    }
+
+
+def _results_of(player: Client, hands: Sequence[Settled]) -> list[SeatResult]:
+    played = (result for hand in hands if not hand.voided for result in hand.seats)
+    return [result for result in played if result.player.id == player.player.id]
+
+
+async def _balance(player: Client) -> Balance:
+    return (await player.wallet.get_balance(GetBalanceRequest())).balance
+
+
+async def _balance_once_paid(player: Client) -> Balance:
+    async def paid() -> bool:
+        return not (await _balance(player)).chips_at_tables
+
+    await _wait_for("the wallet", paid)
+    return await _balance(player)
+
+
+async def _wait_for(service: str, has_caught_up: Callable[[], Awaitable[bool]]) -> None:
+    """The wallet and the leaderboard follow the tables by a moment."""
+    try:
+        async with asyncio.timeout(_CATCH_UP_TIMEOUT_S):
+            while not await has_caught_up():  # noqa: ASYNC110 (it is another process)
+                await asyncio.sleep(0.1)
+    except TimeoutError:
+        raise CommandError(f"{service} did not catch up in {_CATCH_UP_TIMEOUT_S} s.") from None

@@ -1,0 +1,254 @@
+"""Players and spectators. They use the real client and bots, and act on whims besides."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing, suppress
+from importlib import import_module
+from random import Random
+from typing import Any
+
+from cardhall.api.gateway.v1.account_pb2 import Session
+from cardhall.api.gateway.v1.play_pb2 import SendRequest
+from cardhall.api.gateway.v1.play_rpc import PlayClient
+from cardhall.api.matchmaking.v1.lobby_pb2 import ListTablesRequest
+from cardhall.api.matchmaking.v1.match_pb2 import CancelTicketRequest, CreateTicketRequest
+from cardhall.api.rummy.v1 import rummy_pb2 as rummy
+from cardhall.api.table.v1 import history_pb2 as history
+from cardhall.api.trail.v1 import trail_pb2 as trail
+from cardhall.api.wallet.v1.store_pb2 import BuyItemRequest, BuyTestCoinsRequest
+from cardhall.api.wallet.v1.wallet_pb2 import ClaimDailyChipsRequest
+from cardhall.bots.runner import Bot
+from cardhall.bots.shopping import stock_up
+from cardhall.client import Client, Refused, Table
+from cardhall.runtime import rpc
+from cardhall.sim.faults.network import Line, Network
+from cardhall.sim.model.observer import Witness
+from cardhall.sim.scheduler import Program
+from cardhall.sim.virtual import VirtualWorld
+
+_PAUSE_S = (0.1, 0.9)
+_WHIM_EVERY_S = 4
+_RETRY_S = 0.7
+_GONE_FOR_GOOD = 0.15
+_SECOND_THOUGHTS = 0.2
+_ANY_LEGAL_MOVE = 0.06
+
+
+class Tap:
+    """Shows the witness all that passes between a guest and the gateway."""
+
+    def __init__(self, line: Line, witness: Witness, player_id: Callable[[], str]) -> None:
+        self._line = line
+        self._witness = witness
+        self._player_id = player_id
+
+    async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
+        answered = self._witness.asked(self._player_id(), request)
+        try:
+            response = await self._line.unary(method, request, metadata)
+        except Refused as refused:
+            answered(refused.to_proto())
+            raise
+        answered(response)
+        return response
+
+    async def stream(
+        self, method: rpc.Method, request: Any, metadata: rpc.Metadata
+    ) -> AsyncGenerator[Any, None]:
+        talk = self._witness.conversation(self._player_id())
+
+        async def requests() -> AsyncIterator[Any]:
+            async for each in request:
+                talk.sent(each)
+                yield each
+
+        async with aclosing(self._line.stream(method, requests(), metadata)) as responses:
+            async for response in responses:
+                talk.received(response.frame)
+                yield response
+
+
+class Guest:
+    """A person with one account. With no room, they only watch."""
+
+    def __init__(self, name: str, room: str, network: Network, company: Sequence["Guest"]) -> None:
+        self.name = name
+        self.program = Program(name)
+        self.session = Session()
+        #: The table that they follow, if any.
+        self.table: Table | None = None
+        #: All that they have used, each with its receipts.
+        self.devices: list[Client] = []
+        self._room, self._game = room, room.partition("-")[0]
+        self._network, self._weather = network, network.weather
+        self._company = company
+        self._world = VirtualWorld(self._weather.random.getrandbits(64))
+        self._random = self._world.random
+
+    async def run(self) -> None:
+        """Returns once they have gone home, or vanished for good."""
+        while True:
+            program = self.program
+            visit = program.spawn(self._visit(program))
+            try:
+                await program.died.wait()
+            finally:
+                went_home = visit.done()
+                program.kill()
+                await program.stop()
+            self.table = None
+            if went_home:
+                return visit.result()
+            if self._random.random() < _GONE_FOR_GOOD:
+                return None
+            await asyncio.sleep(self._weather.spell_s())
+            self.program = Program(self.name)
+
+    def device(self, program: Program) -> Client:
+        line = Line(self._network, program, "gateway")
+        tap = Tap(line, self._network.witness, lambda: self.session.player.id)
+        self.devices.append(client := Client(tap, self._world))
+        return client
+
+    async def _visit(self, program: Program) -> None:
+        try:
+            async with self.device(program) as client:
+                while not client.player.id:
+                    await self._try(self._sign_in(client))
+                # After a vanishing, the first thing is to look for a seat that they still have.
+                await self._try(self._play(client, None))
+                while not self._weather.calm:
+                    await self._try(self._go_to_a_table(client))
+        finally:
+            program.kill()
+
+    async def _try(self, step: Awaitable[object]) -> None:
+        """The witness judges every refusal. A guest only shrugs and goes on."""
+        try:
+            await step
+        except Refused:
+            await asyncio.sleep(_RETRY_S)
+
+    async def _sign_in(self, client: Client) -> None:
+        if self.session.refresh_token:
+            await client.resume(self.session.refresh_token)
+        else:
+            await client.sign_in(self.name)
+        self.session = client.session
+
+    async def _go_to_a_table(self, client: Client) -> None:
+        if not self._room:
+            await self._spectate(client)
+            return
+        if self._random.random() < _SECOND_THOUGHTS:
+            await self._ask_and_cancel(client)
+        try:
+            table = await client.sit(**self._wish())
+        except Refused:
+            await self._play(client, None)
+            raise
+        await self._play(client, table)
+
+    async def _ask_and_cancel(self, client: Client) -> None:
+        """The cancelling races with the offer, and may come too late."""
+        with suppress(Refused):
+            created = await client.match.create_ticket(CreateTicketRequest(room_id=self._room))
+            await client.match.cancel_ticket(CancelTicketRequest(ticket_id=created.ticket.id))
+
+    def _wish(self) -> dict[str, Any]:
+        rummy_buy_in = self._random.choice((0, 0, 4_000, 11_000)) if self._game == "rummy" else 0
+        wish: dict[str, Any] = {"room": self._room}
+        friends = [each.table for each in self._company if each.table and each._room == self._room]
+        if friends and self._game != "trail":
+            table = self._random.choice(friends)
+            if table.invitation_code:
+                wish = {"invitation_code": table.invitation_code}
+            elif self._random.random() < 0.3:
+                wish = {"table_id": table.id}
+        elif self._random.random() < 0.2:
+            wish = self._random.choice(({"private_room": self._room}, {"game": self._game}))
+        return wish | {"buy_in": rummy_buy_in}
+
+    async def _play(self, client: Client, given: Table | None) -> None:
+        bot = Bot(client, self._random, strategy=self._choose, pause_s=_PAUSE_S, items=True)
+        for table in [given] if given else await client.rejoin():
+            self.table = table
+            whims = asyncio.create_task(self._follow_whims(client, table))
+            try:
+                await bot.play(table, lambda view: not self._weather.calm)
+            finally:
+                self.table = None
+                table.stop_watching()
+                whims.cancel()
+
+    def _choose(self, view: Any, moves: Sequence[Any], random: Random) -> Any:
+        """Mostly sound play, and now and then a drop, a hint, a pause or a restart."""
+        if self._weather.calm and (quit_ := trail.Command(quit=trail.Quit())) in moves:
+            return quit_
+        if random.random() < _ANY_LEGAL_MOVE:
+            return random.choice(moves)
+        return import_module(f"cardhall.bots.{self._game}").STRATEGIES["random"](
+            view, moves, random
+        )
+
+    async def _follow_whims(self, client: Client, table: Table) -> None:
+        while True:
+            await asyncio.sleep(self._random.expovariate(1 / _WHIM_EVERY_S))
+            with suppress(Refused):
+                await self._random.choice(self._whims(client, table))()
+
+    def _whims(self, client: Client, table: Table) -> list[Callable[[], Awaitable[object]]]:
+        random = self._random
+        whims: list[Callable[[], Awaitable[object]]] = [
+            lambda: self._repeat_a_command(client),
+            lambda: self._pry(client, table),
+        ]
+        if random.random() < 0.3:
+            whims.append(lambda: table.leave(after_hand=random.random() < 0.5))
+        if self._game == "rummy":
+            whims += [
+                lambda: table.top_up(random.choice((100, 2_000, 9_000))),
+                lambda: table.play(rummy.Command(sort=rummy.Sort(order=rummy.ORDER_RANK))),
+                lambda: table.play(rummy.Command(discard=rummy.Discard(card="JK"))),
+                lambda: client.wallet.claim_daily_chips(ClaimDailyChipsRequest()),
+            ]
+        elif self._game == "trail":
+            whims += [
+                lambda: client.store.buy_test_coins(BuyTestCoinsRequest(product_id="coins_10")),
+                lambda: client.store.buy_item(BuyItemRequest(item="hammer", count=3)),
+                lambda: table.use_item(
+                    trail.Command(hammer=trail.Hammer(cell=random.randrange(9)))
+                ),
+                lambda: self._redraw(client, table),
+            ]
+        return whims
+
+    async def _redraw(self, client: Client, table: Table) -> None:
+        await stock_up(client, "redraw")
+        await table.use_item(trail.Command(redraw=trail.Redraw()))
+
+    async def _repeat_a_command(self, client: Client) -> None:
+        if earlier := self._network.witness.logs.commands_of(client.player.id):
+            await PlayClient(client.channel).send(SendRequest(command=self._random.choice(earlier)))
+
+    async def _pry(self, client: Client, table: Table) -> None:
+        """Asks for the record of a hand that may be live, or somebody else's."""
+        hand_id = table.view.hand.id
+        if self._random.random() < 0.5:
+            await client.history.get_seal(history.GetSealRequest(hand_id=hand_id))
+        else:
+            await client.history.get_hand(history.GetHandRequest(hand_id=hand_id))
+
+    async def _spectate(self, client: Client) -> None:
+        listed = (await client.lobby.list_tables(ListTablesRequest())).tables
+        # The tables of others may be private, which the lobby would not list.
+        known = [each.id for each in listed] + [g.table.id for g in self._company if g.table]
+        if not known:
+            await asyncio.sleep(_RETRY_S)
+            return
+        table = await client.watch(self._random.choice(known))
+        try:
+            await asyncio.sleep(self._random.uniform(1, 6))
+            await self._pry(client, table)
+        finally:
+            table.stop_watching()

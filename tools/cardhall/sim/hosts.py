@@ -1,0 +1,135 @@
+"""The five services, each started again when it dies, as a supervisor would."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from prometheus_client import CollectorRegistry
+
+from cardhall.refusals import Refused
+from cardhall.runtime.app import App, Env, keep_running
+from cardhall.runtime.db.migrations import sqlite_path
+from cardhall.runtime.process.telemetry import observed
+from cardhall.runtime.secrets import SecretStore
+from cardhall.runtime.settings import SERVICES
+from cardhall.sim.faults.bus import FaultyBus
+from cardhall.sim.faults.disk import Disk, FaultyDatabase
+from cardhall.sim.faults.network import Line, Network
+from cardhall.sim.model.money import STARTING_CHIPS
+from cardhall.sim.scheduler import Program
+from cardhall.sim.virtual import VirtualWorld
+from cardhall.stack.in_process import app_module
+
+_DRAIN_S = 3
+_WITH_TWINS = 0.25
+#: Small figures, so that a short run reaches the limits.
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "gateway": {"backlog_bytes_max": 8 << 10},
+    "matchmaking": {
+        "rooms": Path(__file__).with_name("rooms.toml"),
+        "quick_match_wait_ms": 1_000,
+        "ticket_lifetime_ms": 8_000,
+    },
+    "wallet": {"test_store": True, "starting_chips": STARTING_CHIPS, "daily_claim_below": 10**6},
+}
+
+
+def make_hosts(data: Path, network: Network, bus: FaultyBus) -> dict[str, "Host"]:
+    """By name. With some seeds, the tables and one more service each run twice on one database."""
+    weather, names = network.weather, list(SERVICES)
+    if weather.random.random() < _WITH_TWINS:
+        names += ["table 2", weather.random.choice(("wallet 2", "matchmaking 2", "leaderboard 2"))]
+        weather.story.work["runs_with_twins"] += 1
+    disks = {name: Disk(sqlite_path(data, name), weather, network.witness) for name in SERVICES}
+    return {name: Host(name, names, disks[_service_of(name)], network, bus) for name in names}
+
+
+def _service_of(name: str) -> str:
+    return name.partition(" ")[0]
+
+
+class Host:
+    """A machine with its own clock and disk, on which one service lives and dies."""
+
+    def __init__(
+        self, name: str, names: Sequence[str], disk: Disk, network: Network, bus: FaultyBus
+    ) -> None:
+        """A host's name is its address too. A service's second host is `table 2`."""
+        self.name = name
+        self.service = service = _service_of(name)
+        self.disk = disk
+        self._takes_leases = service == "table" and "table 2" in names
+        self._network, self._bus = network, bus
+        self._weather, self._witness = network.weather, network.witness
+        self.world = VirtualWorld(self._weather.random.getrandbits(64))
+        self.program = Program(name)
+        self._app: App | None = None
+        peers = {
+            f"{peer}_address": ",".join(each for each in names if _service_of(each) == peer)
+            for peer in SERVICES
+            if peer != "gateway"
+        }
+        # Not validated, so that no CARDHALL_* variable of the user's has a say.
+        self._settings = app_module(service).Settings.model_construct(
+            data=disk.path.parent, log_level="debug", **peers, **_SETTINGS.get(service, {})
+        )
+        self.secrets = SecretStore(self._settings.secrets_folder, self.world)
+
+    async def run(self) -> None:
+        while True:
+            await self._live_once()
+            down_s = 0 if self._weather.calm else self._weather.spell_s() / 2
+            self._witness.clocks.outage(self.name, down_s, restart=True)
+            await asyncio.sleep(down_s)
+            self._witness.story.tell(f"{self.name} starts again")
+            self.program = Program(self.name)
+
+    def stop_cleanly(self) -> None:
+        async def drain(program: Program, app: App) -> None:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_DRAIN_S):
+                    await app.drain()
+            program.kill()
+
+        if self._app and self.program.server:
+            self.program.spawn(drain(self.program, self._app))
+
+    async def _live_once(self) -> None:
+        program = self._network.programs[self.name] = self.program
+        db = FaultyDatabase(self.disk, program)
+        env = Env(
+            settings=self._settings,
+            world=self.world,
+            db=db,
+            bus=self._bus,
+            secrets=self.secrets,
+            metrics=CollectorRegistry(),
+            address=self.name,
+            dial=lambda address: Line(self._network, program, address),
+        )
+        try:
+            program.spawn(self._start(program, env, db))
+            await program.died.wait()
+        finally:
+            self._witness.scraped(env.metrics)
+            program.kill()
+            await program.stop()
+            await env.db.close()
+
+    async def _start(self, program: Program, env: Env, db: FaultyDatabase) -> None:
+        try:
+            app = await app_module(self.service).build(env, self._settings)
+        except Exception as fault:
+            if not isinstance(fault, Refused):
+                self._witness.failed(f"{self.service} cannot start", fault)
+            program.kill()
+            return
+        # A table process has just taken every shard, as if it had misjudged its twin for dead.
+        if self._takes_leases:
+            db.share()
+        if program.alive:
+            self._app, program.server = app, observed(app.server, env.metrics, self.world)
+            for job in app.jobs:
+                program.spawn(keep_running(job))

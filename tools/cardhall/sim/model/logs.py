@@ -1,0 +1,175 @@
+"""The tables' logs, each record as it was first seen on disk, and what follows from them."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from google.protobuf.any_pb2 import Any as Packed
+from google.protobuf.descriptor_pool import Default
+from google.protobuf.message_factory import GetMessageClass
+
+from cardhall.api.table.v1.events_pb2 import Settled, TableEvent
+from cardhall.api.table.v1.log_pb2 import Record
+from cardhall.api.table.v1.play_pb2 import Command
+from cardhall.sim.trace import Story
+
+
+def opened(packed: Packed) -> Any:
+    kind = Default().FindMessageTypeByName(packed.TypeName())  # type: ignore[no-untyped-call, unused-ignore]
+    return GetMessageClass(kind).FromString(packed.value)
+
+
+class Stored(NamedTuple):
+    record: Record
+    body: bytes
+    #: When it was committed, by the simulator's own clock, which never jumps.
+    at_s: float
+    #: The game's events, each as its kind and its details.
+    plays: list[tuple[str, Any]]
+
+
+@dataclass
+class TableLog:
+    id: str
+    game: str = ""
+    private: bool = False
+    stored: list[Stored] = field(default_factory=list)
+    #: Chips by seating, for those who sit.
+    stacks: dict[str, int] = field(default_factory=dict)
+    #: Chips by seating, for those who left them behind in the live hand.
+    held: dict[str, int] = field(default_factory=dict)
+    unsealed_hand: str = ""
+
+
+class Logs:
+    def __init__(self, path: Path, story: Story) -> None:
+        self.tables: dict[str, TableLog] = {}
+        #: By player and request id.
+        self.commands: dict[str, dict[str, Command]] = {}
+        self.settlements: list[Settled] = []
+        #: Accepted offers, by player, kind and table.
+        self.offers: Counter[tuple[str, str, str]] = Counter()
+        #: By player and item.
+        self.items_used: Counter[tuple[str, str]] = Counter()
+        self._offer_ids: set[str] = set()
+        self._story = story
+        self._db = sqlite3.connect(path, isolation_level=None)
+        self._db.execute("PRAGMA synchronous = OFF")
+        self._last_row = 0
+
+    def close(self) -> None:
+        self._db.close()
+
+    def commands_of(self, player_id: str) -> list[Command]:
+        return list(self.commands.get(player_id, {}).values())
+
+    def unfinished(self) -> list[str]:
+        """The tables with a hand that has not ended, or a stake that is not paid out."""
+        return [t.id for t in self.tables.values() if t.unsealed_hand or t.stacks or t.held]
+
+    def read_new(self) -> Iterator[tuple[TableLog, Stored]]:
+        sql = "SELECT rowid, table_id, body FROM records WHERE rowid > ? ORDER BY table_id, rowid"
+        for row, table_id, body in self._db.execute(sql, (self._last_row,)).fetchall():
+            self._last_row = max(self._last_row, row)
+            table = self.tables.get(table_id) or self.tables.setdefault(
+                table_id, TableLog(table_id)
+            )
+            yield table, self._take(table, body)
+
+    def check_unchanged(self) -> None:
+        sql = (
+            "SELECT body FROM stretches s JOIN records ON stretch = s.id WHERE s.table_id = ?"
+            " ORDER BY sequence"
+        )
+        for table in self.tables.values():
+            rows = self._db.execute(sql, (table.id,))
+            if [body for (body,) in rows] != [stored.body for stored in table.stored]:
+                self._story.broke("moves", f"the log of {table.id} changed after it was committed")
+
+    def _take(self, table: TableLog, body: bytes) -> Stored:
+        record, story = Record.FromString(body), self._story
+        where = f"record {record.sequence} of {table.id}"
+        before = table.stored[-1] if table.stored else None
+        follows = (len(table.stored) + 1, sha256(before.body).digest() if before else b"")
+        if (record.sequence, record.previous_hash) != follows:
+            story.broke("fold", f"{where} does not follow the record before it")
+        if before and record.time_ms < before.record.time_ms:
+            story.broke("clocks", f"{where} is dated before the record before it")
+        self._take_cause(table, record, where)
+        plays = []
+        for event in record.events:
+            if event.HasField("game"):
+                play = opened(event.game)
+                plays.append((kind := play.WhichOneof("kind"), getattr(play, kind)))
+            elif not self._take_event(table, event):
+                story.broke("money", f"{where} has wrong amounts in {event.WhichOneof('kind')}")
+        table.stored.append(stored := Stored(record, body, story.now_s(), plays))
+        kinds = [event.WhichOneof("kind") for event in record.events if not event.HasField("game")]
+        happened = ", ".join(map(str, [*kinds, *(kind for kind, _ in plays)]))
+        cause = record.actor or record.offer.player.id or record.act.WhichOneof("kind")
+        story.tell(f"{table.game} {table.id} #{record.sequence} by {cause}: {happened}")
+        story.note(body)
+        return stored
+
+    def _take_cause(self, table: TableLog, record: Record, where: str) -> None:
+        story = self._story
+        if record.HasField("command"):
+            story.work["commands"] += 1
+            commands = self.commands.setdefault(record.actor, {})
+            if record.command.request_id in commands:
+                story.broke("moves", f"{where} carries out a command for the second time")
+            commands[record.command.request_id] = record.command
+        elif record.HasField("offer"):
+            kind = record.offer.WhichOneof("kind") or ""
+            story.work[kind] += 1
+            if record.offer.id in self._offer_ids:
+                story.broke("money", f"{where} accepts an offer for the second time")
+            self._offer_ids.add(record.offer.id)
+            self.offers[record.offer.player.id, kind, table.id] += 1
+        elif (act := record.act.WhichOneof("kind")) in ("time_out", "resume"):
+            story.work[act] += 1
+
+    def _take_event(self, table: TableLog, event: TableEvent) -> bool:
+        """False if its amounts do not follow from the earlier events."""
+        stacks = table.stacks
+        match event.WhichOneof("kind"):
+            case "opened":
+                table.game, table.private = event.opened.game, event.opened.private
+            case "seated":
+                stacks[event.seated.id] = event.seated.stack
+            case "topped_up" if (top_up := event.topped_up).seating_id in stacks:
+                stacks[top_up.seating_id] += top_up.chips
+            case "topped_up":
+                return False
+            case "item_used":
+                self.items_used[event.item_used.player_id, event.item_used.item] += 1
+            case "left":
+                left = event.left
+                if left.held:
+                    table.held[left.seating_id] = left.held
+                return stacks.pop(left.seating_id, None) == left.paid_out + left.held
+            case "hand_opened":
+                hand = event.hand_opened
+                table.unsealed_hand = hand.hand_id
+                return {each.id: each.stack for each in (*hand.seats, *hand.waiting)} == stacks
+            case "settled":
+                return self._settle(table, event.settled)
+            case "sealed":
+                table.unsealed_hand = ""
+                self._story.work[f"{table.game}_hands"] += 1
+        return True
+
+    def _settle(self, table: TableLog, settled: Settled) -> bool:
+        self.settlements.append(settled)
+        sound = settled.rake + sum(seat.chips for seat in settled.seats) == 0
+        for seat in settled.seats:
+            if seat.seating_id in table.stacks:
+                table.stacks[seat.seating_id] += seat.chips
+                sound &= table.stacks[seat.seating_id] >= 0
+            else:
+                sound &= table.held.pop(seat.seating_id, 0) + seat.chips == seat.returned >= 0
+        return sound

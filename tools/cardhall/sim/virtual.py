@@ -1,0 +1,76 @@
+"""An event loop whose clock jumps to the next timer, and a world that a seed decides."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from random import Random
+from typing import Any, TypeVar
+
+from cardhall.runtime.db.database import Database
+from cardhall.runtime.db.migrations import sqlite_path
+from cardhall.runtime.db.sqlite import SqliteDatabase
+from cardhall.runtime.settings import ServiceSettings
+from cardhall.runtime.world import World
+from cardhall.stack.in_process import InProcessStack
+
+T = TypeVar("T")
+
+#: Monday 5 January 2026, 12:00 UTC.
+START_MS = 1_767_614_400_000
+
+
+class VirtualLoop(asyncio.BaseEventLoop):
+    """It has no selector, so code that opens a socket fails at once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._now_s = 0.0
+        self._selector = self
+        self._clock_resolution = 1e-6
+
+    def time(self) -> float:
+        return self._now_s
+
+    def select(self, timeout_s: float | None) -> list[object]:
+        if timeout_s is None:
+            raise RuntimeError("every task is waiting, and no timer is set")
+        # Each turn of the loop takes a moment, so that a wait for "now" still moves time on.
+        self._now_s += max(timeout_s, 1e-6)
+        return []
+
+    def _process_events(self, events: list[object]) -> None:
+        """There are none."""
+
+    def _write_to_self(self) -> None:
+        """No other thread needs to wake this loop."""
+
+    def run_in_executor(self, *arguments: Any) -> Any:  # type: ignore[override]
+        raise RuntimeError("the simulator has no threads: use World.offload")
+
+
+def run_virtually(main: Coroutine[Any, Any, T]) -> T:
+    with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+        return runner.run(main)
+
+
+class VirtualWorld(World):
+    def __init__(self, seed: int) -> None:
+        self.random = Random(seed)
+        #: Change it to make the wall clock jump.
+        self.clock_offset_ms = START_MS
+
+    def now_ms(self) -> int:
+        return self.clock_offset_ms + round(asyncio.get_running_loop().time() * 1000)
+
+    def random_bytes(self, count: int) -> bytes:
+        return self.random.randbytes(count)
+
+    async def offload(self, work: Callable[[], T]) -> T:
+        return work()
+
+
+class VirtualStack(InProcessStack):
+    """Real SQLite files, without waiting for the disk."""
+
+    async def open_database(self, service: str, settings: ServiceSettings) -> Database:
+        settings.data.mkdir(parents=True, exist_ok=True)
+        return SqliteDatabase(sqlite_path(settings.data, service), self.world, synced=False)

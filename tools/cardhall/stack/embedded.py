@@ -1,0 +1,47 @@
+"""A stack in this process, with the gateway's doors and each service's metrics on real ports."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import structlog
+
+from cardhall.runtime.process.host import drain, request_bytes_max
+from cardhall.runtime.process.locks import hold_lock
+from cardhall.runtime.process.probes import serve_probes
+from cardhall.runtime.process.telemetry import configure_logging, watch_loop_lag
+from cardhall.runtime.rpc.grpc_server import serve_grpc
+from cardhall.runtime.settings import SERVICES
+from cardhall.runtime.world import World
+from cardhall.stack.in_process import InProcessStack
+from cardhall.stack.plan import LocalStack, Plan
+
+
+@asynccontextmanager
+async def embedded_stack(plan: Plan) -> AsyncIterator[LocalStack]:
+    if not structlog.is_configured():
+        configure_logging("info" if plan.show_logs else "error")
+    door = plan.places["gateway"]
+    gateway_settings = {"http_listen": door.http, **plan.settings.get("gateway", {})}
+    stack = InProcessStack(
+        plan.data,
+        World(),
+        settings={**plan.settings, "gateway": gateway_settings},
+        settings_file=plan.settings_file,
+    )
+    async with AsyncExitStack() as held:
+        for service in SERVICES:
+            held.enter_context(hold_lock(plan.data, service))
+        await held.enter_async_context(stack)
+        for service, (env, app, _) in stack.running.items():
+            probes = serve_probes(plan.places[service].metrics, env.metrics, app.ready)
+            await held.enter_async_context(probes)
+        env, app, server = stack.running["gateway"]
+        held.callback(asyncio.create_task(watch_loop_lag(env.metrics)).cancel)
+        size = request_bytes_max(env.settings)
+        await held.enter_async_context(
+            serve_grpc(server, door.address, request_bytes_max=size, ready=app.ready)
+        )
+        await held.enter_async_context(app.other_doors(server))
+        held.push_async_callback(drain, app)
+        yield LocalStack(plan.data, plan.places, "embedded")

@@ -1,0 +1,56 @@
+"""A stack on loopback, for commands and tests."""
+
+import shutil
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from cardhall.runtime.process.locks import hold_lock
+from cardhall.runtime.settings import read_toml
+from cardhall.stack.embedded import embedded_stack
+from cardhall.stack.plan import LocalStack, Plan, find_places
+from cardhall.stack.ports import Ports
+from cardhall.stack.processes import process_stack
+from cardhall.stack.stack_file import LOCK, announced
+
+__all__ = ["LocalStack", "local_stack"]
+
+
+@asynccontextmanager
+async def local_stack(
+    data: Path,
+    *,
+    embedded: bool = False,
+    port: int = 0,
+    http_port: int = 0,
+    settings: Mapping[str, Mapping[str, Any]] = {},
+    settings_file: Path | None = None,
+    show_logs: bool = False,
+    copies: Mapping[str, int] = {},
+    nats_url: str = "",
+) -> AsyncIterator[LocalStack]:
+    """Runs in this process if asked to, or if there is neither a nats-server nor its URL.
+
+    settings  overrides, by service
+    copies    how many processes of a service to run, which takes PostgreSQL
+    """
+    if settings_file:
+        read_toml(settings_file)  # one complaint here, rather than one from each service
+    nats_server = shutil.which("nats-server") or ""
+    with hold_lock(data, LOCK):
+        ports = Ports()
+        places = find_places(ports, port, http_port, copies)
+        for name, place in places.items():
+            if authority := settings.get(place.service, {}).get("tls_authority"):
+                places[name] = place._replace(authority=str(authority))
+        plan = Plan(data, places, ports, settings, settings_file, show_logs)
+        if embedded or not (nats_server or nats_url):
+            starting = embedded_stack(plan)
+        else:
+            starting = process_stack(plan, nats_server, nats_url)
+        async with starting as stack:
+            services = {name: place._asdict() for name, place in places.items()}
+            doors = {"gateway": stack.gateway, "http": stack.http, "nats": stack.nats}
+            with announced(data, {**doors, "services": services}):
+                yield stack

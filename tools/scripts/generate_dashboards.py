@@ -1,0 +1,272 @@
+"""Writes Grafana's dashboards into deploy/. With --check, says whether they are current."""
+
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from cardhall.api.gateway.v1.monitor_pb2 import ChartUnit
+from cardhall.gateway.operators.charts import CHARTS, percentiles, quantile, rate
+
+FOLDER = Path(__file__).resolve().parents[2] / "deploy" / "grafana" / "dashboards"
+
+# Grafana's names for units.
+COUNT, PER_SECOND, SECONDS, BYTES, SHARE = "short", "cps", "s", "bytes", "percentunit"
+_UNITS = {
+    ChartUnit.CHART_UNIT_COUNT: COUNT,
+    ChartUnit.CHART_UNIT_PER_SECOND: PER_SECOND,
+    ChartUnit.CHART_UNIT_SECONDS: SECONDS,
+}
+_GRID_WIDTH, _GRAPHS_ACROSS, _GRAPH_HEIGHT, _FIGURE_HEIGHT = 24, 3, 8, 4
+_SOURCE = {"type": "prometheus", "uid": "${source}"}
+_PROCESS = "{{service}} {{instance}}"
+
+
+class Graph(NamedTuple):
+    title: str
+    unit: str
+    #: PromQL by legend.
+    queries: Mapping[str, str]
+
+
+class Figure(NamedTuple):
+    title: str
+    unit: str
+    query: str
+    #: It turns red below the first, or at the second.
+    healthy: tuple[float | None, float | None] = (None, None)
+
+
+class Dashboard(NamedTuple):
+    title: str
+    figures: list[Figure]
+    graphs: list[Graph]
+
+
+def rates(counter: str, *labels: str) -> dict[str, str]:
+    return {_legend(labels): rate(counter, ", ".join(labels))}
+
+
+def highest(gauge: str, *labels: str) -> dict[str, str]:
+    """For gauges that every process reads from the same database."""
+    return {_legend(labels): f"max by ({', '.join(labels)}) ({gauge})"}
+
+
+def _legend(labels: tuple[str, ...]) -> str:
+    return " ".join("{{" + label + "}}" for label in labels)
+
+
+_NONE = (None, 1)
+
+OVERVIEW = Dashboard(
+    "Overview",
+    [
+        Figure("Services up", COUNT, 'sum(max by (service) (up{job="cardhall"}))', (5, None)),
+        Figure("Players online", COUNT, "sum(cardhall_players_online)"),
+        Figure("Moves", PER_SECOND, rate("cardhall_commands_total")),
+        Figure("Shards out of reach", COUNT, "max(cardhall_shards_unreachable)", _NONE),
+        Figure("Ledger imbalance", COUNT, "max(cardhall_ledger_imbalance)", _NONE),
+        Figure(
+            "Days of disk left",
+            "none",
+            "floor(min(cardhall_disk_time_left_seconds) / 86400)",
+            (7, None),
+        ),
+    ],
+    [
+        *(Graph(chart.title, _UNITS[chart.unit], chart.queries) for chart in CHARTS),
+        Graph("Calls by answer", PER_SECOND, rates("cardhall_rpcs_total", "service", "reason")),
+        Graph(
+            "Time to answer a call, p99",
+            SECONDS,
+            {"{{service}}": quantile(0.99, "cardhall_rpc_duration_seconds", "service")},
+        ),
+        Graph("Processes up", COUNT, {"{{service}}": 'sum by (service) (up{job="cardhall"})'}),
+        Graph(
+            "CPU, of one core",
+            SHARE,
+            rates('process_cpu_seconds_total{job="cardhall"}', "service", "instance"),
+        ),
+        Graph("Memory", BYTES, {_PROCESS: 'process_resident_memory_bytes{job="cardhall"}'}),
+        Graph("Database size", BYTES, highest("cardhall_database_size_bytes", "service")),
+    ],
+)
+
+TABLES = Dashboard(
+    "Tables and matchmaking",
+    [
+        Figure("Tables", COUNT, "sum(cardhall_tables_loaded)"),
+        Figure("Players seated", COUNT, "sum(cardhall_players_at_tables)"),
+        Figure("Players waiting", COUNT, "sum(max by (room) (cardhall_tickets_waiting))"),
+        Figure("Damaged tables", COUNT, "max(cardhall_tables_damaged)", _NONE),
+    ],
+    [
+        Graph("Players by room", COUNT, highest("cardhall_room_players", "room")),
+        Graph("Tables by room", COUNT, highest("cardhall_room_tables", "room")),
+        Graph("Players waiting by room", COUNT, highest("cardhall_tickets_waiting", "room")),
+        Graph(
+            "Wait for a seat, p90",
+            SECONDS,
+            {"{{game}}": quantile(0.9, "cardhall_ticket_wait_seconds", "game")},
+        ),
+        Graph("Tickets by outcome", PER_SECOND, rates("cardhall_tickets_total", "outcome")),
+        Graph("Hands", PER_SECOND, rates("cardhall_hands_total", "game", "ending")),
+        Graph("Moves by answer", PER_SECOND, rates("cardhall_table_commands_total", "reason")),
+        Graph("Time-outs", PER_SECOND, rates("cardhall_time_outs_total", "game")),
+        Graph("Timer lateness", SECONDS, percentiles("cardhall_timer_lateness_seconds")),
+        Graph("Shards held", COUNT, {"{{instance}}": "cardhall_shards_held"}),
+        Graph("Open streams", COUNT, {"{{instance}}": "cardhall_streams"}),
+        Graph(
+            "Tables resumed after an outage",
+            PER_SECOND,
+            rates("cardhall_table_resumes_total", "instance"),
+        ),
+    ],
+)
+
+MONEY = Dashboard(
+    "Money",
+    [
+        Figure("Ledger imbalance", COUNT, "max(cardhall_ledger_imbalance)", _NONE),
+        Figure("Parked facts", COUNT, 'max(cardhall_parked_facts{service="wallet"})', _NONE),
+        Figure("Oldest escrow", SECONDS, "max(cardhall_oldest_escrow_age_seconds)", (None, 300)),
+        Figure("Oldest offer", SECONDS, "max(cardhall_oldest_offer_age_seconds)", (None, 60)),
+    ],
+    [
+        Graph(
+            "Chips",
+            COUNT,
+            {
+                "in wallets": "max(cardhall_chips_in_wallets)",
+                "in play": "max(cardhall_chips_in_play)",
+            },
+        ),
+        Graph("Rake in all", COUNT, {"chips": "max(cardhall_rake_chips)"}),
+        Graph("Rake in the last hour", COUNT, {"chips": "max(delta(cardhall_rake_chips[1h]))"}),
+        Graph(
+            "Coins",
+            COUNT,
+            {"in wallets": "max(cardhall_coins_in_wallets)", "owed": "max(cardhall_coins_owed)"},
+        ),
+        Graph(
+            "Buy-ins, top-ups and item uses",
+            PER_SECOND,
+            rates("cardhall_offers_total", "kind", "outcome"),
+        ),
+        Graph(
+            "Under way",
+            COUNT,
+            {"offers": "max(cardhall_offers_in_flight)", "escrows": "max(cardhall_escrows_held)"},
+        ),
+    ],
+)
+
+PIPELINE = Dashboard(
+    "Event pipeline",
+    [
+        Figure("Processes without NATS", COUNT, "sum(1 - cardhall_bus_connected)", _NONE),
+        Figure("Processes without a database", COUNT, "sum(1 - cardhall_database_up)", _NONE),
+        Figure("Parked facts", COUNT, "sum(max by (service) (cardhall_parked_facts))", _NONE),
+        Figure("Free disk", BYTES, "min(cardhall_disk_free_bytes)", (1e9, None)),
+    ],
+    [
+        Graph("Commit time", SECONDS, percentiles("cardhall_commit_duration_seconds")),
+        Graph("Records in a commit", COUNT, percentiles("cardhall_commit_batch_records")),
+        Graph(
+            "Commits",
+            PER_SECOND,
+            {
+                "commits": rate("cardhall_commit_duration_seconds_count"),
+                "failed": rate("cardhall_commit_failures_total"),
+                "records": rate("cardhall_commit_batch_records_sum"),
+            },
+        ),
+        Graph("Facts yet to be published", COUNT, {"{{instance}}": "cardhall_relay_lag_facts"}),
+        Graph("Facts yet to be applied", COUNT, highest("cardhall_consumer_lag_facts", "service")),
+        Graph("Facts applied", PER_SECOND, rates("cardhall_facts_applied_total", "service")),
+        Graph("Events in outboxes", COUNT, highest("cardhall_outbox_events", "service")),
+        Graph(
+            "Hands yet to reach the boards",
+            COUNT,
+            {"hands": "max(cardhall_leaderboard_waiting_hands)"},
+        ),
+        Graph("Hands counted", PER_SECOND, {"hands": rate("cardhall_leaderboard_hands_total")}),
+    ],
+)
+
+DASHBOARDS = {"overview": OVERVIEW, "tables": TABLES, "money": MONEY, "pipeline": PIPELINE}
+
+
+def _figure(figure: Figure, place: int, across: int) -> dict[str, Any]:
+    low, high = figure.healthy
+    steps = [
+        {"color": "green" if low is None else "red", "value": None},
+        *(
+            {"color": color, "value": value}
+            for color, value in (("green", low), ("red", high))
+            if value is not None
+        ),
+    ]
+    width = _GRID_WIDTH // across
+    return {
+        "type": "stat",
+        "title": figure.title,
+        "gridPos": {"x": place * width, "y": 0, "w": width, "h": _FIGURE_HEIGHT},
+        "fieldConfig": {
+            "defaults": {"unit": figure.unit, "thresholds": {"mode": "absolute", "steps": steps}}
+        },
+        "targets": [{"refId": "A", "expr": figure.query, "instant": True}],
+    }
+
+
+def _graph(graph: Graph, place: int) -> dict[str, Any]:
+    row, column = divmod(place, _GRAPHS_ACROSS)
+    width, top = _GRID_WIDTH // _GRAPHS_ACROSS, _FIGURE_HEIGHT + row * _GRAPH_HEIGHT
+    return {
+        "type": "timeseries",
+        "title": graph.title,
+        "gridPos": {"x": column * width, "y": top, "w": width, "h": _GRAPH_HEIGHT},
+        "fieldConfig": {"defaults": {"unit": graph.unit, "min": 0}},
+        "targets": [
+            {"refId": chr(ord("A") + number), "expr": query, "legendFormat": legend}
+            for number, (legend, query) in enumerate(graph.queries.items())
+        ],
+    }
+
+
+def _text(name: str, dashboard: Dashboard) -> str:
+    title, figures, graphs = dashboard
+    panels = [_figure(figure, place, len(figures)) for place, figure in enumerate(figures)]
+    panels += [_graph(graph, place) for place, graph in enumerate(graphs)]
+    source = {"name": "source", "label": "Data source", "type": "datasource", "query": "prometheus"}
+    document = {
+        "uid": f"cardhall-{name}",
+        "title": f"Cardhall: {title}",
+        "description": "Written by tools/scripts/generate_dashboards.py.",
+        "tags": ["cardhall"],
+        "schemaVersion": 39,
+        "editable": False,
+        "graphTooltip": 1,
+        "refresh": "10s",
+        "time": {"from": "now-1h", "to": "now"},
+        "links": [{"type": "dashboards", "tags": ["cardhall"], "keepTime": True}],
+        "templating": {"list": [source]},
+        "panels": [
+            {"id": number, **panel, "datasource": _SOURCE} for number, panel in enumerate(panels, 1)
+        ],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def main() -> None:
+    wanted = {FOLDER / f"{name}.json": _text(name, each) for name, each in DASHBOARDS.items()}
+    if "--check" not in sys.argv:
+        for path, text in wanted.items():
+            path.write_text(text)
+    elif wanted != {path: path.read_text() for path in FOLDER.glob("*.json")}:
+        sys.exit("The dashboards are out of date. Run: make dashboards")
+
+
+if __name__ == "__main__":
+    main()
