@@ -216,7 +216,7 @@ async def test_the_web_door_takes_any_json(tmp_path):
         regulars, gateway = await Regulars(hall, players).arrive(), hall.running["gateway"]
         statuses = set()
         async with (
-            gateway.app.other_doors(gateway.server) as port,
+            gateway.app.extra_listeners(gateway.server) as port,
             httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", trust_env=False) as browser,
         ):
             for method in public_methods():

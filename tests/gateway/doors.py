@@ -57,7 +57,7 @@ async def open_doors(stack):
     _, app, server = stack.running["gateway"]
     async with (
         serve_grpc(server, "127.0.0.1:0", request_bytes_max=1 << 20, ready=app.ready) as grpc_port,
-        app.other_doors(server) as http_port,
+        app.extra_listeners(server) as http_port,
         httpx.AsyncClient(
             base_url=f"http://127.0.0.1:{http_port}", trust_env=False, timeout=30
         ) as http,

@@ -218,7 +218,7 @@ async def test_the_http_door_speaks_tls(tmp_path):
     async with real(tmp_path, tls_certificate=chain, tls_key=key) as stack:
         _, app, server = stack.running["gateway"]
         async with (
-            app.other_doors(server) as port,
+            app.extra_listeners(server) as port,
             httpx.AsyncClient(verify=trust, trust_env=False) as http,
         ):
             body = {"nickname": "Asha", "retryKey": "k" * 22}
@@ -238,5 +238,5 @@ async def test_a_door_that_cannot_open_says_why(tmp_path):
             async with real(tmp_path, **settings) as stack:
                 _, app, server = stack.running["gateway"]
                 with pytest.raises(SettingsError, match=saying):
-                    async with app.other_doors(server):
+                    async with app.extra_listeners(server):
                         await asyncio.sleep(0)

@@ -21,7 +21,7 @@ async def test_providers_reach_the_wallet_through_the_gateway(open_bank, tmp_pat
         task = offer_wall_callback(bank.env.secrets.get("offer-wall-secret"), "ann")
         gateway = bank.stack.running["gateway"]
         async with (
-            gateway.app.other_doors(gateway.server) as port,
+            gateway.app.extra_listeners(gateway.server) as port,
             httpx.AsyncClient(
                 base_url=f"http://127.0.0.1:{port}/callbacks/", trust_env=False, timeout=60
             ) as http,

@@ -85,5 +85,5 @@ async def build(env: Env, settings: Settings) -> App:
         # Not by the links: sign-in and the lobby work while the tables are away.
         ready=lambda: not intake.draining,
         drain=play.drain,
-        other_doors=http_door,
+        extra_listeners=http_door,
     )

@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.app import Wakeup
 from cardhall.runtime.db.database import Database, DatabaseUnavailable, Transaction
+from cardhall.runtime.jobs import Wakeup
 
 T = TypeVar("T")
 Change = Callable[[Transaction], Awaitable[T]]

@@ -20,9 +20,9 @@ from cardhall.matchmaking.tickets import ticket_store
 from cardhall.matchmaking.tickets.pairing import Company
 from cardhall.matchmaking.tickets.ticket_store import Ticket
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.app import Wakeup
 from cardhall.runtime.db.database import Transaction
 from cardhall.runtime.events.outbox import Outbox
+from cardhall.runtime.jobs import Wakeup
 from cardhall.runtime.world import World
 
 TABLES_TRIED_MAX = 5

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch
 from cardhall.eventlog.encoding import Sized
-from cardhall.runtime.app import Env, Wakeup
+from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Reader
 from cardhall.runtime.events.bus import Envelope
 from cardhall.runtime.events.fact_follower import FACTS_SUBJECT, is_routine, next_in_order
+from cardhall.runtime.jobs import Wakeup
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.cluster.leases import fact_heads
 from cardhall.table.metrics import Metrics

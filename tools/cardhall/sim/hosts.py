@@ -9,8 +9,9 @@ from typing import Any
 from prometheus_client import CollectorRegistry
 
 from cardhall.refusals import Refused
-from cardhall.runtime.app import App, Env, keep_running
+from cardhall.runtime.app import App, Env
 from cardhall.runtime.db.migrations import sqlite_path
+from cardhall.runtime.jobs import keep_running
 from cardhall.runtime.process.telemetry import observed
 from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.settings import SERVICES

@@ -42,6 +42,6 @@ async def embedded_stack(plan: Plan) -> AsyncIterator[LocalStack]:
         await held.enter_async_context(
             serve_grpc(server, door.address, request_bytes_max=size, ready=app.ready)
         )
-        await held.enter_async_context(app.other_doors(server))
+        await held.enter_async_context(app.extra_listeners(server))
         held.push_async_callback(drain, app)
         yield LocalStack(plan.data, plan.places, "embedded")

@@ -10,10 +10,11 @@ import structlog
 from prometheus_client import CollectorRegistry
 
 from cardhall.runtime import rpc
-from cardhall.runtime.app import App, Env, keep_running
+from cardhall.runtime.app import App, Env
 from cardhall.runtime.db.database import Database
 from cardhall.runtime.db.migrations import open_database
 from cardhall.runtime.events.bus import Bus, LocalBus
+from cardhall.runtime.jobs import keep_running
 from cardhall.runtime.process.telemetry import observed
 from cardhall.runtime.rpc.local_network import LocalChannel, Node
 from cardhall.runtime.secrets import SecretStore

@@ -18,10 +18,11 @@ from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import ReadFactsRequest
 from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.refusals import Refused
-from cardhall.runtime.app import Env, Job, Wakeup
+from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import DatabaseUnavailable, Reader, Transaction
 from cardhall.runtime.db.migrations import Schema
 from cardhall.runtime.events.bus import SUBSCRIBER_BACKLOG_MAX
+from cardhall.runtime.jobs import Job, Wakeup
 from cardhall.runtime.shards import SHARDS
 
 log = structlog.get_logger()

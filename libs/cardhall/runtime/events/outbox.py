@@ -5,10 +5,11 @@ import asyncio
 from google.protobuf.message import Message
 from prometheus_client import Gauge
 
-from cardhall.runtime.app import Env, Wakeup
+from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Transaction
 from cardhall.runtime.db.migrations import Schema
 from cardhall.runtime.events.bus import Envelope
+from cardhall.runtime.jobs import Wakeup
 
 OUTBOX_SCHEMA = Schema(
     "outbox",

@@ -15,11 +15,12 @@ from prometheus_client import CollectorRegistry, ProcessCollector, disable_creat
 
 from cardhall.compiled.loading import is_in_use
 from cardhall.runtime import rpc
-from cardhall.runtime.app import App, Env, keep_running
+from cardhall.runtime.app import App, Env
 from cardhall.runtime.db.database import DatabaseUnavailable
 from cardhall.runtime.db.migrations import open_database
 from cardhall.runtime.db.monitor import DatabaseMonitor
 from cardhall.runtime.events.nats_bus import NatsBus
+from cardhall.runtime.jobs import keep_running
 from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.process.probes import serve_probes
 from cardhall.runtime.process.telemetry import observed, watch_loop_lag
@@ -120,7 +121,7 @@ async def serve(
         await held.enter_async_context(
             serve_grpc(server, listen, request_bytes_max=size, ready=ready, tls=door_tls)
         )
-        await held.enter_async_context(app.other_doors(server))
+        await held.enter_async_context(app.extra_listeners(server))
         probes = serve_probes(metrics_listen, registry, ready, tls.server_context(settings))
         await held.enter_async_context(probes)
         gc.freeze()  # what start-up made lives for good, and need not be searched again

@@ -11,7 +11,8 @@ from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.play.table_link import TableLink
 from cardhall.refusals import Refused
-from cardhall.runtime.app import Env, Wakeup
+from cardhall.runtime.app import Env
+from cardhall.runtime.jobs import Wakeup
 from cardhall.runtime.shards import SHARDS, shard_of
 
 log = structlog.get_logger()

@@ -19,9 +19,10 @@ from cardhall.leaderboard.projection import inbox, rebuilding
 from cardhall.leaderboard.projection.inbox import FinishedHand
 from cardhall.leaderboard.projection.rebuilding import CountingRules, Phase
 from cardhall.leaderboard.ratings import rating_store
-from cardhall.runtime.app import Env, Wakeup
+from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Reader, Transaction
 from cardhall.runtime.events.outbox import Outbox
+from cardhall.runtime.jobs import Wakeup
 
 BATCH_HANDS_MAX = 250
 #: The least time between two batches that are not full.

@@ -12,8 +12,8 @@ from cardhall.matchmaking.commits import Commits
 from cardhall.matchmaking.offers import offer_store
 from cardhall.matchmaking.peers import Peers
 from cardhall.matchmaking.transitions import Transitions
-from cardhall.runtime.app import keep_running
 from cardhall.runtime.db.database import Database
+from cardhall.runtime.jobs import keep_running
 
 log = structlog.get_logger()
 

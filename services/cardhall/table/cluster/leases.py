@@ -11,8 +11,8 @@ from contextlib import suppress
 import structlog
 
 from cardhall.refusals import Refused
-from cardhall.runtime.app import Wakeup
 from cardhall.runtime.db.database import Reader
+from cardhall.runtime.jobs import Wakeup
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.metrics import Metrics
 from cardhall.table.tables.loaded_tables import LoadedTables

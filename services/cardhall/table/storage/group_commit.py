@@ -6,8 +6,8 @@ from collections.abc import Callable
 import structlog
 
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.app import Wakeup, give_way
 from cardhall.runtime.db.database import Database, DatabaseUnavailable
+from cardhall.runtime.jobs import Wakeup
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.cluster.fencing import LeaseLost, write_under_lease
 from cardhall.table.metrics import Metrics
@@ -18,9 +18,6 @@ from cardhall.table.tables.clock import STALL_MS, Clock
 log = structlog.get_logger()
 
 _RECORDS_MAX = 2_000
-#: So many at once mean that commands are queueing. A gateway on the same core then holds more, and
-#: one commit for them all is cheaper than two.
-_RECORDS_WHEN_BUSY = 16
 
 
 class GroupCommit:
@@ -68,8 +65,6 @@ class GroupCommit:
         """A job."""
         while True:
             await self._wakeup.wait()
-            if self._batch.records >= _RECORDS_WHEN_BUSY:
-                await give_way()
             self._in_use = False
             if self._batch.empty:
                 continue

@@ -2,7 +2,7 @@
 
 import heapq
 
-from cardhall.runtime.app import Wakeup
+from cardhall.runtime.jobs import Wakeup
 
 _STALE_ENTRIES_MAX = 1_000
 

@@ -7,8 +7,8 @@ import structlog
 
 from cardhall.eventlog.schedule import next_act
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.app import work_on_each
 from cardhall.runtime.db.database import Database
+from cardhall.runtime.jobs import work_on_each
 from cardhall.runtime.shards import shard_of
 from cardhall.table.storage.batch import Session
 from cardhall.table.storage.group_commit import GroupCommit

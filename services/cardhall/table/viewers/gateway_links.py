@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator
 from cardhall.api.table.v1.table_pb2 import LinkResponse
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.app import Wakeup
+from cardhall.runtime.jobs import Wakeup
 
 _KEEP_ALIVE_S = 1
 _SILENT_S = 2
