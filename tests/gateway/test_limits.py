@@ -4,7 +4,8 @@ from ipaddress import ip_network
 import pytest
 
 from cardhall.api.table.v1.play_pb2 import Command, Leave, Watch
-from cardhall.gateway.rate_limits import client_address, remember
+from cardhall.gateway.bounded_cache import BoundedCache
+from cardhall.gateway.rate_limits import client_address
 from cardhall.gateway.settings import Settings
 from cardhall.runtime import rpc
 from cardhall.runtime.settings import SettingsError, load_settings
@@ -93,9 +94,9 @@ async def test_streams_and_watches_are_limited(tmp_path):
 
 
 def test_a_cache_keeps_only_its_newest():
-    cache = {}
+    cache = BoundedCache()
     for number in range(120_000):
-        remember(cache, str(number), number)
+        cache[str(number)] = number
     assert len(cache) <= 50_000
     assert cache["119999"] == 119_999
 

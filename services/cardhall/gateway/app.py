@@ -20,7 +20,7 @@ from cardhall.gateway.operators.operator_log import OperatorLog
 from cardhall.gateway.play.router import PlayRouter
 from cardhall.gateway.play.shard_map import ShardMap
 from cardhall.gateway.play.validation import RequestValidator
-from cardhall.gateway.rate_limits import Rates
+from cardhall.gateway.rate_limits import RateLimiters
 from cardhall.gateway.schema import SCHEMA
 from cardhall.gateway.settings import Settings
 from cardhall.gateway.sharing.share_page import SharePage
@@ -33,29 +33,31 @@ __all__ = ["Settings", "build"]
 
 async def build(env: Env, settings: Settings) -> App:
     await migrate(env.db, SCHEMA)
-    metrics, rates = Metrics(env.metrics), Rates()
+    metrics, limiters = Metrics(env.metrics), RateLimiters()
     tokens = TokenSigner(env.secrets, env.world)
     revision = await env.db.fetch_value("SELECT max(revision) FROM accounts") or 0
-    gate = Authenticator(env.db, env.world, tokens, revision)
-    nicknames, actions = Nicknames(env.db), OperatorLog(env.db, env.world)
-    sessions = Sessions(env, settings, gate, tokens, rates, metrics)
+    authenticator = Authenticator(env.db, env.world, tokens, revision)
+    nicknames, operator_log = Nicknames(env.db), OperatorLog(env.db, env.world)
+    sessions = Sessions(env, settings, authenticator, tokens, limiters, metrics)
 
     shards = ShardMap(env, metrics)
     switchboard = PlayRouter(shards, env.world, nicknames, metrics, settings.backlog_bytes_max)
-    intake = RequestValidator(settings, switchboard, rates)
-    play = PlayService(env.world, settings, gate, switchboard, nicknames, intake, metrics)
-    gate.listeners += [nicknames.forget, play.check_again]
+    intake = RequestValidator(settings, switchboard, limiters)
+    play = PlayService(env.world, settings, authenticator, switchboard, nicknames, intake, metrics)
+    authenticator.listeners += [nicknames.forget, play.check_again]
 
     sharing = ShareService(env, settings, nicknames)
     handlers = [
-        AccountService(env, settings, gate, sessions, rates),
+        AccountService(env, settings, authenticator, sessions, limiters),
         PlayerService(env.db),
         play,
         sharing,
-        AccountAdminService(gate, actions),
+        AccountAdminService(authenticator, operator_log),
         MonitorService(settings, env.world),
     ]
-    front = Dispatcher(env, settings, handlers, gate, rates, nicknames, actions)
+    dispatcher = Dispatcher(
+        env, settings, handlers, authenticator, limiters, nicknames, operator_log
+    )
     routes: list[Route] = [*callbacks.routes(env), SharePage(sharing, settings, env.world).route]
 
     async def keep_links() -> None:
@@ -69,18 +71,20 @@ async def build(env: Env, settings: Settings) -> App:
             serve_http,
         )
 
-        return serve_http(HttpApplication(server, settings, routes, front.admit_stranger), settings)
+        return serve_http(
+            HttpApplication(server, settings, routes, dispatcher.limit_anonymous), settings
+        )
 
     return App(
-        server=front,
+        server=dispatcher,
         jobs=[
             keep_links,
             shards.beat,
             switchboard.retry_watches,
             play.tend_streams,
-            gate.follow,
+            authenticator.follow,
             sessions.purge_idle,
-            rates.sweep,
+            limiters.sweep,
         ],
         # Not by the links: sign-in and the lobby work while the tables are away.
         ready=lambda: not intake.draining,

@@ -13,7 +13,7 @@ from cardhall.gateway.auth.authentication import Authenticator
 from cardhall.gateway.forwarding import forwarded_services, is_public, owner_of
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.operators.operator_log import OperatorLog
-from cardhall.gateway.rate_limits import Rates, client_address
+from cardhall.gateway.rate_limits import RateLimiters, client_address
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
@@ -30,18 +30,18 @@ class Dispatcher:
         env: Env,
         settings: Settings,
         own: Sequence[rpc.Handlers],
-        gate: Authenticator,
-        rates: Rates,
+        authenticator: Authenticator,
+        limiters: RateLimiters,
         nicknames: Nicknames,
-        actions: OperatorLog,
+        operator_log: OperatorLog,
     ) -> None:
         self._settings = settings
-        self._gate = gate
+        self._authenticator = authenticator
         self._nicknames = nicknames
-        self._actions = actions
+        self._operator_log = operator_log
         calls = 2 * settings.calls_per_second
-        self._calls = rates.add(calls, 2, "calls")
-        self._unsigned_calls = rates.add(
+        self._calls = limiters.add(calls, 2, "calls")
+        self._unsigned_calls = limiters.add(
             calls * _ACCOUNTS_PER_ADDRESS, 2, "calls from this address"
         )
 
@@ -63,7 +63,7 @@ class Dispatcher:
         handler: Callable[[Any, rpc.Caller], Awaitable[Any]] = self._handlers[method.path]
         if caller.role != Role.ROLE_OPERATOR or method.read_only:
             return await handler(request, caller)
-        async with self._actions.recording(caller.id, method, request):
+        async with self._operator_log.recording(caller.id, method, request):
             return await handler(request, caller)
 
     async def stream(
@@ -74,7 +74,7 @@ class Dispatcher:
             async for response in responses:
                 yield response
 
-    def admit_stranger(self, metadata: rpc.Metadata) -> None:
+    def limit_anonymous(self, metadata: rpc.Metadata) -> None:
         """Those who show no token are limited by their address."""
         self._unsigned_calls.spend(client_address(metadata, self._settings.trusted_proxies))
 
@@ -84,12 +84,12 @@ class Dispatcher:
         if isinstance(request, Message) and request.ByteSize() > self._settings.request_bytes_max:
             raise rpc.too_large(self._settings.request_bytes_max)
         if method.access == Access.ACCESS_ANYONE:
-            self.admit_stranger(metadata)
+            self.limit_anonymous(metadata)
             return rpc.Caller(metadata=metadata)
-        badge = await self._gate.admit(method.access, metadata)
+        identity = await self._authenticator.admit(method.access, metadata)
         if method.request_type is not SendRequest:  # commands have a rate of their own
-            self._calls.spend(badge.account)
-        return rpc.Caller(badge.holder, badge.role, badge.bot, metadata)
+            self._calls.spend(identity.limit_key)
+        return rpc.Caller(identity.subject, identity.role, identity.bot, metadata)
 
     async def _forward(
         self, peer: rpc.Channel, method: rpc.Method, request: Any, caller: rpc.Caller

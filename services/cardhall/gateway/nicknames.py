@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from google.protobuf.message import Message
 
 from cardhall.api.common.v1.common_pb2 import Player
-from cardhall.gateway.handlers.player import read_players
-from cardhall.gateway.rate_limits import remember
+from cardhall.gateway.auth.accounts import read_players
+from cardhall.gateway.bounded_cache import BoundedCache
 from cardhall.runtime.db.database import DatabaseUnavailable, Reader
 
 
@@ -57,7 +57,7 @@ def _gather(message: Any, where: _Map | None, players: list[Player]) -> None:
 class Nicknames:
     def __init__(self, db: Reader) -> None:
         self._db = db
-        self._known: dict[str, str] = {}
+        self._known = BoundedCache[str]()
         self._forgotten = 0
 
     async def fill(self, response: Message) -> None:
@@ -87,4 +87,4 @@ class Nicknames:
         for player in players:
             player.nickname = found[player.id].nickname if player.id in found else ""
             if forgotten == self._forgotten:  # otherwise what was read may be out of date
-                remember(self._known, player.id, player.nickname)
+                self._known[player.id] = player.nickname

@@ -1,29 +1,18 @@
-"""Rates, and caches that cannot grow for ever."""
+"""RateLimiters, and caches that cannot grow for ever."""
 
 import asyncio
 import math
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
-from typing import TypeVar
 
+from cardhall.gateway.bounded_cache import BoundedCache
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 
-V = TypeVar("V")
-
 HOUR_S = 3600
-_ENTRIES_MAX = 50_000
 
 
-def remember(cache: dict[str, V], key: str, value: V) -> None:
-    """A full cache forgets its older half."""
-    if len(cache) >= _ENTRIES_MAX:
-        for old in list(cache)[: _ENTRIES_MAX // 2]:
-            del cache[old]
-    cache[key] = value
-
-
-class Rate:
+class RateLimiter:
     """A token bucket for each key, kept as the moment at which it will be full again."""
 
     def __init__(self, count: int, per_s: float, what: str) -> None:
@@ -31,13 +20,13 @@ class Rate:
         self._slack_s = per_s - self._cost_s / 2
         self._what = what
         self._clock = asyncio.get_running_loop().time
-        self._full_at: dict[str, float] = {}
+        self._full_at = BoundedCache[float]()
 
     def spend(self, key: str) -> None:
         now = self._clock()
         full_at = max(self._full_at.pop(key, now), now)
         wait_s = full_at - now - self._slack_s
-        remember(self._full_at, key, full_at if wait_s > 0 else full_at + self._cost_s)
+        self._full_at[key] = full_at if wait_s > 0 else full_at + self._cost_s
         if wait_s > 0:
             message = f"Too many {self._what}. Try again in {math.ceil(wait_s)} s."
             raise Refused(Reason.REASON_RATE_LIMITED, message, math.ceil(wait_s * 1000))
@@ -48,17 +37,18 @@ class Rate:
 
     def forget_rested(self) -> None:
         now = self._clock()
-        self._full_at = {key: due for key, due in self._full_at.items() if due > now}
+        for key in [key for key, full_at in self._full_at.items() if full_at <= now]:
+            del self._full_at[key]
 
 
-class Rates:
-    """Makes rates, and frees their memory of those who have gone."""
+class RateLimiters:
+    """Makes limiters, and frees their memory of those who have gone."""
 
     def __init__(self) -> None:
-        self._rates: list[Rate] = []
+        self._rates: list[RateLimiter] = []
 
-    def add(self, count: int, per_s: float, what: str) -> Rate:
-        self._rates.append(Rate(count, per_s, what))
+    def add(self, count: int, per_s: float, what: str) -> RateLimiter:
+        self._rates.append(RateLimiter(count, per_s, what))
         return self._rates[-1]
 
     async def sweep(self) -> None:

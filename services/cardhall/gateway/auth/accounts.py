@@ -1,5 +1,6 @@
 """Reads and writes accounts and their sessions."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from cardhall.api.common.v1.common_pb2 import Player, Role
@@ -9,6 +10,7 @@ from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.database import Reader, Row, Transaction
 
 SESSIONS_MAX = 20
+_IDS_PER_QUERY = 200
 
 #: The columns that name one account each.
 Key = Literal["id", "login_folded", "studio_id", "game_center_id"]
@@ -59,6 +61,16 @@ async def get_signed_in(db: Reader, player_id: str, session_id: str, since_ms: i
         raise Refused(Reason.REASON_UNAUTHENTICATED, "This session has ended. Sign in again.")
     refuse_if_banned(row)
     return row
+
+
+async def read_players(db: Reader, ids: Sequence[str]) -> dict[str, Player]:
+    players: dict[str, Player] = {}
+    for start in range(0, len(ids), _IDS_PER_QUERY):
+        some = ids[start : start + _IDS_PER_QUERY]
+        places = ", ".join(f"${place + 1}" for place in range(len(some)))
+        sql = f"SELECT id, nickname, bot FROM accounts WHERE id IN ({places})"
+        players |= {row["id"]: player_of(row) for row in await db.fetch(sql, *some)}
+    return players
 
 
 async def create(tx: Transaction, player: Player, now_ms: int) -> Row:

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from cardhall.api.common.v1.common_pb2 import Access, Role
 from cardhall.gateway.auth import accounts
 from cardhall.gateway.auth.tokens import Identity, TokenSigner
-from cardhall.gateway.rate_limits import remember
+from cardhall.gateway.bounded_cache import BoundedCache
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.db.database import Database, DatabaseUnavailable, Transaction
@@ -53,35 +53,35 @@ class Authenticator:
         self._revision = revision
         self._revisions_heard = 0
         self._following = asyncio.Lock()
-        self._badges: dict[str, Identity] = {}
-        self._good_sessions: dict[str, tuple[str, ...]] = {}
+        self._identities = BoundedCache[Identity]()
+        self._good_sessions = BoundedCache[tuple[str, ...]]()
 
     async def admit(self, access: Access.ValueType, metadata: rpc.Metadata) -> Identity:
         """Refuses all whom the rule leaves out. A rule that is not known leaves out everybody."""
         roles, whom = _ROLES.get(access, ((), "the stack's own services"))
-        badge = await self.check_token(bearer_token(metadata))
-        if badge.role not in roles:
+        identity = await self.check_token(bearer_token(metadata))
+        if identity.role not in roles:
             raise Refused(Reason.REASON_FORBIDDEN, f"Only {whom} may do this.")
-        return badge
+        return identity
 
-    def badge_of(self, caller: rpc.Caller) -> Identity:
+    def identity_of(self, caller: rpc.Caller) -> Identity:
         """For the handlers of a call that was admitted."""
         return self._read(bearer_token(caller.metadata))
 
     async def check_token(self, token: str) -> Identity:
-        badge = self._read(token)
-        if badge.expires_at_ms <= self._world.now_ms():
+        identity = self._read(token)
+        if identity.expires_at_ms <= self._world.now_ms():
             raise expired()
-        await self.check_session(badge)
-        return badge
+        await self.check_session(identity)
+        return identity
 
-    async def check_session(self, badge: Identity) -> None:
+    async def check_session(self, identity: Identity) -> None:
         good = self._good_sessions
-        while badge.session_id and badge.session_id not in good.get(badge.holder, ()):
+        while identity.session_id and identity.session_id not in good.get(identity.subject, ()):
             heard = self._revisions_heard
-            await accounts.get_signed_in(self._db, badge.holder, badge.session_id)
+            await accounts.get_signed_in(self._db, identity.subject, identity.session_id)
             if heard == self._revisions_heard:  # otherwise what was read may be out of date
-                remember(good, badge.holder, (*good.get(badge.holder, ()), badge.session_id))
+                good[identity.subject] = (*good.get(identity.subject, ()), identity.session_id)
 
     @asynccontextmanager
     async def revising(self) -> AsyncIterator[Transaction]:
@@ -111,7 +111,7 @@ class Authenticator:
                     self._revision = revision
 
     def _read(self, token: str) -> Identity:
-        badge = self._badges.get(token)
-        if badge is None:
-            remember(self._badges, token, badge := self._tokens.read_access(token))
-        return badge
+        identity = self._identities.get(token)
+        if identity is None:
+            identity = self._identities[token] = self._tokens.read_access(token)
+        return identity

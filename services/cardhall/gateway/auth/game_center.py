@@ -13,7 +13,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 
 from cardhall.api.gateway.v1.account_pb2 import GameCenterIdentity
 from cardhall.gateway.auth.studio import read_pem
-from cardhall.gateway.rate_limits import Rate, remember
+from cardhall.gateway.bounded_cache import BoundedCache
+from cardhall.gateway.rate_limits import RateLimiter
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime import rpc
@@ -67,9 +68,9 @@ class GameCenter:
     def __init__(self, settings: Settings, fetch: Callable[[str], Awaitable[Download]]) -> None:
         self._bundle_ids = settings.game_center_bundle_ids
         self._fetch = fetch
-        self._kept: dict[str, tuple[x509.Certificate, int]] = {}
+        self._kept = BoundedCache[tuple[x509.Certificate, int]]()
         # Anybody can name a key, and each new name costs a download.
-        self._new_keys = Rate(_NEW_KEYS_PER_MINUTE, 60, "unknown Game Center keys")
+        self._new_keys = RateLimiter(_NEW_KEYS_PER_MINUTE, 60, "unknown Game Center keys")
         self._authorities = []
         if path := settings.game_center_authority:
             try:
@@ -115,7 +116,7 @@ class GameCenter:
             certificate = x509.load_der_x509_certificate(content)
         except ValueError:
             raise _wrong("names a file that is not a certificate") from None
-        remember(self._kept, url, (certificate, now_ms + keep_s * 1000))
+        self._kept[url] = (certificate, now_ms + keep_s * 1000)
         return certificate
 
     def _key_in(self, certificate: x509.Certificate, now_ms: int) -> rsa.RSAPublicKey:

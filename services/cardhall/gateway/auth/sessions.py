@@ -10,7 +10,7 @@ from cardhall.gateway.auth.authentication import Authenticator
 from cardhall.gateway.auth.names import checked_nickname
 from cardhall.gateway.auth.tokens import Identity, TokenSigner
 from cardhall.gateway.metrics import Metrics
-from cardhall.gateway.rate_limits import HOUR_S, Rates
+from cardhall.gateway.rate_limits import HOUR_S, RateLimiters
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.app import Env
@@ -27,19 +27,21 @@ class Sessions:
         self,
         env: Env,
         settings: Settings,
-        gate: Authenticator,
+        authenticator: Authenticator,
         tokens: TokenSigner,
-        rates: Rates,
+        limiters: RateLimiters,
         metrics: Metrics,
     ) -> None:
         self._db = env.db
         self._world = env.world
-        self._gate = gate
+        self._authenticator = authenticator
         self._tokens = tokens
         self._metrics = metrics
         self._token_life_ms = settings.access_token_minutes * 60_000
         self._idle_max_ms = settings.session_idle_days * _DAY_MS
-        self._sign_ups = rates.add(settings.sign_ups_per_hour, HOUR_S, "sign-ups from this address")
+        self._sign_ups = limiters.add(
+            settings.sign_ups_per_hour, HOUR_S, "sign-ups from this address"
+        )
 
     async def open_guest(self, retry_key: str, nickname: str, bot: bool, address: str) -> Session:
         """The session's id comes from the retry key, which is how a retry finds it."""
@@ -67,7 +69,7 @@ class Sessions:
         self, key: accounts.Key, outside_id: str, nickname: str, address: str
     ) -> Session:
         """For a player whom the studio or Game Center vouches for."""
-        async with self._gate.revising() as tx:
+        async with self._authenticator.revising() as tx:
             account = await accounts.find(tx, key, outside_id)
             if not account:
                 account = await self._sign_up(tx, checked_nickname(nickname), False, address)
@@ -77,7 +79,7 @@ class Sessions:
 
     async def open_by_password(self, checked: Row) -> Session | None:
         """None if the password has changed since it was checked."""
-        async with self._gate.revising() as tx:
+        async with self._authenticator.revising() as tx:
             account = await accounts.get(tx, checked["id"])
             if account["password_hash"] != checked["password_hash"]:
                 return None
@@ -126,10 +128,10 @@ class Sessions:
     def _session(self, account: Row, session_id: str) -> Session:
         player, now_ms = accounts.player_of(account), self._world.now_ms()
         expires_at_ms = now_ms + self._token_life_ms
-        badge = Identity(player.id, Role.ROLE_PLAYER, player.bot, session_id, expires_at_ms)
+        identity = Identity(player.id, Role.ROLE_PLAYER, player.bot, session_id, expires_at_ms)
         return Session(
             player=player,
-            access_token=self._tokens.access(badge),
+            access_token=self._tokens.access(identity),
             expires_at_ms=expires_at_ms,
             refresh_token=self._tokens.refresh(player.id, session_id),
             server_time_ms=now_ms,

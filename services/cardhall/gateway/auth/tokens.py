@@ -1,4 +1,4 @@
-"""Signs and reads tokens. Whether a session still stands is for the gate to say."""
+"""Signs and reads tokens. Whether a session still stands is for the authenticator to say."""
 
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ class Identity(NamedTuple):
     """What a true access token says."""
 
     #: A player's id, or an auditor's or operator's name.
-    holder: str
+    subject: str
     role: Role.ValueType
     bot: bool
     #: Empty for auditors and operators.
@@ -26,9 +26,9 @@ class Identity(NamedTuple):
     expires_at_ms: int
 
     @property
-    def account(self) -> str:
+    def limit_key(self) -> str:
         """What limits count by. A member of staff shares none with a player of the same name."""
-        return self.holder if self.session_id else f"staff {self.holder}"
+        return self.subject if self.session_id else f"staff {self.subject}"
 
 
 class TokenSigner:
@@ -39,16 +39,16 @@ class TokenSigner:
     def for_staff(self, name: str, role: Role.ValueType, lifetime_ms: int) -> str:
         return self.access(Identity(name, role, False, "", self._world.now_ms() + lifetime_ms))
 
-    def access(self, badge: Identity) -> str:
+    def access(self, identity: Identity) -> str:
         claims = {
             "aud": "access",
-            "sub": badge.holder,
-            "role": badge.role,
-            "bot": badge.bot,
-            "sid": badge.session_id,
-            "exp": badge.expires_at_ms / 1000,
+            "sub": identity.subject,
+            "role": identity.role,
+            "bot": identity.bot,
+            "sid": identity.session_id,
+            "exp": identity.expires_at_ms / 1000,
         }
-        return self._sign(claims, PLAYER_KEY if badge.role == Role.ROLE_PLAYER else STAFF_KEY)
+        return self._sign(claims, PLAYER_KEY if identity.role == Role.ROLE_PLAYER else STAFF_KEY)
 
     def refresh(self, player_id: str, session_id: str) -> str:
         return self._sign({"aud": "refresh", "sub": player_id, "sid": session_id}, PLAYER_KEY)
@@ -71,7 +71,7 @@ class TokenSigner:
     def _read(self, token: str, use: str) -> tuple[str, dict[str, Any]]:
         try:
             key_name = jwt.get_unverified_header(token)["kid"]
-            # Expiry is checked by the gate, against the world's clock.
+            # Expiry is checked by the authenticator, against the world's clock.
             return key_name, jwt.decode(
                 token, self._keys[key_name], [_ALGORITHM], {"verify_exp": False}, audience=use
             )

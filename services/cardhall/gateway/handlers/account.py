@@ -12,7 +12,7 @@ from cardhall.gateway.auth.names import checked_login, checked_nickname, folded
 from cardhall.gateway.auth.passwords import Passwords, check_length
 from cardhall.gateway.auth.sessions import Sessions
 from cardhall.gateway.auth.studio import Studio
-from cardhall.gateway.rate_limits import HOUR_S, Rates, client_address
+from cardhall.gateway.rate_limits import HOUR_S, RateLimiters, client_address
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
@@ -25,19 +25,24 @@ _ACCOUNTS_PER_ADDRESS = 10
 
 class AccountService(AccountHandlers):
     def __init__(
-        self, env: Env, settings: Settings, gate: Authenticator, sessions: Sessions, rates: Rates
+        self,
+        env: Env,
+        settings: Settings,
+        authenticator: Authenticator,
+        sessions: Sessions,
+        limiters: RateLimiters,
     ) -> None:
         self._db = env.db
         self._now_ms = env.world.now_ms
-        self._gate = gate
+        self._authenticator = authenticator
         self._sessions = sessions
         self._proxies = settings.trusted_proxies
         self._passwords = Passwords(env.world)
         self._studio = Studio(settings)
         self._game_center = game_center.GameCenter(settings, game_center.download)
         tries = settings.password_tries_per_hour
-        self._tries_by_account = rates.add(tries, HOUR_S, "password tries for this account")
-        self._tries_by_address = rates.add(
+        self._tries_by_account = limiters.add(tries, HOUR_S, "password tries for this account")
+        self._tries_by_address = limiters.add(
             tries * _ACCOUNTS_PER_ADDRESS, HOUR_S, "password tries from this address"
         )
 
@@ -51,11 +56,13 @@ class AccountService(AccountHandlers):
         return pb.RefreshResponse(session=await self._sessions.refresh(request.refresh_token))
 
     async def sign_out(self, request: pb.SignOutRequest, caller: rpc.Caller) -> pb.SignOutResponse:
-        async with self._gate.revising() as tx:
+        async with self._authenticator.revising() as tx:
             if request.everywhere:
                 await accounts.end_sessions(tx, caller.id)
             else:
-                await accounts.end_session(tx, caller.id, self._gate.badge_of(caller).session_id)
+                await accounts.end_session(
+                    tx, caller.id, self._authenticator.identity_of(caller).session_id
+                )
         return pb.SignOutResponse()
 
     async def get_account(
@@ -92,7 +99,7 @@ class AccountService(AccountHandlers):
             await _refuse_if_taken(tx, "login_folded", folded(login), caller.id, "login name")
             if changed:
                 await accounts.end_sessions(
-                    tx, caller.id, but=self._gate.badge_of(caller).session_id
+                    tx, caller.id, but=self._authenticator.identity_of(caller).session_id
                 )
             row = await accounts.revise(
                 tx, caller.id, login_name=login, login_folded=folded(login), password_hash=new_hash
@@ -147,8 +154,8 @@ class AccountService(AccountHandlers):
     @asynccontextmanager
     async def _own_account(self, caller: rpc.Caller) -> AsyncIterator[tuple[Transaction, Row]]:
         """Checks the session again, so that a call under way cannot undo an erasure."""
-        session_id = self._gate.badge_of(caller).session_id
-        async with self._gate.revising() as tx:
+        session_id = self._authenticator.identity_of(caller).session_id
+        async with self._authenticator.revising() as tx:
             yield tx, await accounts.get_signed_in(tx, caller.id, session_id)
 
     def _address_of(self, caller: rpc.Caller) -> str:

@@ -15,9 +15,9 @@ BAN_REASON_MAX = 200
 
 
 class AccountAdminService(AccountAdminHandlers):
-    def __init__(self, gate: Authenticator, actions: OperatorLog) -> None:
-        self._gate = gate
-        self._actions = actions
+    def __init__(self, authenticator: Authenticator, operator_log: OperatorLog) -> None:
+        self._authenticator = authenticator
+        self._operator_log = operator_log
 
     async def ban(self, request: pb.BanRequest, caller: rpc.Caller) -> pb.BanResponse:
         reason = request.reason.strip()
@@ -32,7 +32,7 @@ class AccountAdminService(AccountAdminHandlers):
     async def erase_player(
         self, request: pb.ErasePlayerRequest, caller: rpc.Caller
     ) -> pb.ErasePlayerResponse:
-        async with self._gate.revising() as tx:
+        async with self._authenticator.revising() as tx:
             await accounts.get(tx, request.player_id)
             await accounts.end_sessions(tx, request.player_id)
             await tx.execute("DELETE FROM shares WHERE player_id = $1", request.player_id)
@@ -55,11 +55,11 @@ class AccountAdminService(AccountAdminHandlers):
     ) -> pb.ListActionsResponse:
         size = page_size(request.page_size)
         (before,) = page_key(request.page_token, int) or (2**63 - 1,)
-        actions = await self._actions.newest(size + 1, before)
+        actions = await self._operator_log.newest(size + 1, before)
         token = page_token(actions[size - 1].number) if len(actions) > size else ""
         return pb.ListActionsResponse(actions=actions[:size], next_page_token=token)
 
     async def _set_ban(self, player_id: str, reason: str | None) -> Account:
-        async with self._gate.revising() as tx:
+        async with self._authenticator.revising() as tx:
             await accounts.get(tx, player_id)
             return accounts.account_of(await accounts.revise(tx, player_id, ban_reason=reason))

@@ -29,7 +29,7 @@ class PlayService(PlayHandlers):
         self,
         world: World,
         settings: Settings,
-        gate: Authenticator,
+        authenticator: Authenticator,
         switchboard: PlayRouter,
         nicknames: Nicknames,
         intake: RequestValidator,
@@ -37,7 +37,7 @@ class PlayService(PlayHandlers):
     ) -> None:
         self._world = world
         self._settings = settings
-        self._gate = gate
+        self._authenticator = authenticator
         self._switchboard = switchboard
         self._nicknames = nicknames
         self._metrics = metrics
@@ -63,7 +63,7 @@ class PlayService(PlayHandlers):
 
     async def send(self, request: pb.SendRequest, caller: rpc.Caller) -> pb.SendResponse:
         self._intake.refuse_if_draining()
-        visitor = self._switchboard.enter(self._gate.badge_of(caller))
+        visitor = self._switchboard.enter(self._authenticator.identity_of(caller))
         visitor.done_sending = True
         try:
             self._intake.command(visitor, request.command)
@@ -97,7 +97,7 @@ class PlayService(PlayHandlers):
         """Ends the streams that a ban, a sign-out or an erasure has made void."""
         for visitor in list(self._streams.get(player_id, ())):
             try:
-                await self._gate.check_session(visitor.badge)
+                await self._authenticator.check_session(visitor.identity)
             except Refused as refused:
                 if refused.uncertain:
                     raise
@@ -111,7 +111,7 @@ class PlayService(PlayHandlers):
             for visitors in self._streams.values():
                 for visitor in visitors:
                     visitor.quiet_s += 1
-                    if visitor.badge.expires_at_ms <= now_ms:
+                    if visitor.identity.expires_at_ms <= now_ms:
                         self._switchboard.cut(visitor, expired())
                     elif visitor.quiet_s >= KEEP_ALIVE_S:
                         self._switchboard.tell(visitor, Frame())
@@ -131,13 +131,13 @@ class PlayService(PlayHandlers):
     @contextmanager
     def _stream(self, caller: rpc.Caller) -> Iterator[ClientStream]:
         self._intake.refuse_if_draining()
-        badge = self._gate.badge_of(caller)
+        identity = self._authenticator.identity_of(caller)
         streams_max = self._settings.streams_per_account
-        if len(self._streams.get(badge.account, ())) >= streams_max:
+        if len(self._streams.get(identity.limit_key, ())) >= streams_max:
             message = f"An account may have {streams_max} streams open. Close one first."
             raise Refused(Reason.REASON_LIMIT_REACHED, message)
-        visitor = self._switchboard.enter(badge)
-        streams = self._streams.setdefault(badge.account, [])
+        visitor = self._switchboard.enter(identity)
+        streams = self._streams.setdefault(identity.limit_key, [])
         streams.append(visitor)
         self._metrics.streams.inc()
         try:
@@ -148,7 +148,7 @@ class PlayService(PlayHandlers):
             self._metrics.streams.dec()
             streams.remove(visitor)
             if not streams:
-                del self._streams[badge.account]
+                del self._streams[identity.limit_key]
 
     async def _listen(self, visitor: ClientStream, requests: AsyncIterator[pb.PlayRequest]) -> None:
         try:
@@ -177,8 +177,8 @@ class PlayService(PlayHandlers):
         visitor.wake()
 
     async def _renew(self, visitor: ClientStream, token: str) -> None:
-        badge = await self._gate.check_token(token)
-        if (badge.holder, badge.role) != (visitor.badge.holder, visitor.badge.role):
+        identity = await self._authenticator.check_token(token)
+        if (identity.subject, identity.role) != (visitor.identity.subject, visitor.identity.role):
             message = "That token is another account's. Open a new stream for it."
             raise Refused(Reason.REASON_FORBIDDEN, message)
-        visitor.badge = badge
+        visitor.identity = identity

@@ -1,12 +1,10 @@
 """PlayerService. It needs only a database, which may be read-only."""
 
-from collections.abc import Sequence
 from urllib.parse import quote, unquote
 
-from cardhall.api.common.v1.common_pb2 import Player
 from cardhall.api.gateway.v1 import player_pb2 as pb
 from cardhall.api.gateway.v1.player_rpc import PlayerHandlers
-from cardhall.gateway.auth.accounts import account_of, player_of
+from cardhall.gateway.auth.accounts import account_of, read_players
 from cardhall.gateway.auth.names import folded
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
@@ -15,16 +13,6 @@ from cardhall.runtime.rpc.paging import page_key, page_size, page_token
 
 IDS_MAX = 200
 _LAST_CHARACTER = "\U0010ffff"
-
-
-async def read_players(db: Reader, ids: Sequence[str]) -> dict[str, Player]:
-    players: dict[str, Player] = {}
-    for start in range(0, len(ids), IDS_MAX):
-        some = ids[start : start + IDS_MAX]
-        places = ", ".join(f"${place + 1}" for place in range(len(some)))
-        sql = f"SELECT id, nickname, bot FROM accounts WHERE id IN ({places})"
-        players |= {row["id"]: player_of(row) for row in await db.fetch(sql, *some)}
-    return players
 
 
 class PlayerService(PlayerHandlers):

@@ -36,7 +36,7 @@ class ConnectApplication(ConnectASGIApplication[rpc.Server]):
         super().__init__(
             service=server,
             endpoints=lambda _: self.endpoints,
-            # The front refuses with a typed reason. This is the backstop, with room for JSON.
+            # The dispatcher refuses with a typed reason. This is the backstop, with room for JSON.
             read_max_bytes=4 * request_bytes_max,
             # Frames are small, and compressing secrets beside a player's text would leak them.
             compressions=(),

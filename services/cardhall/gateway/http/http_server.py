@@ -68,12 +68,12 @@ class HttpApplication:
         server: rpc.Server,
         settings: Settings,
         routes: Sequence[Route],
-        admit_stranger: Callable[[rpc.Metadata], None],
+        limit_anonymous: Callable[[rpc.Metadata], None],
     ) -> None:
         self._rpcs: Any = ConnectApplication(server, settings.request_bytes_max)
         self._settings = settings
         self._routes = routes
-        self._admit_stranger = admit_stranger
+        self._limit_anonymous = limit_anonymous
         self._pages = Pages(STATIC)
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
@@ -113,7 +113,7 @@ class HttpApplication:
             allow = ", ".join(route.method for route in routes)
             return Response(405, f"Use {allow}.\n".encode(), headers=[("allow", allow)])
         try:
-            self._admit_stranger(metadata)
+            self._limit_anonymous(metadata)
             return await route.handle(request._replace(body=await self._body(receive)))
         except Refused as refused:
             status = _HTTP_STATUSES.get(status_code(refused.reason), 400)

@@ -14,7 +14,7 @@ class Request(NamedTuple):
     #: By name, in lower case.
     headers: Mapping[str, str]
     body: bytes
-    #: The headers and the caller's address, as the gate takes them.
+    #: The headers and the caller's address, as the authenticator takes them.
     metadata: rpc.Metadata = ()
 
 

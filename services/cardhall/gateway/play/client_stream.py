@@ -43,10 +43,10 @@ class ClientStream:
         "_backlog_bytes",
         "_last_is_open",
         "_woken",
-        "badge",
         "done_sending",
         "duplex",
         "fault",
+        "identity",
         "number",
         "player_id",
         "quiet_s",
@@ -55,10 +55,10 @@ class ClientStream:
         "watches",
     )
 
-    def __init__(self, number: int, badge: Identity) -> None:
+    def __init__(self, number: int, identity: Identity) -> None:
         self.number = number
-        self.badge = badge
-        self.player_id = badge.holder if badge.role == Role.ROLE_PLAYER else ""
+        self.identity = identity
+        self.player_id = identity.subject if identity.role == Role.ROLE_PLAYER else ""
         #: The start of each encoded Instruction of its own.
         self.sender = Instruction(session=number, player_id=self.player_id).SerializeToString()
         self.watches: dict[str, ActiveWatch] = {}

@@ -49,8 +49,8 @@ class PlayRouter:
         self._adrift: dict[int, ClientStream] = {}
         self._some_adrift = asyncio.Event()
 
-    def enter(self, badge: Identity) -> ClientStream:
-        visitor = ClientStream(next(self._numbers), badge)
+    def enter(self, identity: Identity) -> ClientStream:
+        visitor = ClientStream(next(self._numbers), identity)
         self.visitors[visitor.number] = visitor
         return visitor
 

@@ -6,7 +6,7 @@ from cardhall.api.gateway.v1 import play_pb2 as pb
 from cardhall.api.table.v1.play_pb2 import Command, Watch
 from cardhall.gateway.play.client_stream import ClientStream
 from cardhall.gateway.play.router import PlayRouter
-from cardhall.gateway.rate_limits import Rates
+from cardhall.gateway.rate_limits import RateLimiters
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.rpc.ids import require_id
@@ -19,11 +19,11 @@ UNANSWERED_MAX = 64
 
 
 class RequestValidator:
-    def __init__(self, settings: Settings, switchboard: PlayRouter, rates: Rates) -> None:
+    def __init__(self, settings: Settings, switchboard: PlayRouter, limiters: RateLimiters) -> None:
         self.draining = False
         self._switchboard = switchboard
         self._watches_max = settings.watches_per_stream
-        self._commands = rates.add(2 * settings.commands_per_second, 2, "commands")
+        self._commands = limiters.add(2 * settings.commands_per_second, 2, "commands")
         # Even a line that is filtered out would cost a move more than its routing does.
         self._log_each = settings.log_level == "debug"
 
@@ -59,7 +59,7 @@ class RequestValidator:
     def watch(self, visitor: ClientStream, watch: Watch) -> None:
         watches_max = self._watches_max
         try:
-            self._commands.spend(visitor.badge.account)
+            self._commands.spend(visitor.identity.limit_key)
             check_watch(watch)
             if len(visitor.watches) >= watches_max and watch.table_id not in visitor.watches:
                 message = f"A stream may watch {watches_max} tables. Unwatch one first."
