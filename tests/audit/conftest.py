@@ -3,19 +3,19 @@ from functools import partial
 import pytest
 
 from cardhall.sim.virtual import run_virtually
-from tests.audit.evening import hold_evening
+from tests.audit.sample_data import record_sample_data
 from tests.support.commands import in_this_process
 
 
 @pytest.fixture(scope="session")
-def evening(tmp_path_factory):
+def sample(tmp_path_factory):
     """Shared, so tests that change it work on `data` instead."""
-    return run_virtually(hold_evening(tmp_path_factory.mktemp("evening")))
+    return run_virtually(record_sample_data(tmp_path_factory.mktemp("sample")))
 
 
 @pytest.fixture
-def data(evening, tmp_path):
-    return evening.copy_to(tmp_path)
+def data(sample, tmp_path):
+    return sample.copy_to(tmp_path)
 
 
 @pytest.fixture

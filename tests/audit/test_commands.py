@@ -13,29 +13,29 @@ from cardhall.audit.formats.hand_file import lines_of, opening_of
 from cardhall.client import connect
 from cardhall.stack.local import local_stack
 from cardhall.table.keyring import read_keys
-from tests.audit.evening import FORMULA, unguarded
+from tests.audit.sample_data import FORMULA, unguarded
 
 
 @pytest.fixture
-def hand_file(evening, tmp_path):
+def hand_file(sample, tmp_path):
     path = tmp_path / "hand.json"
-    path.write_text("".join(lines_of(evening.of_game("rummy")[0])))
+    path.write_text("".join(lines_of(sample.of_game("rummy")[0])))
     return path
 
 
-def test_exported_hands_verify_by_themselves_with_a_pinned_key(cardhall, evening, tmp_path):
+def test_exported_hands_verify_by_themselves_with_a_pinned_key(cardhall, sample, tmp_path):
     out, keys = tmp_path / "hands", tmp_path / "keys.txt"
     assert (
-        cardhall("audit", "export", "--data", evening.data, "--out", out, "--json").json["hands"]
+        cardhall("audit", "export", "--data", sample.data, "--out", out, "--json").json["hands"]
         == 7
     )
     unpinned = cardhall("audit", "verify", *out.iterdir())
     assert unpinned.code == 0
     assert "7 of 7 hands verified" in unpinned.out
     assert "No key was pinned" in unpinned.out
-    keys.write_text(cardhall("keys", "--data", evening.data).out)
+    keys.write_text(cardhall("keys", "--data", sample.data).out)
     pinned = cardhall(
-        "audit", "verify", out, "--key", keys, "--receipts", evening.receipts, "--json"
+        "audit", "verify", out, "--key", keys, "--receipts", sample.receipts, "--json"
     )
     assert pinned.code == 0
     assert "pinned" not in pinned.err
@@ -110,12 +110,12 @@ def test_a_file_that_cannot_be_read_gets_its_cause(cardhall, hand_file, spoil, c
         assert cause in ran.err
 
 
-def test_a_key_is_pinned_as_hex_json_or_pem_and_no_other_will_do(cardhall, evening, hand_file):
-    signer, later = read_keys(evening.data / "secrets")
+def test_a_key_is_pinned_as_hex_json_or_pem_and_no_other_will_do(cardhall, sample, hand_file):
+    signer, later = read_keys(sample.data / "secrets")
     file = hand_file.with_name("key")
     pem = signer.private.public_key().public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
     assert cardhall("audit", "verify", hand_file, "--key", signer.public.public_key.hex()).code == 0
-    for text in (pem.decode(), cardhall("keys", "--data", evening.data, "--json").out):
+    for text in (pem.decode(), cardhall("keys", "--data", sample.data, "--json").out):
         file.write_text(text, encoding="utf-16", newline="\r\n")
         assert cardhall("audit", "verify", hand_file, "--key", file).code == 0
     file.write_text(f"# {signer.public.public_key.hex()}\n{later.public.public_key.hex()}")
@@ -123,7 +123,7 @@ def test_a_key_is_pinned_as_hex_json_or_pem_and_no_other_will_do(cardhall, eveni
     for wrong, cause in {
         signer.public.id: "64 hex digits",
         hand_file: "cannot vouch",
-        next(evening.data.glob("secrets/seal-key-*")): "private key",
+        next(sample.data.glob("secrets/seal-key-*")): "private key",
     }.items():
         assert cause in cardhall("audit", "verify", hand_file, "--key", wrong).err
 
@@ -136,21 +136,21 @@ def test_rotating_adds_a_key_and_dates_the_one_before(cardhall, data):
     assert not (data / "nowhere").exists()
 
 
-def test_hands_are_found_by_player_table_game_and_time(cardhall, evening):
+def test_hands_are_found_by_player_table_game_and_time(cardhall, sample):
     def found(*filters):
-        ran = cardhall("audit", "list", "--data", evening.data, "--json", *filters)
+        ran = cardhall("audit", "list", "--data", sample.data, "--json", *filters)
         return [hand["hand_id"] for hand in ran.json["hands"]]
 
-    table_id = opening_of(evening.hands[evening.voided_id].records[0]).table.id
+    table_id = opening_of(sample.hands[sample.voided_id].records[0]).table.id
     assert (
-        found() == found("--since", "2026-01-05", "--until", "2026-01-05") == [*evening.hands][::-1]
+        found() == found("--since", "2026-01-05", "--until", "2026-01-05") == [*sample.hands][::-1]
     )
-    assert found("--player", " asha ") == [evening.eventful_id]
-    assert found("--table", table_id) == found("--limit", 1) == [evening.voided_id]
-    assert found("--game", "Trail") == [evening.of_game("trail")[0].hand_id]
+    assert found("--player", " asha ") == [sample.eventful_id]
+    assert found("--table", table_id) == found("--limit", 1) == [sample.voided_id]
+    assert found("--game", "Trail") == [sample.of_game("trail")[0].hand_id]
     assert found("--until", "2026-01-05T13:00+01:00") == []
     assert (
-        cardhall("audit", "verify", "--data", evening.data, "--player", "Ben", "--json").json[
+        cardhall("audit", "verify", "--data", sample.data, "--player", "Ben", "--json").json[
             "hands"
         ]
         == 1
@@ -172,8 +172,8 @@ def test_hands_are_found_by_player_table_game_and_time(cardhall, evening):
         (["replay", "--step", "999"], "steps, not 999"),
     ],
 )
-def test_bad_usage_gets_one_line(cardhall, evening, arguments, cause):
-    ran = cardhall("audit", *arguments, "--data", evening.data)
+def test_bad_usage_gets_one_line(cardhall, sample, arguments, cause):
+    ran = cardhall("audit", *arguments, "--data", sample.data)
     assert (ran.code, ran.out, ran.err.count("\n")) == (2, "", 1)
     assert cause in ran.err
 
@@ -187,16 +187,16 @@ def test_a_folder_that_is_no_stacks_gets_one_line(cardhall, tmp_path, content):
     assert "table.sqlite3" in ran.err
 
 
-def test_a_live_hand_stays_closed_to_an_auditor_with_the_folder(cardhall, evening, tmp_path):
+def test_a_live_hand_stays_closed_to_an_auditor_with_the_folder(cardhall, sample, tmp_path):
     for command in (["verify"], ["replay"], ["export", "--out", tmp_path]):
-        ran = cardhall("audit", *command, evening.live_id, "--data", evening.data)
+        ran = cardhall("audit", *command, sample.live_id, "--data", sample.data)
         assert ran.code == 2
         assert "is not over" in ran.err
 
 
-def test_a_replay_marks_the_tables_moves_and_keeps_to_its_viewpoint(cardhall, evening):
+def test_a_replay_marks_the_tables_moves_and_keeps_to_its_viewpoint(cardhall, sample):
     def shown(*options):
-        return cardhall("audit", "replay", evening.eventful_id, "--data", evening.data, *options)
+        return cardhall("audit", "replay", sample.eventful_id, "--data", sample.data, *options)
 
     whole = shown().out
     for line in (
@@ -215,23 +215,23 @@ def test_a_replay_marks_the_tables_moves_and_keeps_to_its_viewpoint(cardhall, ev
     assert any("Ben: [" in line for line in steps[-1]["picture"])
 
 
-def test_every_game_replays_from_every_viewpoint(cardhall, evening):
-    for hand_id in evening.hands:
+def test_every_game_replays_from_every_viewpoint(cardhall, sample):
+    for hand_id in sample.hands:
         for options in ([], ["--spectator"], ["--seat", "0"]):
-            ran = cardhall("audit", "replay", hand_id, "--data", evening.data, *options)
+            ran = cardhall("audit", "replay", hand_id, "--data", sample.data, *options)
             assert ran.code == 0
             assert "seals the hand" in ran.out
 
 
-def test_a_nickname_cannot_steer_the_terminal(cardhall, data, evening):
+def test_a_nickname_cannot_steer_the_terminal(cardhall, data, sample):
     with unguarded(data, "gateway") as db:
         db.execute("UPDATE accounts SET nickname = '[red]' || char(27) || '[2J'")
-    for command in (["list"], ["replay", evening.eventful_id]):
+    for command in (["list"], ["replay", sample.eventful_id]):
         assert "[red]\\x1b[2J" in cardhall("audit", *command, "--data", data).out
 
 
-def test_spreadsheets_keep_nicknames_as_text_and_amounts_as_numbers(cardhall, evening, tmp_path):
-    ran = cardhall("audit", "export", "--csv", "--data", evening.data, "--out", tmp_path, "--json")
+def test_spreadsheets_keep_nicknames_as_text_and_amounts_as_numbers(cardhall, sample, tmp_path):
+    ran = cardhall("audit", "export", "--csv", "--data", sample.data, "--out", tmp_path, "--json")
     hands, entries = (
         list(csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines()))
         for name in ("hands.csv", "ledger.csv")
@@ -253,8 +253,8 @@ def test_a_ledger_that_does_not_balance_exits_with_1(cardhall, data):
     assert "DISCREPANCY the stored balance" in ran.out
 
 
-def test_too_few_deals_are_not_called_fair(cardhall, evening):
-    few = cardhall("audit", "shuffles", "--data", evening.data, "--json").json
+def test_too_few_deals_are_not_called_fair(cardhall, sample):
+    few = cardhall("audit", "shuffles", "--data", sample.data, "--json").json
     assert (few["deals"], few["fair"]) == (7, None)
     many = cardhall("audit", "shuffles", "--generate", 300, "--seed", 1, "--json").json
     assert (many["deals"], many["fair"], many["tests_left_out"]) == (300, True, 0)

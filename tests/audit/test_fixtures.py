@@ -30,8 +30,8 @@ def test_a_kept_log_verifies_with_its_receipts_and_its_ledger(cardhall, kept):
     source = ("--data", kept / "data")
     report = cardhall("audit", "verify", *source, "--receipts", kept / "receipts", *PINNED).json
     assert (report["verified"], report["receipts"], report["failures"]) == (4, 8, [])
-    books = cardhall("audit", "ledger", *source, "--json").json
-    assert (books["balanced"], books["settlements"]) == (True, 2)
+    reconciliation = cardhall("audit", "ledger", *source, "--json").json
+    assert (reconciliation["balanced"], reconciliation["settlements"]) == (True, 2)
 
 
 def test_a_copy_on_a_medium_that_cannot_be_written_is_read_as_it_lies(cardhall, kept, monkeypatch):

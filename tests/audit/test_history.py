@@ -21,8 +21,8 @@ from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.stack.in_process import InProcessStack
 from cardhall.stack.offline_source import open_archive
 from cardhall.table.handlers import history
-from tests.audit.evening import SETTINGS, auditor, end_by_leaving, seat_all, unguarded
 from tests.audit.forger import parsed
+from tests.audit.sample_data import SETTINGS, auditor, end_by_leaving, seat_all, unguarded
 from tests.support.players import Players
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
@@ -43,20 +43,20 @@ async def replayed(client, hand_id, **request):
 async def test_a_hand_opens_at_its_seal_to_its_players_and_auditors_alone(tmp_path):
     async with VirtualStack(tmp_path, VirtualWorld(1)) as stack, Players(stack) as players:
         clients, tables = await seat_all(players, ["Asha", "Ben", "Chandra"])
-        hand_id, archive = tables[0].view.hand.id, auditor(stack, players)
+        hand_id, source = tables[0].view.hand.id, auditor(stack, players)
         asha = HistoryClient(clients[0].channel)
         stranger = HistoryClient((await players.person("Dara")).channel)
         showcase = ShowcaseClient(stack.running["gateway"].env.peer("table"))
         await tables[0].leave()
 
         for name, request in ASKING.items():
-            for client in (asha, archive.history):
+            for client in (asha, source.history):
                 with refused("HAND_IN_PROGRESS"):
                     await getattr(client, name)(request(hand_id=hand_id))
         with refused("HAND_IN_PROGRESS"):
             await showcase.show_hand(pb.ShowHandRequest(hand_id=hand_id))
-        assert not (await archive.history.list_hands(pb.ListHandsRequest())).hands
-        assert [r.WhichOneof("cause") async for _, r in archive.records()] == ["offer"] * 3
+        assert not (await source.history.list_hands(pb.ListHandsRequest())).hands
+        assert [r.WhichOneof("cause") async for _, r in source.records()] == ["offer"] * 3
 
         await end_by_leaving(tables)
         for name, request in ASKING.items():
@@ -96,19 +96,19 @@ async def test_entropy_that_was_declined_or_withheld_is_counted(tmp_path, monkey
     async with VirtualStack(tmp_path, VirtualWorld(1)) as stack, Players(stack) as players:
         clients, tables = await seat_all(players, ["Asha", "Ben", "Chandra"])
         await end_by_leaving(tables)
-        archive = auditor(stack, players)
-        report = await verify_all(archive, receipts=[each.receipts[0] for each in clients])
+        source = auditor(stack, players)
+        report = await verify_all(source, receipts=[each.receipts[0] for each in clients])
         assert (report.verified, report.seats_without_entropy, report.reveals_withheld) == (1, 2, 1)
-        replay = await replayed(archive.history, declining[0])
+        replay = await replayed(source.history, declining[0])
         assert replay.verification.seats_without_entropy == [0, 1]
 
 
-async def test_a_seats_replay_is_what_that_player_was_sent(evening):
-    async with open_archive(evening.data) as archive:
+async def test_a_seats_replay_is_what_that_player_was_sent(sample):
+    async with open_archive(sample.data) as source:
         for game in ("rummy", "thirty", "trail"):
-            hand_id = evening.of_game(game)[0].hand_id
-            receipt = evening.receipts_of(hand_id)[0]
-            replay = await replayed(archive.history, hand_id, viewpoint={"seat": receipt.seat})
+            hand_id = sample.of_game(game)[0].hand_id
+            receipt = sample.receipts_of(hand_id)[0]
+            replay = await replayed(source.history, hand_id, viewpoint={"seat": receipt.seat})
             sent = [update for update in receipt.updates if update.events][-10:]
             assert [(u.events, u.view.hand) for u in replay.updates[-len(sent) :]] == [
                 (u.events, u.view.hand) for u in sent
@@ -116,49 +116,49 @@ async def test_a_seats_replay_is_what_that_player_was_sent(evening):
             assert replay.verification.verified
 
 
-async def test_a_spectators_replay_hides_the_cards_that_an_open_one_shows(evening):
-    hand = evening.of_game("rummy")[0]
+async def test_a_spectators_replay_hides_the_cards_that_an_open_one_shows(sample):
+    hand = sample.of_game("rummy")[0]
     dealt = next(e.game for r in parsed(hand) for e in r.events if e.HasField("game"))
-    async with open_archive(evening.data) as archive:
+    async with open_archive(sample.data) as source:
         for viewpoint, hands in (({}, 0), ({"all_open": True}, 2)):
-            replay = await replayed(archive.history, hand.hand_id, viewpoint=viewpoint)
+            replay = await replayed(source.history, hand.hand_id, viewpoint=viewpoint)
             shown = next(e.game for u in replay.updates for e in u.events if e.HasField("game"))
             assert sum(bool(h.cards) for h in unpack(shown, rummy.Event).dealt.hands) == hands
         assert shown == dealt
         with refused("INVALID_REQUEST", "no seat 2"):
-            await replayed(archive.history, hand.hand_id, viewpoint={"seat": 2})
+            await replayed(source.history, hand.hand_id, viewpoint={"seat": 2})
 
 
-async def test_a_long_replay_comes_in_parts(evening, monkeypatch):
-    hand_id = evening.of_game("trail")[0].hand_id
-    async with open_archive(evening.data) as archive:
-        whole = await replayed(archive.history, hand_id)
+async def test_a_long_replay_comes_in_parts(sample, monkeypatch):
+    hand_id = sample.of_game("trail")[0].hand_id
+    async with open_archive(sample.data) as source:
+        whole = await replayed(source.history, hand_id)
         monkeypatch.setattr(history, "REPLAY_BYTES_MAX", whole.ByteSize() // 3)
-        parts = [await replayed(archive.history, hand_id)]
+        parts = [await replayed(source.history, hand_id)]
         while step := parts[-1].next_step:
-            parts.append(await replayed(archive.history, hand_id, first_step=step))
+            parts.append(await replayed(source.history, hand_id, first_step=step))
     assert len(parts) > 2
     assert [update for part in parts for update in part.updates] == list(whole.updates)
 
 
-async def test_a_damaged_hand_is_replayed_up_to_the_damage(data, evening):
-    hand = evening.of_game("rummy")[0]
+async def test_a_damaged_hand_is_replayed_up_to_the_damage(data, sample):
+    hand = sample.of_game("rummy")[0]
     record = parsed(hand)[8]
     with unguarded(data, "table") as db:
         place = (record.table_id, record.sequence)
         db.execute("UPDATE records SET body = x'ff' WHERE table_id = ? AND sequence = ?", place)
-    async with open_archive(data) as archive:
-        replay = await replayed(archive.history, hand.hand_id)
-        await archive.history.export_hand(pb.ExportHandRequest(hand_id=hand.hand_id))
+    async with open_archive(data) as source:
+        replay = await replayed(source.history, hand.hand_id)
+        await source.history.export_hand(pb.ExportHandRequest(hand_id=hand.hand_id))
     assert not replay.verification.verified
     assert f"record {record.sequence}" in replay.verification.failure
     assert 0 < len(replay.updates) < 8
 
 
-async def test_replays_take_turns_with_other_work_and_one_caller_cannot_fill_the_queue(evening):
-    hand = evening.of_game("trail")[0]
+async def test_replays_take_turns_with_other_work_and_one_caller_cannot_fill_the_queue(sample):
+    hand = sample.of_game("trail")[0]
     player = Caller(opening_of(hand.records[0]).seats[0].player.id)
-    db = SqliteDatabase(evening.data / "table.sqlite3", World(), read_only=True)
+    db = SqliteDatabase(sample.data / "table.sqlite3", World(), read_only=True)
     handlers, request = history.HistoryService(db), pb.ReplayHandRequest(hand_id=hand.hand_id)
     calls = [handlers.replay_hand(request, player) for _ in range(6)]
     work, turns = asyncio.gather(*calls, return_exceptions=True), 0
@@ -182,12 +182,12 @@ async def test_lists_logs_and_the_ledger_read_alike_on_both_engines(tmp_path, da
         bot, _ = await p.play("rummy-novice", bots=2, hands=3)
         await p.play("trail-arcade", bots=1, strategy=lambda view, moves, random: moves[-1])
 
-    async with open_archive(tmp_path, database_url) as archive:
+    async with open_archive(tmp_path, database_url) as source:
 
         async def ids(**filters):
-            return [each async for each in archive.hand_ids(pb.ListHandsRequest(**filters))]
+            return [each async for each in source.hand_ids(pb.ListHandsRequest(**filters))]
 
-        run, *hands = (await archive.history.list_hands(pb.ListHandsRequest())).hands
+        run, *hands = (await source.history.list_hands(pb.ListHandsRequest())).hands
         newest_first = [hand.id for hand in hands]
         assert [hand.number for hand in hands] == [3, 2, 1]
         assert await ids(page_size=1, oldest_first=True) == [*newest_first[::-1], run.id]
@@ -202,8 +202,8 @@ async def test_lists_logs_and_the_ledger_read_alike_on_both_engines(tmp_path, da
         assert await ids(player_id=bot.client.player.id, game="trail") == []
         with refused("INVALID_REQUEST", "page token"):
             await ids(page_token="nonsense")
-        assert await archive.nicknames([bot.client.player.id]) == {bot.client.player.id: "Bot 1"}
-        report = await verify_all(archive)
+        assert await source.nicknames([bot.client.player.id]) == {bot.client.player.id: "Bot 1"}
+        report = await verify_all(source)
         assert (report.verified, report.failures) == (4, [])
-        assert (await verify_all(archive, table_id=run.table.id)).verified == 1
-        assert (await reconcile(archive)).discrepancies == []
+        assert (await verify_all(source, table_id=run.table.id)).verified == 1
+        assert (await reconcile(source)).discrepancies == []

@@ -14,7 +14,14 @@ from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.stack.offline_source import open_archive
-from tests.audit.evening import SETTINGS, auditor, end_by_leaving, seat_all, staff_token, unguarded
+from tests.audit.sample_data import (
+    SETTINGS,
+    auditor,
+    end_by_leaving,
+    seat_all,
+    staff_token,
+    unguarded,
+)
 from tests.support.players import Players
 from tests.support.waiting import simulated, until
 
@@ -28,15 +35,15 @@ NEXT = "(SELECT max(number) + 1 FROM transfers)"
 
 
 async def reconciled(data):
-    async with open_archive(data) as archive:
-        return await reconcile(archive)
+    async with open_archive(data) as source:
+        return await reconcile(source)
 
 
-async def test_an_honest_evening_balances_in_chips_coins_and_items(evening):
-    books = await reconciled(evening.data)
-    assert books.discrepancies == books.in_flight == []
-    assert (books.settlements, books.stakes) == (5, 2)
-    assert {totals.asset for totals in books.totals} >= {"chips", "coins"}
+async def test_honest_play_balances_in_chips_coins_and_items(sample):
+    reconciliation = await reconciled(sample.data)
+    assert reconciliation.discrepancies == reconciliation.in_flight == []
+    assert (reconciliation.settlements, reconciliation.stakes) == (5, 2)
+    assert {totals.asset for totals in reconciliation.totals} >= {"chips", "coins"}
 
 
 FORGERIES = {
@@ -69,9 +76,9 @@ FORGERIES = {
 async def test_a_forged_ledger_does_not_balance(data, complaint):
     with unguarded(data, "wallet") as db:
         db.execute(FORGERIES[complaint])
-    books = await reconciled(data)
-    assert not books.balanced
-    assert complaint in "\n".join(books.discrepancies)
+    reconciliation = await reconciled(data)
+    assert not reconciliation.balanced
+    assert complaint in "\n".join(reconciliation.discrepancies)
 
 
 async def test_a_fact_that_is_not_what_the_signed_log_says_is_named(data):
@@ -101,10 +108,10 @@ async def test_what_a_stopped_wallet_has_not_heard_of_is_in_flight(tmp_path):
         _, tables = await seat_all(players, ["Asha", "Ben"])
         await stack.kill("wallet")
         await end_by_leaving(tables)
-        books = await reconciled(tmp_path)
-        assert books.balanced
-        assert books.settlements == 0
-        assert "the settlement of h_" in "\n".join(books.in_flight)
+        reconciliation = await reconciled(tmp_path)
+        assert reconciliation.balanced
+        assert reconciliation.settlements == 0
+        assert "the settlement of h_" in "\n".join(reconciliation.in_flight)
 
         async def landed():
             return not (await reconciled(tmp_path)).in_flight
@@ -129,9 +136,9 @@ async def test_play_that_goes_on_during_the_audit_is_never_a_discrepancy(tmp_pat
                 return await direct.unary(method, request, metadata)
 
         while not play.done():
-            books = await reconcile(DataSource.over(Slow()))
-            assert books.discrepancies == []
-            transfers_seen.append(books.transfers)
+            reconciliation = await reconcile(DataSource.over(Slow()))
+            assert reconciliation.discrepancies == []
+            transfers_seen.append(reconciliation.transfers)
             assert len(transfers_seen) < 100
         assert len(set(transfers_seen)) > 1
 
@@ -152,9 +159,9 @@ async def test_a_damaged_table_that_an_operator_closed_is_paid_out_in_balance(tm
         closing = CloseTableRequest(table_id=tables[1].id, reason="Damaged")
         await TableAdminClient(operator.channel).close_table(closing)
         await asyncio.sleep(10)
-        books = await reconciled(tmp_path)
-        assert books.discrepancies == books.in_flight == []
-        assert books.totals[0].stakes == 0
+        reconciliation = await reconciled(tmp_path)
+        assert reconciliation.discrepancies == reconciliation.in_flight == []
+        assert reconciliation.totals[0].stakes == 0
         report = await verify_all(auditor(stack, players))
         assert report.unsealed == 1
         assert "set this table aside" in report.failures[0].problem

@@ -9,10 +9,10 @@ from cardhall.games.registry import find_game
 
 
 def flagged(game, deals):
-    tally = ShuffleCounts()
+    counts = ShuffleCounts()
     for deal in generated_deals(find_game(game), deals, Random(1)):
-        tally.add(*deal)
-    findings, left_out = tally.findings()
+        counts.add(*deal)
+    findings, left_out = counts.findings()
     assert findings
     assert not left_out
     return [finding.name for finding in findings if finding.biased]
@@ -56,17 +56,17 @@ def test_dice_that_favour_the_first_choice_are_flagged(monkeypatch):
 
 
 def test_one_odd_result_among_many_tests_is_corrected_for():
-    tally, odds = ShuffleCounts(), {"heads": 1, "tails": 1}
+    counts, odds = ShuffleCounts(), {"heads": 1, "tails": 1}
     for toss in range(100):
         samples = [Sample(f"coin {coin}", ["heads", "tails"][toss % 2], odds) for coin in range(99)]
-        tally.add("coins", [*samples, Sample("odd", "heads" if toss < 68 else "tails", odds)])
-    worst = tally.findings()[0][0]
+        counts.add("coins", [*samples, Sample("odd", "heads" if toss < 68 else "tails", odds)])
+    worst = counts.findings()[0][0]
     assert worst.p == pytest.approx(0.000318, rel=0.01)
     assert worst.p_corrected == pytest.approx(100 * worst.p)
     assert not worst.biased
 
 
 def test_an_impossible_outcome_is_flagged_at_once():
-    tally = ShuffleCounts()
-    tally.add("coins", [Sample("coin", "edge", {"heads": 1, "tails": 1})])
-    assert tally.findings()[0][0].biased
+    counts = ShuffleCounts()
+    counts.add("coins", [Sample("coin", "edge", {"heads": 1, "tails": 1})])
+    assert counts.findings()[0][0].biased

@@ -8,9 +8,9 @@ import pytest
 
 from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1.log_pb2 import Act, Record
-from cardhall.audit.hands.keys import Keys
-from cardhall.audit.hands.receipts import Held
-from cardhall.audit.hands.segments import LoneHand
+from cardhall.audit.hands.keys import TrustedKeys
+from cardhall.audit.hands.receipts import LazyReceipt
+from cardhall.audit.hands.segments import StandaloneHand
 from cardhall.eventlog.packing import pack, unpack
 from cardhall.runtime.world import World
 from cardhall.table.keyring import make_key, read_keys
@@ -20,17 +20,17 @@ WAYS = 1_200
 
 
 class Case:
-    def __init__(self, evening, hand):
-        secrets = read_keys(evening.data / "secrets")
+    def __init__(self, sample, hand):
+        secrets = read_keys(sample.data / "secrets")
         self.hand = hand
         self.records = parsed(hand)
-        self.receipts = evening.receipts_of(hand.hand_id)
+        self.receipts = sample.receipts_of(hand.hand_id)
         self.key = next(k for k in secrets if k.public.id == self.records[0].act.open_hand.key_id)
-        self.keys = Keys.of((key.public.public_key for key in secrets), pinned=True)
+        self.keys = TrustedKeys.of((key.public.public_key for key in secrets), pinned=True)
 
     def failures(self, bodies, receipts=()):
-        held = [Held.of(receipt) for receipt in receipts]
-        return LoneHand(self.keys, self.hand.hand_id, bodies, held).check().failures
+        held = [LazyReceipt.of(receipt) for receipt in receipts]
+        return StandaloneHand(self.keys, self.hand.hand_id, bodies, held).check().failures
 
     def failure_when_signed_anew(self):
         (failure,) = self.failures(stored(self.records, key=self.key))
@@ -41,8 +41,8 @@ class Case:
 
 
 @pytest.fixture
-def case(evening):
-    return Case(evening, evening.of_game("rummy")[0])
+def case(sample):
+    return Case(sample, sample.of_game("rummy")[0])
 
 
 def move_of(record):
@@ -63,8 +63,8 @@ def meaning(bodies):
     return records
 
 
-def test_each_of_over_a_thousand_tamperings_is_caught(evening):
-    random, cases = Random(1), [Case(evening, hand) for hand in evening.hands.values()]
+def test_each_of_over_a_thousand_tamperings_is_caught(sample):
+    random, cases = Random(1), [Case(sample, hand) for hand in sample.hands.values()]
     tried, caught = set(), Counter()
     while len(tried) < WAYS:
         case, tamper = random.choice(cases), random.choice(TAMPERINGS)
@@ -136,8 +136,8 @@ def test_a_move_out_of_turn_is_refused_again(case):
     assert "the rules refuse" in case.failure_when_signed_anew().problem
 
 
-def test_a_player_timed_out_early_is_noticed(evening):
-    case = Case(evening, evening.hands[evening.eventful_id])
+def test_a_player_timed_out_early_is_noticed(sample):
+    case = Case(sample, sample.hands[sample.eventful_id])
     case.first(lambda record: record.act.HasField("time_out")).time_ms -= 1_000
     assert "still has time" in case.failure_when_signed_anew().problem
 
@@ -150,7 +150,7 @@ def test_a_seed_other_than_the_one_committed_to_is_noticed(case):
 def test_a_key_of_the_forgers_own_passes_only_where_none_is_pinned(case, tmp_path):
     case.key = make_key(tmp_path, World())
     assert "not pinned" in case.failure_when_signed_anew().problem
-    case.keys = Keys.as_claimed([case.key.public])
+    case.keys = TrustedKeys.as_claimed([case.key.public])
     assert not case.failures(stored(case.records, key=case.key))
 
 
@@ -163,8 +163,8 @@ def test_a_record_that_breaks_the_rules_own_assumptions_is_a_failure(case):
 
 
 @pytest.mark.parametrize("game", ["rummy", "thirty", "trail"])
-def test_a_legal_hand_that_was_never_played_is_caught_by_any_players_receipt(evening, game):
-    case = Case(evening, evening.of_game(game)[0])
+def test_a_legal_hand_that_was_never_played_is_caught_by_any_players_receipt(sample, game):
+    case = Case(sample, sample.of_game(game)[0])
     assert not case.failures(case.hand.records, case.receipts)
     forged = played_otherwise(case.records, len(case.records) // 2, case.key)
     assert not case.failures(forged)

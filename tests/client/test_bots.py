@@ -5,11 +5,11 @@ import pytest
 from cardhall.api.matchmaking.v1.lobby_pb2 import ListRoomsRequest, ListTablesRequest
 from cardhall.api.rummy.v1 import rummy_pb2
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
-from cardhall.bots.exhibition import exhibit
-from cardhall.bots.fill_seats import keep_company
+from cardhall.bots.demo import play_demo
+from cardhall.bots.fill_seats import fill_seats
 from cardhall.bots.runner import best_strategy
 from cardhall.eventlog.packing import unpack
-from tests.client.lines import all_updates, events_in, hall
+from tests.client.helpers import all_updates, events_in, virtual_stack
 from tests.support.waiting import simulated, until
 
 ROOMS = [("rummy-novice", 2), ("thirty-spades", 3), ("trail-joker", 1)]
@@ -27,7 +27,7 @@ async def seated_at_any_table(client):
 @pytest.mark.parametrize(("room", "count"), ROOMS)
 @simulated
 async def test_bots_play_exactly_their_hands_with_no_refusal_or_time_out(tmp_path, room, count):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         for bot in await players.play(room, bots=count, hands=2):
             receipts, updates = bot.client.receipts, updates_of(bot.client)
             assert [receipt.HasField("seal") for receipt in receipts] == [True, True]
@@ -46,7 +46,7 @@ async def test_rummy_bots_finish_by_declaring_and_see_only_their_own_cards(tmp_p
         views.append(view)
         return best_strategy("rummy")(view, moves, random)
 
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         bot, _ = await players.play("rummy-novice", bots=2, strategy=watched_strategy)
 
     last = unpack(updates_of(bot.client)[-1].view.hand.game, rummy_pb2.View)
@@ -58,7 +58,7 @@ async def test_rummy_bots_finish_by_declaring_and_see_only_their_own_cards(tmp_p
 
 @simulated
 async def test_a_bot_tops_up_a_short_stack_and_plays_on(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         bots = [await players.bot() for _ in range(2)]
         tables = [await bot.client.sit(room="rummy-novice", buy_in=5_000) for bot in bots]
         watched = await (await players.person()).watch(tables[0].id)
@@ -75,7 +75,7 @@ async def test_a_bot_tops_up_a_short_stack_and_plays_on(tmp_path):
 
 @simulated
 async def test_a_trail_bot_buys_items_and_uses_them(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         (bot,) = await players.play("trail-arcade", bots=1, hands=2, items=True)
 
         used = [each.item for each in events_in(updates_of(bot.client), "item_used")]
@@ -86,7 +86,7 @@ async def test_a_trail_bot_buys_items_and_uses_them(tmp_path):
 
 @simulated
 async def test_bots_finish_their_hands_while_services_die_around_them(tmp_path):
-    async with hall(tmp_path) as (stack, players):
+    async with virtual_stack(tmp_path) as (stack, players):
         bots = [await players.bot(pause_s=(0.5, 1), patience_s=3) for _ in range(2)]
         await stack.kill("matchmaking")
         playing = asyncio.gather(*(bot.play_hands("rummy-novice", 2) for bot in bots))
@@ -105,15 +105,15 @@ async def test_bots_finish_their_hands_while_services_die_around_them(tmp_path):
         assert not any(update.by_table for update in updates)
 
 
-@pytest.mark.parametrize(("room", "company"), [("rummy-novice", 1), ("thirty-clubs", 2)])
+@pytest.mark.parametrize(("room", "bot_count"), [("rummy-novice", 1), ("thirty-clubs", 2)])
 @simulated
-async def test_bots_join_a_player_within_seconds_and_go_when_they_do(tmp_path, room, company):
-    async with hall(tmp_path, settings={}) as (stack, players):
-        players.background(keep_company(stack.channel(), stack.world))
+async def test_bots_join_a_player_within_seconds_and_go_when_they_do(tmp_path, room, bot_count):
+    async with virtual_stack(tmp_path, settings={}) as (stack, players):
+        players.background(fill_seats(stack.channel(), stack.world))
         asha, met = await players.person(), []
         for _ in range(2):
             table = await asha.sit(room=room, allow_bots=True)
-            await until(lambda table=table: len(table.view.seatings) > company, timeout_s=5)
+            await until(lambda table=table: len(table.view.seatings) > bot_count, timeout_s=5)
             await asyncio.sleep(3)
             met.append({each.player.id for each in table.view.seatings if each.player.bot})
             await until(lambda table=table: table.seating and table.turn, timeout_s=30)
@@ -124,14 +124,14 @@ async def test_bots_join_a_player_within_seconds_and_go_when_they_do(tmp_path, r
 
             await until(all_gone, timeout_s=300, every_s=1)
 
-        assert len(met[0]) == company
+        assert len(met[0]) == bot_count
         assert met[0] == met[1], "the same accounts serve again"
 
 
 @simulated
 async def test_bots_stay_away_from_a_player_who_does_not_allow_them(tmp_path):
-    async with hall(tmp_path) as (stack, players):
-        players.background(keep_company(stack.channel(), stack.world))
+    async with virtual_stack(tmp_path) as (stack, players):
+        players.background(fill_seats(stack.channel(), stack.world))
         table = await (await players.person()).sit(room="rummy-novice")
         await asyncio.sleep(20)
         assert len(table.view.seatings) == 1
@@ -139,15 +139,15 @@ async def test_bots_stay_away_from_a_player_who_does_not_allow_them(tmp_path):
 
 @simulated
 async def test_no_more_bots_come_than_are_allowed_and_they_leave_when_stopped(tmp_path):
-    async with hall(tmp_path) as (stack, players):
-        company = players.background(keep_company(stack.channel(), stack.world, bots_max=1))
+    async with virtual_stack(tmp_path) as (stack, players):
+        filler = players.background(fill_seats(stack.channel(), stack.world, bots_max=1))
         people = [await players.person() for _ in range(2)]
         for person, room in zip(people, ("thirty-spades", "thirty-hearts"), strict=True):
             await person.sit(room=room, allow_bots=True)
         await asyncio.sleep(10)
         assert sum(player.bot for player in await seated_at_any_table(people[0])) == 1
 
-        company.cancel()
+        filler.cancel()
         await asyncio.sleep(2)
         assert not any(player.bot for player in await seated_at_any_table(people[0]))
 
@@ -155,13 +155,13 @@ async def test_no_more_bots_come_than_are_allowed_and_they_leave_when_stopped(tm
 @pytest.mark.parametrize("game", ["rummy", "thirty", "trail"])
 @pytest.mark.parametrize("hands", [1, 2])
 @simulated
-async def test_an_exhibition_has_exactly_the_hands_asked_for(tmp_path, game, hands):
-    async with hall(tmp_path) as (_, players):
+async def test_demo_play_has_exactly_the_hands_asked_for(tmp_path, game, hands):
+    async with virtual_stack(tmp_path) as (_, players):
         spectator, seen = await players.person(), []
         room = (await spectator.lobby.list_rooms(ListRoomsRequest(game=game))).rooms[0]
         bots = [await players.bot() for _ in range(3)]
 
-        await exhibit(bots, spectator, room, hands, seen.append)
+        await play_demo(bots, spectator, room, hands, seen.append)
         await asyncio.sleep(10)
 
         assert len(events_in(seen, "settled")) == hands

@@ -12,7 +12,7 @@ from subprocess import PIPE
 
 import pytest
 
-from cardhall.bots.fill_seats import keep_company
+from cardhall.bots.fill_seats import fill_seats
 from cardhall.bots.runner import Bot
 from cardhall.client import connect
 from cardhall.eventlog.fairness import entropy_commitment
@@ -21,7 +21,7 @@ from cardhall.runtime.rpc.tls import grpc_context
 from cardhall.runtime.settings import ServiceSettings
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
-from tests.client.lines import INSTANT, lay, next_turn
+from tests.client.helpers import INSTANT, lay, next_turn
 from tests.support.certificates import self_signed
 from tests.support.players import Players
 from tests.support.refusals import refused
@@ -37,7 +37,7 @@ async def stack(tmp_path):
 
 
 @asynccontextmanager
-async def door(stack, port=0, tls=None):
+async def grpc_port(stack, port=0, tls=None):
     server, address = stack.running["gateway"].server, f"127.0.0.1:{port}"
     async with serve_grpc(server, address, request_bytes_max=1 << 16, tls=tls) as bound:
         yield f"127.0.0.1:{bound}"
@@ -58,8 +58,8 @@ async def python(*arguments, cwd=None):
 
 async def test_play_goes_on_through_the_next_gateway_address_when_one_closes(stack):
     port = free_port()
-    async with door(stack) as second, connect(f"127.0.0.1:{port}, {second}") as client:
-        async with door(stack, port):
+    async with grpc_port(stack) as second, connect(f"127.0.0.1:{port}, {second}") as client:
+        async with grpc_port(stack, port):
             await client.sign_in("Asha")
             table = await client.sit(room="trail-arcade")
             await lay(table)
@@ -72,7 +72,7 @@ async def test_tls_trusts_the_given_authority_and_no_other(stack, tmp_path):
     ca_file = tmp_path / "ca.pem"
     (pair := tmp_path / "pair.pem").write_bytes(private + certificate)
     tls = grpc_context(ServiceSettings(tls_certificate=pair, tls_key=pair))
-    async with door(stack, tls=tls) as address:
+    async with grpc_port(stack, tls=tls) as address:
         for saved in (
             certificate,
             codecs.BOM_UTF8 + certificate.replace(b"\n", b"\r\n"),
@@ -109,8 +109,8 @@ async def test_a_bad_address_or_ca_file_is_named_before_any_connection(options, 
 @pytest.mark.processes
 async def test_the_example_in_the_docs_plays_a_hand_against_a_bot(stack, tmp_path):
     example = re.search(r"```python\n(.*?)```", (DOCS / "python-client.md").read_text(), re.S)[1]
-    async with door(stack) as address, Players(stack) as players:
-        players.background(keep_company(stack.channel(), World(), wait_ms=0, pause_s=None))
+    async with grpc_port(stack) as address, Players(stack) as players:
+        players.background(fill_seats(stack.channel(), World(), wait_ms=0, pause_s=None))
         async with python("-c", example.replace("127.0.0.1:7350", address), cwd=tmp_path) as run:
             printed, errors = await run.communicate()
 
@@ -125,8 +125,8 @@ def test_the_commitment_in_the_docs_is_right():
 
 
 @pytest.mark.processes
-async def test_the_bots_command_keeps_a_player_company_until_it_is_stopped(stack):
-    async with door(stack) as address, connect(address) as client:
+async def test_the_bots_command_fills_seats_until_it_is_stopped(stack):
+    async with grpc_port(stack) as address, connect(address) as client:
         options = ("--gateway", address, "--wait-ms", "0", "--no-pauses")
         async with python("-m", "cardhall.cli", "bots", *options) as bots:
             assert (await bots.stdout.readline()).startswith(b"ready")
@@ -144,7 +144,7 @@ async def test_the_bots_command_keeps_a_player_company_until_it_is_stopped(stack
 
 @pytest.mark.processes
 async def test_the_bots_command_says_so_when_no_gateway_answers(stack):
-    async with door(stack) as address:
+    async with grpc_port(stack) as address:
         pass
     async with python("-m", "cardhall.cli", "bots", "--gateway", address) as bots:
         _, errors = await bots.communicate()

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from cardhall.runtime.settings import SERVICES
 from cardhall.sim.virtual import run_virtually
-from tests.client.lines import hall
+from tests.client.helpers import virtual_stack
 from tests.support.isolation import no_threads_or_sockets
 
 
 async def play_all_games(data, seed):
-    async with hall(data, seed) as (stack, players):
+    async with virtual_stack(data, seed) as (stack, players):
         playing = asyncio.gather(
             players.play("rummy-novice", bots=2, pause_s=(0, 0.2)),
             players.play("thirty-spades", bots=3, pause_s=(0, 0.2)),

@@ -11,7 +11,7 @@ from cardhall.audit.hands.verifying import verify_all
 from cardhall.client import receipts
 from cardhall.eventlog.fairness import seed_commitment
 from cardhall.stack.offline_source import archive_of
-from tests.client.lines import all_updates, events_in, hall, lay, next_turn
+from tests.client.helpers import all_updates, events_in, lay, next_turn, virtual_stack
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
 
@@ -25,7 +25,7 @@ def saved_in(folder):
 @simulated
 async def test_a_receipt_holds_all_that_was_sent_and_seen_and_no_nickname(tmp_path):
     folder = tmp_path / "receipts"
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         asha = await players.person("Asha Rao", receipts=folder)
         table = await asha.sit(room="trail-arcade")
         await lay(table, 2)
@@ -58,7 +58,7 @@ async def test_a_receipt_holds_all_that_was_sent_and_seen_and_no_nickname(tmp_pa
 @simulated
 async def test_a_missed_seal_is_fetched_once_the_hand_is_over(tmp_path, resave):
     folder = tmp_path / "receipts"
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         phone, tablet = await players.person(receipts=folder), players.client()
         await lay(await phone.sit(room="trail-arcade"))
         await phone.close()
@@ -81,7 +81,7 @@ async def test_a_missed_seal_is_fetched_once_the_hand_is_over(tmp_path, resave):
 @simulated
 async def test_a_client_that_starts_again_goes_on_with_its_receipt(tmp_path):
     folder = tmp_path / "receipts"
-    async with hall(tmp_path) as (stack, players):
+    async with virtual_stack(tmp_path) as (stack, players):
         before, after = await players.person(receipts=folder), players.client(receipts=folder)
         await lay(await before.sit(room="trail-arcade"))
         await before.close()
@@ -89,8 +89,8 @@ async def test_a_client_that_starts_again_goes_on_with_its_receipt(tmp_path):
         (table,) = await after.rejoin()
         await table.play(QUIT)
         await all_updates(table)
-        archive = archive_of(stack.running["table"].env.db, stack.running["wallet"].env.db)
-        report = await verify_all(archive, receipts=list(folder.iterdir()))
+        source = archive_of(stack.running["table"].env.db, stack.running["wallet"].env.db)
+        report = await verify_all(source, receipts=list(folder.iterdir()))
 
     (receipt,) = saved_in(folder)
     assert [sent.command.HasField("move") for sent in receipt.commands] == [
@@ -106,16 +106,16 @@ async def test_a_client_that_starts_again_goes_on_with_its_receipt(tmp_path):
 
 @simulated
 async def test_a_spectator_keeps_no_receipt_and_a_lost_folder_does_not_stop_play(tmp_path):
-    async with hall(tmp_path) as (_, players):
-        asha, onlooker = await players.person(receipts=tmp_path / "gone"), await players.person()
+    async with virtual_stack(tmp_path) as (_, players):
+        asha, spectator = await players.person(receipts=tmp_path / "gone"), await players.person()
         (tmp_path / "gone").rmdir()
         table = await asha.sit(room="trail-arcade")
-        await onlooker.watch(table.id)
+        await spectator.watch(table.id)
         await (await next_turn(table)).play(QUIT)
         await all_updates(table)
 
         assert asha.receipts[0].HasField("seal")
-        assert onlooker.receipts == []
+        assert spectator.receipts == []
 
 
 def in_hand(hand_id):

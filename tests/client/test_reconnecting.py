@@ -7,8 +7,15 @@ from cardhall.api.gateway.v1.account_pb2 import GetAccountRequest, SignOutReques
 from cardhall.api.trail.v1 import trail_pb2
 from cardhall.api.wallet.v1.store_pb2 import BuyTestCoinsRequest
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
-from cardhall.client import seat
-from tests.client.lines import Line, all_updates, events_in, hall, lay, next_turn
+from cardhall.client import follower
+from tests.client.helpers import (
+    FaultyChannel,
+    all_updates,
+    events_in,
+    lay,
+    next_turn,
+    virtual_stack,
+)
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
 
@@ -19,20 +26,20 @@ def now_s():
     return asyncio.get_running_loop().time()
 
 
-def story(updates):
+def cursors_and_events(updates):
     return [(update.cursor, list(update.events)) for update in updates if update.events]
 
 
 @simulated
-async def test_a_spectator_whose_line_keeps_breaking_gets_every_update_once(tmp_path):
-    async with hall(tmp_path) as (stack, players):
-        line, frames = Line(stack.channel()), iter(range(10_000))
+async def test_a_spectator_whose_stream_keeps_breaking_gets_every_update_once(tmp_path):
+    async with virtual_stack(tmp_path) as (stack, players):
+        faulty, frames = FaultyChannel(stack.channel()), iter(range(10_000))
         bots = [await players.bot(pause_s=(0.1, 0.3)) for _ in range(2)]
         tables = [await bot.client.sit(room="rummy-novice") for bot in bots]
         await until(lambda: tables[0].game_view)
         steady = await (await players.person()).watch(tables[0].id)
-        shaky = await (await players.person(channel=line)).watch(tables[0].id)
-        line.on_frame = lambda frame: next(frames) % 4 == 3
+        shaky = await (await players.person(channel=faulty)).watch(tables[0].id)
+        faulty.on_frame = lambda frame: next(frames) % 4 == 3
 
         await asyncio.gather(
             *(b.play(t, lambda _: False) for b, t in zip(bots, tables, strict=True))
@@ -42,23 +49,23 @@ async def test_a_spectator_whose_line_keeps_breaking_gets_every_update_once(tmp_
         shaky.stop_watching()
 
         got = await all_updates(shaky)
-        assert story(got) == story(await all_updates(steady))
+        assert cursors_and_events(got) == cursors_and_events(await all_updates(steady))
         assert events_in(got, "sealed")
         assert any(update.catching_up for update in got)
 
 
 @simulated
 async def test_a_move_whose_answer_is_lost_is_sent_again_and_made_once(tmp_path):
-    async with hall(tmp_path) as (stack, players):
-        line = Line(stack.channel())
-        table = await (await players.person(channel=line)).sit(room="trail-arcade")
+    async with virtual_stack(tmp_path) as (stack, players):
+        faulty = FaultyChannel(stack.channel())
+        table = await (await players.person(channel=faulty)).sit(room="trail-arcade")
         turn = await next_turn(table)
         await asyncio.sleep(1)
-        line.break_once(lambda frame: frame.answers)
+        faulty.break_once(lambda frame: frame.answers)
 
         await turn.play(turn.legal_moves[0])
 
-        first, second = line.commands("move")
+        first, second = faulty.commands("move")
         assert first == second
         assert (await next_turn(table)).view.moves == 1
         assert [each.command for each in players.acknowledged].count(first) == 1
@@ -66,10 +73,10 @@ async def test_a_move_whose_answer_is_lost_is_sent_again_and_made_once(tmp_path)
 
 @simulated
 async def test_a_call_whose_reply_is_lost_takes_effect_once(tmp_path):
-    async with hall(tmp_path) as (stack, players):
-        line = Line(stack.channel())
-        line.lose_reply_to = ["sign_in", "buy_test_coins", "create_ticket"]
-        asha = await players.person(channel=line)
+    async with virtual_stack(tmp_path) as (stack, players):
+        faulty = FaultyChannel(stack.channel())
+        faulty.lose_reply_to = ["sign_in", "buy_test_coins", "create_ticket"]
+        asha = await players.person(channel=faulty)
         purchase = BuyTestCoinsRequest(product_id="coins_10")
         await asha.store.buy_test_coins(purchase)
         await asha.store.buy_test_coins(purchase)
@@ -77,14 +84,14 @@ async def test_a_call_whose_reply_is_lost_takes_effect_once(tmp_path):
 
         balance = (await asha.wallet.get_balance(GetBalanceRequest())).balance
         assert (balance.coins, balance.chips_at_tables) == (20, 7_000)
-        assert not line.lose_reply_to
-        assert line.calls[0] == line.calls[1]
+        assert not faulty.lose_reply_to
+        assert faulty.calls[0] == faulty.calls[1]
 
 
 @pytest.mark.parametrize("service", ["gateway", "table"])
 @simulated
 async def test_a_move_made_during_an_outage_lands_after_it(tmp_path, service):
-    async with hall(tmp_path) as (stack, players):
+    async with virtual_stack(tmp_path) as (stack, players):
         table = await (await players.person()).sit(room="trail-arcade")
         await lay(table, 2)
         turn = await next_turn(table)
@@ -100,11 +107,11 @@ async def test_a_move_made_during_an_outage_lands_after_it(tmp_path, service):
 
 @simulated
 async def test_reconnecting_backs_off_and_a_move_gives_up_in_doubt(tmp_path):
-    async with hall(tmp_path) as (stack, players):
-        line = Line(stack.channel())
-        table = await (await players.person(channel=line, patience_s=20)).sit(room="trail-arcade")
+    async with virtual_stack(tmp_path) as (stack, players):
+        faulty = FaultyChannel(stack.channel())
+        table = await (await players.person(channel=faulty, patience_s=20)).sit(room="trail-arcade")
         turn = await next_turn(table)
-        line.down = True
+        faulty.down = True
         await stack.kill("gateway")
         started_s = now_s()
 
@@ -114,44 +121,44 @@ async def test_reconnecting_backs_off_and_a_move_gives_up_in_doubt(tmp_path):
         assert caught.value.uncertain
         assert 17 < now_s() - started_s <= 20
         assert table.turn is None
-        waits = [b - a for a, b in pairwise(line.streams_opened_at_s[1:])]
+        waits = [b - a for a, b in pairwise(faulty.streams_opened_at_s[1:])]
         assert waits[0] < 0.2
         assert all(1 <= wait <= 2.01 for wait in waits[6:])
 
 
 @simulated
 async def test_a_stream_that_goes_silent_is_replaced(tmp_path):
-    async with hall(tmp_path) as (stack, players):
-        line = Line(stack.channel())
-        table = await (await players.person(channel=line, patience_s=60)).sit(room="trail-arcade")
+    async with virtual_stack(tmp_path) as (stack, players):
+        faulty = FaultyChannel(stack.channel())
+        table = await (await players.person(channel=faulty, patience_s=60)).sit(room="trail-arcade")
         await next_turn(table)
         await asyncio.sleep(120)
-        assert len(line.streams_opened_at_s) == 1
-        line.silent = True
+        assert len(faulty.streams_opened_at_s) == 1
+        faulty.silent = True
 
         await lay(table)
 
-        assert len(line.streams_opened_at_s) == 2
+        assert len(faulty.streams_opened_at_s) == 2
         assert (await next_turn(table)).view.moves == 1
 
 
 @simulated
 async def test_tokens_are_renewed_without_breaking_the_stream(tmp_path):
     settings = {"gateway": {"access_token_minutes": 1}}
-    async with hall(tmp_path, settings=settings) as (stack, players):
-        line = Line(stack.channel())
-        table = await (await players.person(channel=line)).sit(room="trail-arcade")
+    async with virtual_stack(tmp_path, settings=settings) as (stack, players):
+        faulty = FaultyChannel(stack.channel())
+        table = await (await players.person(channel=faulty)).sit(room="trail-arcade")
         await asyncio.sleep(150)
 
         await lay(table)
 
-        assert len(line.streams_opened_at_s) == 1
-        assert len({request.access_token for request in line.sent if request.access_token}) == 3
+        assert len(faulty.streams_opened_at_s) == 1
+        assert len({request.access_token for request in faulty.sent if request.access_token}) == 3
 
 
 @simulated
 async def test_a_token_that_expired_while_the_device_slept_is_replaced(tmp_path):
-    async with hall(tmp_path) as (stack, players):
+    async with virtual_stack(tmp_path) as (stack, players):
         caller, player = await players.person(), await players.person()
         stack.world.clock_offset_ms += 2 * HOUR_S * 1000
         old = caller.session.access_token
@@ -165,7 +172,7 @@ async def test_a_token_that_expired_while_the_device_slept_is_replaced(tmp_path)
 
 @simulated
 async def test_a_second_device_takes_the_seat_and_the_first_is_told(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         phone, tablet = await players.person(), players.client()
         on_phone = await phone.sit(room="trail-arcade")
         await lay(on_phone)
@@ -184,7 +191,7 @@ async def test_a_second_device_takes_the_seat_and_the_first_is_told(tmp_path):
 
 @simulated
 async def test_signing_out_ends_the_tables_with_the_reason(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         asha = await players.person()
         table = await asha.sit(room="trail-arcade")
         await asha.accounts.sign_out(SignOutRequest())
@@ -195,8 +202,8 @@ async def test_signing_out_ends_the_tables_with_the_reason(tmp_path):
 
 @simulated
 async def test_unread_updates_are_bounded_and_the_gap_is_marked(tmp_path, monkeypatch):
-    monkeypatch.setattr(seat, "UNREAD_UPDATES_MAX", 3)
-    async with hall(tmp_path) as (_, players):
+    monkeypatch.setattr(follower, "UNREAD_UPDATES_MAX", 3)
+    async with virtual_stack(tmp_path) as (_, players):
         table = await (await players.person()).sit(room="trail-arcade")
         await lay(table, 3)
         await table.leave()

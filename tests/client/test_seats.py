@@ -6,15 +6,22 @@ from cardhall.api.gateway.v1.account_pb2 import AddPasswordRequest
 from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
 from cardhall.api.trail.v1 import trail_pb2 as trail
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
-from cardhall.bots.shopping import stock_up
-from tests.client.lines import Line, all_updates, events_in, hall, lay, next_turn
+from cardhall.bots.items import ensure_item
+from tests.client.helpers import (
+    FaultyChannel,
+    all_updates,
+    events_in,
+    lay,
+    next_turn,
+    virtual_stack,
+)
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
 
 
 @simulated
 async def test_friends_meet_at_a_private_table_and_strangers_cannot_watch(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         asha, wei, stranger = [await players.person(name) for name in ("आशा", "小伟", "Sam")]
         hosted = await asha.sit(private_room="rummy-novice")
         joined = await wei.sit(invitation_code=hosted.invitation_code.lower())
@@ -40,7 +47,7 @@ async def test_friends_meet_at_a_private_table_and_strangers_cannot_watch(tmp_pa
 )
 @simulated
 async def test_a_seat_that_cannot_be_had_is_refused_with_the_reason(tmp_path, asked, reason):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         asha = await players.person()
         with refused(reason):
             await asha.sit(**asked)
@@ -48,7 +55,7 @@ async def test_a_seat_that_cannot_be_had_is_refused_with_the_reason(tmp_path, as
 
 @simulated
 async def test_giving_up_on_a_match_withdraws_the_ticket(tmp_path):
-    async with hall(tmp_path, settings={}) as (_, players):
+    async with virtual_stack(tmp_path, settings={}) as (_, players):
         asha = await players.person()
         with pytest.raises(TimeoutError):
             await asyncio.wait_for(asha.sit(game="rummy"), 1)
@@ -60,7 +67,7 @@ async def test_giving_up_on_a_match_withdraws_the_ticket(tmp_path):
 
 @simulated
 async def test_a_player_can_sit_again_the_moment_they_have_left(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         asha = await players.person()
         seatings = set()
         for _ in range(3):
@@ -75,7 +82,7 @@ async def test_a_player_can_sit_again_the_moment_they_have_left(tmp_path):
 
 @simulated
 async def test_a_refused_move_leaves_the_turn_open_and_a_late_one_is_stale(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         table = await (await players.person()).sit(room="trail-arcade")
         turn = await next_turn(table)
         with refused("ILLEGAL_MOVE", "Cell 48"):
@@ -90,7 +97,7 @@ async def test_a_refused_move_leaves_the_turn_open_and_a_late_one_is_stale(tmp_p
 
 @simulated
 async def test_a_turn_counts_down_by_the_servers_clock(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         table = await (await players.person()).sit(room="trail-timed")
         turn = await next_turn(table)
         await asyncio.sleep(20)
@@ -99,7 +106,7 @@ async def test_a_turn_counts_down_by_the_servers_clock(tmp_path):
 
 @simulated
 async def test_top_ups_and_items_show_at_the_table(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         asha = await players.person()
         rummy = await asha.sit(room="rummy-novice", buy_in=5_000)
         run = await asha.sit(room="trail-arcade")
@@ -110,14 +117,14 @@ async def test_top_ups_and_items_show_at_the_table(tmp_path):
         redraw = trail.Command(redraw=trail.Redraw())
         with refused("INSUFFICIENT_FUNDS"):
             await run.use_item(redraw)
-        await stock_up(asha, "redraw")
+        await ensure_item(asha, "redraw")
         await run.use_item(redraw)
         assert run.game_view.items_used == 1
 
 
 @simulated
 async def test_a_password_opens_the_same_account_and_a_client_keeps_to_one(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         asha, laptop = await players.person(), players.client()
         await asha.accounts.add_password(AddPasswordRequest(login_name="asha", password="x" * 9))
 
@@ -128,7 +135,7 @@ async def test_a_password_opens_the_same_account_and_a_client_keeps_to_one(tmp_p
 
 @simulated
 async def test_a_closed_client_does_not_pretend_to_have_left(tmp_path):
-    async with hall(tmp_path) as (_, players):
+    async with virtual_stack(tmp_path) as (_, players):
         asha = await players.person()
         table = await asha.sit(room="rummy-novice")
         await asha.close()
@@ -140,12 +147,12 @@ async def test_a_closed_client_does_not_pretend_to_have_left(tmp_path):
 
 @simulated
 async def test_a_move_that_may_have_landed_stays_uncertain_when_the_client_closes(tmp_path):
-    async with hall(tmp_path) as (stack, players):
-        line = Line(stack.channel())
-        asha = await players.person(channel=line)
+    async with virtual_stack(tmp_path) as (stack, players):
+        faulty = FaultyChannel(stack.channel())
+        asha = await players.person(channel=faulty)
         table = await asha.sit(room="trail-arcade")
         turn = await next_turn(table)
-        line.silent = True
+        faulty.silent = True
         playing = asyncio.create_task(turn.play(turn.legal_moves[0]))
         await asyncio.sleep(1)
         await asha.close()
@@ -155,7 +162,7 @@ async def test_a_move_that_may_have_landed_stays_uncertain_when_the_client_close
 
 @simulated
 async def test_services_that_disagree_on_the_stacks_credential_sign_nobody_out(tmp_path):
-    async with hall(tmp_path) as (stack, players):
+    async with virtual_stack(tmp_path) as (stack, players):
         asha = await players.person(patience_s=1)
         (tmp_path / "secrets" / "stack-credential").unlink()
         await stack.restart("wallet")

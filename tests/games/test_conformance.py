@@ -10,16 +10,16 @@ from cardhall.games.interface import ALL_OPEN, SPECTATOR
 from cardhall.games.registry import game_names
 from cardhall.refusals import Reason, Refused
 from tests.games.hands import Hand
-from tests.games.profiles import ALL, PROFILES
-from tests.games.stories import (
+from tests.games.playthroughs import (
     STEPS_MAX,
     any_command,
     fork,
+    play_through,
     refolded,
     relabelled,
-    tell,
     viewers,
 )
+from tests.games.profiles import ALL, PROFILES
 
 HANDS = 24
 NAMES = ["Ann", "波", "Cy", "दीपा", "Eve"]
@@ -36,18 +36,22 @@ def game(profile):
 
 
 @pytest.fixture(scope="module")
-def stories(profile):
-    told = [tell(profile, seed) for seed in range(HANDS)]
+def playthroughs(profile):
+    played = [play_through(profile, seed) for seed in range(HANDS)]
     if profile.odd_strategy:
-        told.append(tell(profile._replace(strategy=profile.odd_strategy), HANDS, mischiefs=[0]))
-    return told
+        played.append(
+            play_through(
+                profile._replace(strategy=profile.odd_strategy), HANDS, disruption_rates=[0]
+            )
+        )
+    return played
 
 
-def some_moments(stories, count):
+def some_moments(playthroughs, count):
     """The start and end of each hand, and `count` moments between."""
     random = Random(0)
-    for story in stories:
-        first, *middle, last = story.moments
+    for playthrough in playthroughs:
+        first, *middle, last = playthrough.moments
         yield from map(fork, [first, *random.sample(middle, min(count, len(middle))), last])
 
 
@@ -87,31 +91,33 @@ def test_the_default_settings_are_accepted_and_a_negative_figure_is_named(game):
             game.check_settings(settings)
 
 
-def test_replaying_the_stored_events_gives_the_live_state(game, stories):
-    for hand in some_moments(stories, 2):
+def test_replaying_the_stored_events_gives_the_live_state(game, playthroughs):
+    for hand in some_moments(playthroughs, 2):
         stored = [game.event_type.FromString(event.SerializeToString()) for event in hand.events]
         assert refolded(hand, stored).state == hand.state
 
 
-def test_each_decision_comes_out_the_same_when_it_is_made_again(game, stories):
-    for seed, story in enumerate(stories):
-        dealt = Hand(game, seed, settings=story.end.settings, seats=len(story.end.seats))
-        assert dealt.events == story.steps[0].before.events
-        for step, after in zip(story.steps, story.moments[1:], strict=True):
+def test_each_decision_comes_out_the_same_when_it_is_made_again(game, playthroughs):
+    for seed, playthrough in enumerate(playthroughs):
+        dealt = Hand(
+            game, seed, settings=playthrough.end.settings, seats=len(playthrough.end.seats)
+        )
+        assert dealt.events == playthrough.steps[0].before.events
+        for step, after in zip(playthrough.steps, playthrough.moments[1:], strict=True):
             hand = fork(step.before)
             assert step.act(hand) == step.events
             assert hand.state == after.state
 
 
-def test_after_every_event_each_card_is_in_exactly_one_place(profile, stories):
-    for story in stories:
-        for count, state in enumerate(states(story.end), start=1):
+def test_after_every_event_each_card_is_in_exactly_one_place(profile, playthroughs):
+    for playthrough in playthroughs:
+        for count, state in enumerate(states(playthrough.end), start=1):
             found = Counter(card for cards, _ in profile.places(state) for card in cards)
-            assert found == Counter(profile.pack(story.end.events[:count]))
+            assert found == Counter(profile.pack(playthrough.end.events[:count]))
 
 
-def test_every_listed_move_is_accepted(stories):
-    for hand in some_moments(stories, 4):
+def test_every_listed_move_is_accepted(playthroughs):
+    for hand in some_moments(playthroughs, 4):
         for seat in hand.seats:
             moves = hand.legal_moves(seat)
             assert len({move.SerializeToString() for move in moves}) == len(moves)
@@ -120,9 +126,9 @@ def test_every_listed_move_is_accepted(stories):
                 assert [move for move in moves if refusal(hand, seat, move)] == []
 
 
-def test_every_other_command_is_refused_with_a_reason_and_a_sentence(profile, game, stories):
+def test_every_other_command_is_refused_with_a_reason_and_a_sentence(profile, game, playthroughs):
     random = Random(1)
-    for hand in some_moments(stories, 4):
+    for hand in some_moments(playthroughs, 4):
         for seat in hand.seats:
             moves = hand.legal_moves(seat)
             others = [any_command(hand, seat, random) for _ in range(6)]
@@ -139,8 +145,8 @@ def test_every_other_command_is_refused_with_a_reason_and_a_sentence(profile, ga
                     assert not hand.decide(seat, command), f"{command} is accepted but not listed"
 
 
-def test_a_seat_has_a_prompt_exactly_when_it_has_a_move_that_answers_one(game, stories):
-    for hand in some_moments(stories, 10):
+def test_a_seat_has_a_prompt_exactly_when_it_has_a_move_that_answers_one(game, playthroughs):
+    for hand in some_moments(playthroughs, 10):
         for seat in hand.seats:
             answers = any(map(game.answers_prompt, hand.legal_moves(seat)))
             assert answers == (hand.prompt(seat) is not None)
@@ -148,10 +154,12 @@ def test_a_seat_has_a_prompt_exactly_when_it_has_a_move_that_answers_one(game, s
                 assert game.deadline(hand.state).at_ms <= deadline_ms
 
 
-def test_an_answered_prompts_number_never_comes_back(game, stories):
-    for story in stories:
+def test_an_answered_prompts_number_never_comes_back(game, playthroughs):
+    for playthrough in playthroughs:
         closed = set()
-        for step, (before, after) in zip(story.steps, pairwise(story.moments), strict=True):
+        for step, (before, after) in zip(
+            playthrough.steps, pairwise(playthrough.moments), strict=True
+        ):
             was, now = (
                 {(seat, hand.prompt(seat).number) for seat in hand.seats if hand.prompt(seat)}
                 for hand in (before, after)
@@ -163,7 +171,9 @@ def test_an_answered_prompts_number_never_comes_back(game, stories):
             assert not now & closed
 
 
-def test_exchanging_cards_that_a_viewer_never_saw_changes_nothing_for_them(profile, game, stories):
+def test_exchanging_cards_that_a_viewer_never_saw_changes_nothing_for_them(
+    profile, game, playthroughs
+):
     def seen_by(viewer, hand, commands):
         seen = [game.view(hand.state, viewer), [game.redact(one, viewer) for one in hand.events]]
         if (seat := viewer.seat) is not None:
@@ -173,7 +183,7 @@ def test_exchanging_cards_that_a_viewer_never_saw_changes_nothing_for_them(profi
 
     random = Random(2)
     twins_that_differ = 0
-    for hand in some_moments(stories, 2):
+    for hand in some_moments(playthroughs, 2):
         history = [place for state in states(hand) for place in profile.places(state)]
         for viewer in viewers(hand):
             known = {card for cards, who in history if who in (ALL, viewer.seat) for card in cards}
@@ -187,28 +197,32 @@ def test_exchanging_cards_that_a_viewer_never_saw_changes_nothing_for_them(profi
     assert (twins_that_differ > 0) == profile.has_secrets
 
 
-def test_the_open_replay_hides_no_event(game, stories):
-    for story in stories:
-        assert [game.redact(event, ALL_OPEN) for event in story.end.events] == story.end.events
+def test_the_open_replay_hides_no_event(game, playthroughs):
+    for playthrough in playthroughs:
+        assert [
+            game.redact(event, ALL_OPEN) for event in playthrough.end.events
+        ] == playthrough.end.events
 
 
-def test_an_event_that_spectators_see_whole_goes_to_every_seat_as_it_is(game, stories):
-    for story in stories:
-        for event in story.end.events:
+def test_an_event_that_spectators_see_whole_goes_to_every_seat_as_it_is(game, playthroughs):
+    for playthrough in playthroughs:
+        for event in playthrough.end.events:
             if game.redact(event, SPECTATOR) == event:
-                assert all(game.redact(event, viewer) is event for viewer in viewers(story.end))
+                assert all(
+                    game.redact(event, viewer) is event for viewer in viewers(playthrough.end)
+                )
 
 
-def test_an_abandoned_hand_ends_by_deadlines_alone(game, stories):
-    for hand in some_moments(stories, 2):
+def test_an_abandoned_hand_ends_by_deadlines_alone(game, playthroughs):
+    for hand in some_moments(playthroughs, 2):
         abandon(hand)
         assert game.deadline(hand.state) is None
         assert not any(hand.prompt(seat) or hand.legal_moves(seat) for seat in hand.seats)
 
 
-def test_players_may_leave_at_any_point_and_twice(stories):
+def test_players_may_leave_at_any_point_and_twice(playthroughs):
     random = Random(3)
-    for hand in some_moments(stories, 3):
+    for hand in some_moments(playthroughs, 3):
         result = hand.result
         for seat in random.sample(hand.seats, random.randint(1, len(hand.seats))):
             hand.leave(seat)
@@ -217,8 +231,8 @@ def test_players_may_leave_at_any_point_and_twice(stories):
         assert result in (None, hand.result)
 
 
-def test_after_an_outage_open_prompts_have_time_again(game, stories):
-    for hand in some_moments(stories, 3):
+def test_after_an_outage_open_prompts_have_time_again(game, playthroughs):
+    for hand in some_moments(playthroughs, 3):
         before = fork(hand)
         hand.now_ms += 3_600_000
         hand.resume()
@@ -231,43 +245,45 @@ def test_after_an_outage_open_prompts_have_time_again(game, stories):
         abandon(hand)
 
 
-def test_results_balance(game, stories):
-    for story in stories:
-        outcomes, rake = story.end.result
-        assert len(outcomes) == len(story.end.seats)
+def test_results_balance(game, playthroughs):
+    for playthrough in playthroughs:
+        outcomes, rake = playthrough.end.result
+        assert len(outcomes) == len(playthrough.end.seats)
         assert rake >= 0
         assert sum(outcome.chips for outcome in outcomes) + rake == 0
         for outcome in outcomes:
-            assert outcome.chips >= -game.seating(story.end.settings).stack_min
+            assert outcome.chips >= -game.seating(playthrough.end.settings).stack_min
             assert outcome.place == 1 + sum(other.place < outcome.place for other in outcomes)
             assert outcome.place == 1 or not outcome.won
-        for hand in story.moments:
+        for hand in playthrough.moments:
             for seat, chips in game.released(hand.state).items():
                 assert outcomes[seat].chips == -chips
 
 
-def test_a_deals_samples_are_possible_under_odds_that_never_change(game, stories):
+def test_a_deals_samples_are_possible_under_odds_that_never_change(game, playthroughs):
     odds = {}
-    for story in stories:
-        samples = game.samples(story.steps[0].before.events)
+    for playthrough in playthroughs:
+        samples = game.samples(playthrough.steps[0].before.events)
         assert samples
         for sample in samples:
             assert sample.odds[sample.outcome] > 0
             assert odds.setdefault(sample.name, sample.odds) == sample.odds
 
 
-def test_every_viewers_events_and_views_can_be_put_into_words(game, stories):
-    for story in stories:
-        names = NAMES[: len(story.end.seats)]
-        for viewer in [*viewers(story.end), ALL_OPEN]:
-            for event in story.end.events:
+def test_every_viewers_events_and_views_can_be_put_into_words(game, playthroughs):
+    for playthrough in playthroughs:
+        names = NAMES[: len(playthrough.end.seats)]
+        for viewer in [*viewers(playthrough.end), ALL_OPEN]:
+            for event in playthrough.end.events:
                 if (shown := game.redact(event, viewer)) is not None:
                     assert len(game.describe(shown, names).splitlines()) == 1
-            for hand in some_moments([story], 4):
+            for hand in some_moments([playthrough], 4):
                 picture = game.picture(game.view(hand.state, viewer), names)
                 assert all(name in picture for name in names)
 
 
-def test_these_hands_hold_every_kind_of_event(game, stories):
-    kinds = {event.WhichOneof("kind") for story in stories for event in story.end.events}
+def test_these_hands_hold_every_kind_of_event(game, playthroughs):
+    kinds = {
+        event.WhichOneof("kind") for playthrough in playthroughs for event in playthrough.end.events
+    }
     assert kinds == {field.name for field in game.event_type.DESCRIPTOR.oneofs[0].fields}

@@ -5,7 +5,7 @@ import pytest
 from cardhall.api.thirty.v1 import thirty_pb2 as pb
 from cardhall.games.interface import ALL_OPEN, SPECTATOR, Outcome, Viewer
 from cardhall.games.thirty.game import ThirtyPoint
-from cardhall.games.thirty.state import Held, Seat, State, in_pack_order
+from cardhall.games.thirty.state import HeldCard, Seat, State, in_pack_order
 from cardhall.refusals import Reason, Refused
 from tests.games.hands import START_MS, Hand, kinds, refusal_of
 
@@ -34,7 +34,7 @@ def seat(hand="", hidden="AS AH AC", scored="", revealed=""):
     return Seat(
         hidden=tuple(hidden.split()),
         revealed=frozenset(revealed.split()),
-        hand=in_pack_order(Held(card, int(turn or 0)) for card, _, turn in cards),
+        hand=in_pack_order(HeldCard(card, int(turn or 0)) for card, _, turn in cards),
         scored=tuple(scored.split()),
     )
 

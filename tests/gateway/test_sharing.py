@@ -13,7 +13,7 @@ from cardhall.gateway.sharing.share_cache import WAITING_MAX, ShareCache
 from cardhall.gateway.sharing.share_page import Caption
 from cardhall.gateway.sharing.share_preview import draw_preview, legible
 from cardhall.table.handlers import history
-from tests.client.lines import lay
+from tests.client.helpers import lay
 from tests.gateway.doors import open_doors
 from tests.gateway.harness import Caller, Twin, nobody, real, staff, virtual
 from tests.support.players import Players

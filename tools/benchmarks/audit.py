@@ -42,7 +42,7 @@ START_MS = 1_800_000_000_000
 WORLD = World()
 
 
-class Scribe:
+class LogWriter:
     """Plays a table's hands with the table service's own code, but with no service."""
 
     def __init__(self, game_name: str, keyring: Keyring, batch: Batch, random: Random) -> None:
@@ -109,22 +109,22 @@ async def play(data: Path, game: str, hands: int) -> None:
     stretch_ids = StretchIds()
     await stretch_ids.pass_stored(db)
     while (played := await db.fetch_value("SELECT count(*) FROM hands")) < hands:
-        scribe = Scribe(game, keyring, Batch(fact_heads, stretch_ids), Random(played))
+        writer = LogWriter(game, keyring, Batch(fact_heads, stretch_ids), Random(played))
         for _ in range(HANDS_PER_TABLE):
-            scribe.play_hand()
+            writer.play_hand()
         async with db.transaction() as tx:
-            await scribe.batch.write(tx)
+            await writer.batch.write(tx)
     await db.close()
 
 
-def play_apart(data: Path, game: str, hands: int) -> None:
+def play_in_subprocess(data: Path, game: str, hands: int) -> None:
     """In a process of its own, since a child's peak memory starts at its parent's."""
     player = get_context("fork").Process(target=lambda: asyncio.run(play(data, game, hands)))
     player.start()
     player.join()
 
 
-class Run(NamedTuple):
+class Measurement(NamedTuple):
     events: int
     cpu_s: float
     wall_s: float
@@ -132,7 +132,7 @@ class Run(NamedTuple):
     peak_mb: float
 
 
-def verify(data: Path, hands: int, *options: str) -> Run:
+def verify(data: Path, hands: int, *options: str) -> Measurement:
     command = [sys.executable, "-m", "cardhall.cli", "audit", "verify", "--json", "--data", data]
     began = time.perf_counter()
     with subprocess.Popen(
@@ -144,12 +144,12 @@ def verify(data: Path, hands: int, *options: str) -> Run:
     assert (report["verified"], report["failures"]) == (hands, [])
     peak_mb = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
     cpu_s = usage.ru_utime + usage.ru_stime
-    return Run(report["events"], cpu_s, time.perf_counter() - began, peak_mb)
+    return Measurement(report["events"], cpu_s, time.perf_counter() - began, peak_mb)
 
 
 def measure(folder: Path) -> bool:
     runs = {}
-    play_apart(folder / "empty", "rummy", 0)
+    play_in_subprocess(folder / "empty", "rummy", 0)
     start_up = verify(folder / "empty", 0)
     print("game     hands  processes     events  per CPU s    per s  cores busy  peak MB")
     for game, hands, options in [
@@ -159,7 +159,7 @@ def measure(folder: Path) -> bool:
         ("rummy", 10_000, []),
     ]:
         data = folder / f"{game}-{hands}"
-        play_apart(data, game, hands)
+        play_in_subprocess(data, game, hands)
         run = verify(data, hands, *options)
         run = run._replace(cpu_s=run.cpu_s - start_up.cpu_s, wall_s=run.wall_s - start_up.wall_s)
         runs[game, hands, bool(options)] = run

@@ -97,7 +97,7 @@ async def time_reads(env: Env, random: Random) -> dict[str, Times]:
     return clocks
 
 
-class Facts:
+class FakeTableService:
     """Stands where the table service would, with one shard."""
 
     def __init__(self) -> None:
@@ -125,7 +125,7 @@ class Facts:
         return fact
 
 
-async def cpu_ms_per_hand(env: Env, facts: Facts, random: Random) -> float:
+async def cpu_ms_per_hand(env: Env, facts: FakeTableService, random: Random) -> float:
     """Two-player hands arrive one by one, in the room with the large board."""
     started = time.process_time()
     for _ in range(HANDS_PER_S * PLAY_S):
@@ -154,7 +154,7 @@ def report(title: str, times_ms: Times) -> bool:
 
 
 async def measure(data: Path, database_url: str) -> bool:
-    random, facts = Random(1), Facts()
+    random, facts = Random(1), FakeTableService()
     settings = {"leaderboard": {"database_url": database_url}}
     stack = InProcessStack(data, World(), services=["leaderboard"], settings=settings)
     tables = stack.nodes[stack.address_of("table")] = Node(Context())

@@ -17,9 +17,9 @@ from cardhall.games.cards import RANKS
 from cardhall.games.chance import Chance
 from cardhall.games.interface import Context, Viewer
 from cardhall.games.rummy.game import Rummy
-from cardhall.games.rummy.hints import best_discard
 from cardhall.games.rummy.melds import DECK, HAND_SIZE
-from cardhall.games.rummy.solver import best_arrangement
+from cardhall.games.rummy.solver.hints import best_discard
+from cardhall.games.rummy.solver.search import best_arrangement
 from cardhall.games.rummy.state import State, after
 
 DEALS = 5_000
@@ -31,7 +31,7 @@ VIEWERS = (Viewer(0), Viewer(1))
 CONTEXT = Context(now_ms=1_800_000_000_000, chance=Chance(b"benchmark"))
 
 
-class Move(NamedTuple):
+class RecordedMove(NamedTuple):
     state: State
     seat: int
     command: Command
@@ -42,7 +42,7 @@ def random_deals(size: int) -> list[tuple[tuple[str, ...], str]]:
     return [(tuple(random.sample(DECK, size)), random.choice(RANKS)) for _ in range(DEALS)]
 
 
-def played_moves() -> list[Move]:
+def played_moves() -> list[RecordedMove]:
     """The draws and discards of two `strong` bots, whose hands are often close to a win."""
     moves, random = [], Random(0)
     for hand in range(HANDS):
@@ -54,7 +54,7 @@ def played_moves() -> list[Move]:
             command = play_strong(view, RUMMY.legal_moves(state, seat), random)
             if command.HasField("declare"):
                 break
-            moves.append(Move(state, seat, command))
+            moves.append(RecordedMove(state, seat, command))
             state = after(state, RUMMY.decide(state, seat, command, CONTEXT))
     return moves
 
@@ -77,7 +77,7 @@ def move_with_views(state: State, seat: int, command: Command) -> None:
         RUMMY.view(state, viewer)
 
 
-def empty_caches_of_hands() -> None:
+def clear_lru_caches() -> None:
     """Otherwise a move that was played before would find its answers waiting."""
     for name, module in sys.modules.items():
         if name.startswith("cardhall.games.rummy."):
@@ -87,7 +87,7 @@ def empty_caches_of_hands() -> None:
 
 
 def timed_us(work: Callable[..., object], cases: Iterable[tuple[Any, ...]]) -> list[float]:
-    empty_caches_of_hands()
+    clear_lru_caches()
     times_us = []
     for case in cases:
         start_ns = thread_time_ns()

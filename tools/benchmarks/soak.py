@@ -29,7 +29,7 @@ VANISHING_SHARE = 0.1
 SAMPLES = 10
 
 
-async def come_and_go(gateway: str, random: Random, counts: Counter[str]) -> None:
+async def run_sessions(gateway: str, random: Random, counts: Counter[str]) -> None:
     while True:
         await asyncio.sleep(random.uniform(1, 10))
         async with connect(gateway, receipts=False) as client:
@@ -39,7 +39,7 @@ async def come_and_go(gateway: str, random: Random, counts: Counter[str]) -> Non
             until_s = time.monotonic() + stay_s
             with suppress(TimeoutError):
                 async with asyncio.timeout(stay_s if random.random() < VANISHING_SHARE else None):
-                    await bot.frequent(
+                    await bot.play_in_room(
                         random.choice(ROOMS),
                         lambda view, until_s=until_s: time.monotonic() < until_s,
                     )
@@ -70,17 +70,19 @@ async def soak(data: Path, minutes: float, players: int) -> bool:
         local_stack(data, settings={"gateway": LOAD_TEST_LIMITS}) as stack,
         asyncio.TaskGroup() as group,
     ):
-        visitors = [
-            group.create_task(come_and_go(stack.gateway, Random(seed), counts))
+        tasks = [
+            group.create_task(run_sessions(stack.gateway, Random(seed), counts))
             for seed in range(players)
         ]
         await sample(stack, minutes, counts)
-        for visitor in visitors:
-            visitor.cancel()
-    async with open_archive(data) as archive:
-        report, books = await verify_all(archive), await reconcile(archive)
-    print(f"{report.verified} of {report.hands} hands verified; balanced: {books.balanced}")
-    return books.balanced and not report.failures
+        for task in tasks:
+            task.cancel()
+    async with open_archive(data) as source:
+        report, reconciliation = await verify_all(source), await reconcile(source)
+    print(
+        f"{report.verified} of {report.hands} hands verified; balanced: {reconciliation.balanced}"
+    )
+    return reconciliation.balanced and not report.failures
 
 
 if __name__ == "__main__":

@@ -41,20 +41,20 @@ async def play(data: Path, room: str, players: int, hands: int) -> int:
         dealt.add(view.hand.id)
         return len(dealt - {""}) < hands
 
-    async def guest(number: int) -> int:
+    async def run_bot(number: int) -> int:
         async with Client(stack.channel(), world, receipts=False) as client:
             await client.sign_in(f"Bot {number}", bot=True)
             bot = Bot(client, Random(number))
-            await bot.frequent(room, stay)
+            await bot.play_in_room(room, stay)
             return bot.moves
 
     async with VirtualStack(data, world, settings={"gateway": LOAD_TEST_LIMITS}) as stack:
-        moves = await asyncio.gather(*map(guest, range(players)))
+        moves = await asyncio.gather(*map(run_bot, range(players)))
         await asyncio.sleep(10)  # for the last facts
     return sum(moves)
 
 
-def ask(data: Path, service: str, sql: str) -> int:
+def query(data: Path, service: str, sql: str) -> int:
     with closing(sqlite3.connect(sqlite_path(data, service))) as db:
         return db.execute(sql).fetchone()[0]
 
@@ -77,10 +77,10 @@ def measure(postgres: Postgres, room: str, players: int, hands: int) -> list[int
         moves = run_virtually(play(data, room, players, hands))
         pages = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
         return [
-            ask(data, "table", "SELECT count(*) FROM hands"),
+            query(data, "table", "SELECT count(*) FROM hands"),
             moves,
-            ask(data, "table", "SELECT coalesce(sum(length(body)), 0) FROM records"),
-            sum(ask(data, service, pages) for service in SERVICES),
+            query(data, "table", "SELECT coalesce(sum(length(body)), 0) FROM records"),
+            sum(query(data, service, pages) for service in SERVICES),
             asyncio.run(size_in_postgres(data, postgres.new_database())),
         ]
 

@@ -9,7 +9,7 @@ class Unreadable(Exception):
     """A file is not what it was given as, so nothing in it could be checked."""
 
 
-class Fault(Exception):
+class CheckFailed(Exception):
     """Ends the check of a record. Whoever catches it knows the place."""
 
     def __init__(self, problem: str, expected: str = "", found: str = "", event: int = 0) -> None:
@@ -33,7 +33,7 @@ class Failure:
     file: str = ""
 
     @classmethod
-    def of(cls, fault: Fault, hand_id: str, table_id: str, sequence: int) -> "Failure":
+    def of(cls, fault: CheckFailed, hand_id: str, table_id: str, sequence: int) -> "Failure":
         return cls(
             fault.problem, hand_id, table_id, sequence, fault.event, fault.expected, fault.found
         )

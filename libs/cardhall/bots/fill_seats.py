@@ -24,10 +24,10 @@ WAIT_MS = 2_000
 
 _POLL_S = 1
 _PATIENCE_S = 10
-_GOODBYE_TIMEOUT_S = 1
+_LEAVE_TIMEOUT_S = 1
 
 
-async def keep_company(
+async def fill_seats(
     channel: rpc.Channel,
     world: World,
     *,
@@ -36,10 +36,10 @@ async def keep_company(
     pause_s: tuple[float, float] | None = HUMAN_PAUSE_S,
 ) -> None:
     """Runs until it is cancelled, through any outage."""
-    await _Company(channel, world, bots_max, wait_ms, pause_s).run()
+    await _SeatFiller(channel, world, bots_max, wait_ms, pause_s).run()
 
 
-class _Company:
+class _SeatFiller:
     def __init__(
         self,
         channel: rpc.Channel,
@@ -55,47 +55,47 @@ class _Company:
         self._pause_s = pause_s
         self._nicknames = cycle(NICKNAMES)
         #: Accounts between tables. They hold no stream, and are used before any new one is made.
-        self._resting: list[str] = []
+        self._idle_refresh_tokens: list[str] = []
         self._busy = 0
-        self._on_the_way: Counter[str] = Counter()
+        self._joining: Counter[str] = Counter()
 
     async def run(self) -> None:
-        scout: Client | None = None
-        async with asyncio.TaskGroup() as visits:
+        lobby_client: Client | None = None
+        async with asyncio.TaskGroup() as tasks:
             while True:
                 try:
-                    scout = scout or await self._sign_in()
-                    found = await scout.lobby.list_vacancies(ListVacanciesRequest())
+                    lobby_client = lobby_client or await self._sign_in()
+                    found = await lobby_client.lobby.list_vacancies(ListVacanciesRequest())
                 except Refused as refused:
                     log.warning("bots cannot see the lobby", why=refused.message)
-                    scout = scout if refused.uncertain else None
+                    lobby_client = lobby_client if refused.uncertain else None
                 else:
                     for vacancy in found.vacancies:
                         for _ in range(self._wanted_at(vacancy)):
                             self._busy += 1
-                            self._on_the_way[vacancy.table_id] += 1
-                            visits.create_task(self._visit(vacancy.table_id))
+                            self._joining[vacancy.table_id] += 1
+                            tasks.create_task(self._fill_seat(vacancy.table_id))
                 await asyncio.sleep(_POLL_S)
 
     def _wanted_at(self, vacancy: Vacancy) -> int:
-        if vacancy.waited_ms < self._wait_ms or self._on_the_way[vacancy.table_id]:
+        if vacancy.waited_ms < self._wait_ms or self._joining[vacancy.table_id]:
             return 0
         return min(vacancy.missing, self._bots_max - self._busy)
 
     async def _sign_in(self) -> Client:
         client = Client(self._channel, self._world, receipts=False, patience_s=_PATIENCE_S)
-        if self._resting:
-            await client.resume(self._resting.pop())
+        if self._idle_refresh_tokens:
+            await client.resume(self._idle_refresh_tokens.pop())
         else:
             await client.sign_in(next(self._nicknames), bot=True)
         return client
 
-    async def _visit(self, table_id: str) -> None:
+    async def _fill_seat(self, table_id: str) -> None:
         try:
-            client, table = await self._arrive(table_id)
+            client, table = await self._join(table_id)
             async with client:
                 await self._play(client, table)
-            self._resting.append(client.session.refresh_token)
+            self._idle_refresh_tokens.append(client.session.refresh_token)
         except Refused as refused:
             log.info("a bot gave up a table", table_id=table_id, why=refused.message)
         except Exception:  # one table's trouble must not send the other bots home
@@ -103,7 +103,7 @@ class _Company:
         finally:
             self._busy -= 1
 
-    async def _arrive(self, table_id: str) -> tuple[Client, Table]:
+    async def _join(self, table_id: str) -> tuple[Client, Table]:
         client = None
         try:
             client = await self._sign_in()
@@ -112,10 +112,10 @@ class _Company:
             if client:
                 await client.close()
                 if isinstance(error, Refused) and not error.uncertain:
-                    self._resting.insert(0, client.session.refresh_token)
+                    self._idle_refresh_tokens.insert(0, client.session.refresh_token)
             raise
         finally:
-            self._on_the_way -= Counter([table_id])
+            self._joining -= Counter([table_id])
 
     async def _play(self, client: Client, table: Table) -> None:
         bot = Bot(client, Random(self._world.random_bytes(16)), pause_s=self._pause_s)
@@ -124,7 +124,7 @@ class _Company:
         finally:
             # If the bots are being stopped, nobody should wait for their clocks to run out.
             with suppress(Refused, TimeoutError):
-                async with asyncio.timeout(_GOODBYE_TIMEOUT_S):
+                async with asyncio.timeout(_LEAVE_TIMEOUT_S):
                     await table.leave()
 
 

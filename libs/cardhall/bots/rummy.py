@@ -7,11 +7,11 @@ from cardhall.api.rummy.v1.rummy_pb2 import PHASE_DRAW, PHASE_SHOWDOWN, Command,
 from cardhall.bots.strategy import Strategy
 from cardhall.games.cards import NUMBER
 from cardhall.games.rummy.arranging import without
-from cardhall.games.rummy.distance import outlook
-from cardhall.games.rummy.hints import best_discard
 from cardhall.games.rummy.melds import JOKERS, VALUES
-from cardhall.games.rummy.prompts import DECLARE, DISCARD, DRAW_DISCARD, DRAW_STOCK, DROP
-from cardhall.games.rummy.solver import lowest_points, winning_discards
+from cardhall.games.rummy.moves import DECLARE, DISCARD, DRAW_DISCARD, DRAW_STOCK, DROP
+from cardhall.games.rummy.solver.distance import outlook
+from cardhall.games.rummy.solver.hints import best_discard
+from cardhall.games.rummy.solver.search import lowest_points, winning_discards
 
 # Against `greedy`, deals that are this poor and have no joker lose about 28 points on average.
 _POOR_DISTANCE = 4

@@ -16,7 +16,7 @@ _RUMMY = Rummy()
 _Z_95 = NormalDist().inv_cdf(0.975)
 
 
-class Standing(NamedTuple):
+class DuelResult(NamedTuple):
     """How the first of two bots did."""
 
     hands: int
@@ -50,9 +50,9 @@ def duel(first: Strategy, second: Strategy, hands: int, seed: int) -> Iterator[O
         yield result.outcomes[seat]
 
 
-def standing(outcomes: Sequence[Outcome]) -> Standing:
+def summarise(outcomes: Sequence[Outcome]) -> DuelResult:
     hands, wins = len(outcomes), sum(outcome.won for outcome in outcomes)
-    return Standing(
+    return DuelResult(
         hands,
         wins,
         wins / hands,

@@ -7,10 +7,10 @@ from importlib import import_module
 from random import Random
 
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SETTLED, TableView
-from cardhall.bots.shopping import item_move, stock_up
+from cardhall.bots.items import ensure_item, item_move
 from cardhall.bots.strategy import Strategy
 from cardhall.client import Client, Reason, Refused, Table, Turn
-from cardhall.client.retries import will_pass
+from cardhall.client.retries import is_transient
 from cardhall.games.registry import find_game
 
 #: Asked at every change of the table. Once it says no, the hand in play is the bot's last.
@@ -69,9 +69,9 @@ class Bot:
                 dealt_in, latest_hand_id = dealt_in + 1, hand.id
             return dealt_in < hands
 
-        await self.frequent(room, wants_more)
+        await self.play_in_room(room, wants_more)
 
-    async def frequent(self, room: str, stay: Stay) -> None:
+    async def play_in_room(self, room: str, stay: Stay) -> None:
         """Plays in a room for as long as `stay` says, whatever outages come between."""
         while stay(TableView()):
             await self.play(await self._get_seat(room), stay)
@@ -99,7 +99,7 @@ class Bot:
                 if turn := table.turn:
                     await self._move(turn, strategy)
             except Refused as refused:
-                if not (will_pass(refused) or refused.reason in _TOO_LATE):
+                if not (is_transient(refused) or refused.reason in _TOO_LATE):
                     raise
 
     async def _get_seat(self, room: str) -> Table:
@@ -114,7 +114,7 @@ class Bot:
             except Refused as refused:
                 may_sit_already = True
                 seat_unsure = (Reason.REASON_ALREADY_SEATED, Reason.REASON_TABLE_FULL, *_TOO_LATE)
-                if not (will_pass(refused) or refused.reason in seat_unsure):
+                if not (is_transient(refused) or refused.reason in seat_unsure):
                     raise
             await asyncio.sleep(_RETRY_S)
 
@@ -129,7 +129,7 @@ class Bot:
         move = item_move(turn.view)
         if move and (item := find_game(table.view.info.game).item_for(move)):
             with suppress(Refused):  # the run goes on without it
-                await stock_up(self.client, item)
+                await ensure_item(self.client, item)
                 await table.use_item(move)
                 self.items_used += 1
 

@@ -15,7 +15,7 @@ _GROWTH_PER_POINT = 1.12
 # What reaching the target is worth, against 1 for coming as close as can be.
 _WIN = 3.0
 # An opponent's gain hurts less than one's own helps: there are two of them.
-_SPITE = 0.4
+_OPPONENT_WEIGHT = 0.4
 # How often a played card is thought to be answered.
 _ANSWER_CHANCE = 0.6
 
@@ -96,7 +96,7 @@ class _Odds:
             hidden = [NUMBER[other] for other in self._unseen if suit_of(other) == suit.suit]
             totals = [suit.known_points + extra for extra in ([0] if suit.hidden_card else hidden)]
             gain = fmean(self._standing(at + NUMBER[card]) - self._standing(at) for at in totals)
-            self._gains[seat, card] = gain if seat == self._me else -_SPITE * gain
+            self._gains[seat, card] = gain if seat == self._me else -_OPPONENT_WEIGHT * gain
         return self._gains[seat, card]
 
     def _standing(self, points: int) -> float:

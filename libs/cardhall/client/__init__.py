@@ -14,7 +14,7 @@ receipts   what the player sent and saw, kept for an audit
 
 from cardhall.client.client import Client, connect
 from cardhall.client.dialling import dial
-from cardhall.client.seat import Acknowledgement
+from cardhall.client.follower import Acknowledgement
 from cardhall.client.table import Table, Turn
 from cardhall.refusals import Reason, Refused
 

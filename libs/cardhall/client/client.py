@@ -22,10 +22,10 @@ from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.api.wallet.v1.store_rpc import StoreClient
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
 from cardhall.client.dialling import dial
+from cardhall.client.follower import Acknowledgement, TableFollower
 from cardhall.client.receipts import Receipts
-from cardhall.client.retries import ATTEMPT_TIMEOUT_S, Patience
-from cardhall.client.seat import Acknowledgement, Seat
-from cardhall.client.session import SignedChannel, Tokens
+from cardhall.client.retries import ATTEMPT_TIMEOUT_S, RetryPolicy
+from cardhall.client.session import AuthenticatedChannel, Tokens
 from cardhall.client.stream import PlayStream
 from cardhall.client.table import Table
 from cardhall.client.tickets import Tickets
@@ -53,16 +53,18 @@ class Client:
     ) -> None:
         """Several clients may share a channel. `connect` describes the options."""
         self._world = world = world or World()
-        self._patience = Patience(world, patience_s)
+        self._retries = RetryPolicy(world, patience_s)
         self._tokens = Tokens(channel, token)
-        self._stream = PlayStream(channel, self._tokens, self._patience, world)
+        self._stream = PlayStream(channel, self._tokens, self._retries, world)
         folder = receipts if isinstance(receipts, Path) else None
         self._receipts = Receipts(folder) if receipts else None
         self._on_acknowledged = on_acknowledged
 
         #: Adds the token and a missing request id to a call, and retries it. Any generated
         #: client can be put on it, such as an operator's.
-        self.channel: rpc.Channel = SignedChannel(channel, self._tokens, self._patience, world)
+        self.channel: rpc.Channel = AuthenticatedChannel(
+            channel, self._tokens, self._retries, world
+        )
         self.accounts = AccountClient(self.channel)
         self.players = PlayerClient(self.channel)
         self.lobby = LobbyClient(self.channel)
@@ -181,7 +183,7 @@ class Client:
         return fetched
 
     async def _follow(self, table_id: str, invitation_code: str, *, seated: bool) -> Table:
-        seat = Seat(
+        follower = TableFollower(
             table_id,
             self.player.id,
             self._stream,
@@ -190,16 +192,16 @@ class Client:
             self._on_acknowledged,
             was_seated=seated,
         )
-        self._stream.follow(table_id, seat)
-        self._tickets.remember(seat)
+        self._stream.follow(table_id, follower)
+        self._tickets.remember(follower)
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(max(self._patience.seconds, ATTEMPT_TIMEOUT_S)):
-                    await seat.until(lambda: seat.latest.HasField("view"))
-                    return Table(seat, self.match, invitation_code)
+                async with asyncio.timeout(max(self._retries.seconds, ATTEMPT_TIMEOUT_S)):
+                    await follower.until(lambda: follower.latest.HasField("view"))
+                    return Table(follower, self.match, invitation_code)
             raise rpc.unavailable("the table")
         except BaseException:
-            seat.end()
+            follower.end()
             raise
 
 

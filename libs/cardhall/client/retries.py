@@ -15,7 +15,7 @@ _FIRST_WAIT_S = 0.05
 _LONGEST_WAIT_S = 2.0
 
 
-def will_pass(refused: Refused) -> bool:
+def is_transient(refused: Refused) -> bool:
     """Whether the same request may well succeed a little later."""
     return refused.uncertain or refused.reason in (
         Reason.REASON_RATE_LIMITED,
@@ -40,7 +40,7 @@ class Backoff:
         return wait_s + refused.retry_after_ms / 1000
 
 
-class Patience:
+class RetryPolicy:
     def __init__(self, world: World, patience_s: float) -> None:
         self._world = world
         self.seconds = patience_s
@@ -53,7 +53,7 @@ class Patience:
         """Repeats an attempt that is safe to repeat. No new one starts after the time is up."""
         clock = asyncio.get_running_loop().time
         give_up_at, backoff = clock() + self.seconds, Backoff(self._world)
-        doubt: Refused | None = None
+        uncertain: Refused | None = None
         while True:
             try:
                 async with asyncio.timeout(ATTEMPT_TIMEOUT_S):
@@ -61,12 +61,12 @@ class Patience:
             except TimeoutError:
                 refused = unavailable("the server")
             except Refused as error:
-                if not will_pass(error):
+                if not is_transient(error):
                     raise
                 refused = error
             # A later "too many requests" does not say that an earlier attempt had no effect.
-            doubt = refused if refused.uncertain else doubt
+            uncertain = refused if refused.uncertain else uncertain
             wait_s = backoff.next_wait_s(refused)
             if clock() + wait_s >= give_up_at:
-                raise doubt or refused
+                raise uncertain or refused
             await pause(wait_s)

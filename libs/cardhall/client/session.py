@@ -10,7 +10,7 @@ from typing import Any
 from cardhall.api.common.v1.common_pb2 import ACCESS_ANYONE
 from cardhall.api.gateway.v1.account_pb2 import RefreshRequest, Session
 from cardhall.api.gateway.v1.account_rpc import AccountClient
-from cardhall.client.retries import Patience, will_pass
+from cardhall.client.retries import RetryPolicy, is_transient
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.world import World
@@ -44,7 +44,7 @@ class Tokens:
             try:
                 await self._refresh(self.session.access_token)
             except Refused as refused:
-                if not will_pass(refused):  # otherwise the old token may do for a while yet
+                if not is_transient(refused):  # otherwise the old token may do for a while yet
                     raise
         return self.session.access_token
 
@@ -62,22 +62,22 @@ class Tokens:
                 self.adopt((await self._accounts.refresh(request)).session)
 
 
-class SignedChannel:
+class AuthenticatedChannel:
     """Adds the token and any missing request id to each call, and retries it."""
 
     def __init__(
-        self, channel: rpc.Channel, tokens: Tokens, patience: Patience, world: World
+        self, channel: rpc.Channel, tokens: Tokens, retries: RetryPolicy, world: World
     ) -> None:
         self._channel = channel
         self._tokens = tokens
-        self._patience = patience
+        self._retries = retries
         self._world = world
 
     async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
         if getattr(request, "request_id", None) == "":
             request = copy(request)
             request.request_id = self._world.new_id("r")
-        return await self._patience.retry(lambda: self._attempt(method, request, metadata))
+        return await self._retries.retry(lambda: self._attempt(method, request, metadata))
 
     async def stream(
         self, method: rpc.Method, request: Any, metadata: rpc.Metadata

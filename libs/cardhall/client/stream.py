@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from cardhall.api.gateway.v1.play_pb2 import PlayRequest
 from cardhall.api.gateway.v1.play_rpc import PlayClient
 from cardhall.api.table.v1.play_pb2 import Answer, Command, Frame, Update, Watch
-from cardhall.client.retries import ATTEMPT_TIMEOUT_S, Backoff, Patience, will_pass
+from cardhall.client.retries import ATTEMPT_TIMEOUT_S, Backoff, RetryPolicy, is_transient
 from cardhall.client.session import Tokens, bearer
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
@@ -20,7 +20,7 @@ _SILENCE_MAX_S = 35
 _RENEWAL_RETRY_S = 1
 
 
-class Follower(Protocol):
+class UpdateListener(Protocol):
     """Where one table's updates go."""
 
     cursor: str
@@ -35,17 +35,17 @@ class Follower(Protocol):
 
 class PlayStream:
     def __init__(
-        self, channel: rpc.Channel, tokens: Tokens, patience: Patience, world: World
+        self, channel: rpc.Channel, tokens: Tokens, retries: RetryPolicy, world: World
     ) -> None:
         self._play = PlayClient(channel)
         self._tokens = tokens
-        self._patience = patience
+        self._retries = retries
         self._world = world
-        self._followers: dict[str, Follower] = {}
+        self._listeners: dict[str, UpdateListener] = {}
         self._watch_backoff = Backoff(world)
         self._answers: dict[str, asyncio.Future[Answer | Refused]] = {}
         #: What the present connection has yet to send. None while there is no connection.
-        self._outbox: asyncio.Queue[PlayRequest | None] | None = None
+        self._send_queue: asyncio.Queue[PlayRequest | None] | None = None
         self._resumed = asyncio.Event()
         self._running = False
         self._tasks: dict[asyncio.Task[None], None] = {}
@@ -54,17 +54,17 @@ class PlayStream:
     def server_time_ms(self) -> int:
         return self._world.now_ms() + self._server_ahead_ms
 
-    def follow(self, table_id: str, follower: Follower) -> None:
-        if earlier := self._followers.get(table_id):
+    def follow(self, table_id: str, listener: UpdateListener) -> None:
+        if earlier := self._listeners.get(table_id):
             earlier.end()
-        self._followers[table_id] = follower
-        self._watch(table_id, follower)
+        self._listeners[table_id] = listener
+        self._watch(table_id, listener)
         if not self._running:
             self._running = True
             self.spawn(self._stay_connected())
 
     def unfollow(self, table_id: str) -> None:
-        del self._followers[table_id]
+        del self._listeners[table_id]
         self._put(PlayRequest(unwatch=table_id))
 
     async def send(self, command: Command) -> Answer:
@@ -72,7 +72,7 @@ class PlayStream:
         if not self._running:
             message = "The client is no longer connected to this table. Call rejoin."
             raise Refused(Reason.REASON_INVALID_REQUEST, message)
-        answer = await self._patience.retry(lambda: self._send_once(command), self._pause)
+        answer = await self._retries.retry(lambda: self._send_once(command), self._pause)
         if answer is None:
             raise rpc.unavailable("the server")
         return answer
@@ -80,7 +80,7 @@ class PlayStream:
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks[task] = None
-        task.add_done_callback(self._reap)
+        task.add_done_callback(self._on_task_done)
 
     async def close(self) -> None:
         self._end_all(None)
@@ -100,7 +100,7 @@ class PlayStream:
         """None once the stream has ended for good, when an earlier attempt may have landed."""
         if not self._running:
             return None
-        if self._outbox is None:
+        if self._send_queue is None:
             raise rpc.unavailable("the server")
         pending = self._answers[command.request_id] = asyncio.Future[Answer | Refused]()
         try:
@@ -110,7 +110,9 @@ class PlayStream:
             del self._answers[command.request_id]
         if isinstance(answer, Refused):
             raise answer
-        if answer.HasField("refusal") and will_pass(refused := Refused.from_proto(answer.refusal)):
+        if answer.HasField("refusal") and is_transient(
+            refused := Refused.from_proto(answer.refusal)
+        ):
             raise refused
         return answer
 
@@ -123,7 +125,7 @@ class PlayStream:
                 except TimeoutError:
                     pass
                 except Refused as refused:
-                    if not will_pass(refused):
+                    if not is_transient(refused):
                         raise
                     await asyncio.sleep(refused.retry_after_ms / 1000)
                 await asyncio.sleep(backoff.next_wait_s(rpc.unavailable("the server")))
@@ -134,23 +136,23 @@ class PlayStream:
         async with asyncio.timeout(ATTEMPT_TIMEOUT_S):
             token = await self._tokens.current()
         try:
-            await self._converse(token, backoff)
+            await self._run_stream(token, backoff)
         except Refused as refused:
             async with asyncio.timeout(ATTEMPT_TIMEOUT_S):
                 latest = self._tokens.session.access_token
                 if not await self._tokens.replace_if_expired(latest, refused):
                     raise
 
-    async def _converse(self, token: str, backoff: Backoff) -> None:
+    async def _run_stream(self, token: str, backoff: Backoff) -> None:
         clock = asyncio.get_running_loop().time
-        outbox = self._outbox = asyncio.Queue()
-        for table_id, follower in self._followers.items():
-            self._watch(table_id, follower)
+        send_queue = self._send_queue = asyncio.Queue()
+        for table_id, listener in self._listeners.items():
+            self._watch(table_id, listener)
         renewal = asyncio.create_task(self._renew(token))
         try:
             async with (
                 asyncio.timeout(ATTEMPT_TIMEOUT_S) as silence,
-                aclosing(self._play.play(_drain(outbox), bearer(token))) as responses,
+                aclosing(self._play.play(_drain(send_queue), bearer(token))) as responses,
             ):
                 async for response in responses:
                     silence.reschedule(clock() + _SILENCE_MAX_S)
@@ -159,12 +161,12 @@ class PlayStream:
                     self._take(response.frame)
         finally:
             renewal.cancel()
-            outbox.put_nowait(None)
-            self._outbox = None
-            for follower in self._followers.values():
-                follower.fall_behind()
+            send_queue.put_nowait(None)
+            self._send_queue = None
+            for listener in self._listeners.values():
+                listener.fall_behind()
             for request_id in self._answers:
-                self._settle(request_id, rpc.unavailable("the server"))
+                self._resolve(request_id, rpc.unavailable("the server"))
 
     async def _renew(self, token: str) -> None:
         """Sends each new token down the stream. If there is none, the gateway ends the stream."""
@@ -172,7 +174,7 @@ class PlayStream:
         while self._tokens.refresh_at_s < math.inf:
             await asyncio.sleep(max(self._tokens.refresh_at_s - clock(), _RENEWAL_RETRY_S))
             try:
-                newest = await self._patience.retry(self._tokens.current)
+                newest = await self._retries.retry(self._tokens.current)
             except Refused:
                 return
             if newest != token:
@@ -182,52 +184,52 @@ class PlayStream:
         if frame.server_time_ms:
             self._server_ahead_ms = frame.server_time_ms - self._world.now_ms()
         for update in frame.updates:
-            if follower := self._followers.get(update.table_id):
+            if listener := self._listeners.get(update.table_id):
                 self._watch_backoff.reset()
-                follower.take(update)
+                listener.take(update)
                 if update.events and update.events[0].HasField("resumed"):
                     self._resumed.set()
                     self._resumed.clear()
         for answer in frame.answers:
-            self._settle(answer.request_id, answer)
+            self._resolve(answer.request_id, answer)
         for ended in frame.ended:
-            if follower := self._followers.get(ended.table_id):
+            if listener := self._listeners.get(ended.table_id):
                 refused = Refused.from_proto(ended.refusal)
-                if will_pass(refused):
-                    follower.fall_behind()
-                    self.spawn(self._watch_later(ended.table_id, follower, refused))
+                if is_transient(refused):
+                    listener.fall_behind()
+                    self.spawn(self._watch_later(ended.table_id, listener, refused))
                 else:
-                    follower.end(refused)
+                    listener.end(refused)
 
-    async def _watch_later(self, table_id: str, follower: Follower, refused: Refused) -> None:
-        outbox = self._outbox
+    async def _watch_later(self, table_id: str, listener: UpdateListener, refused: Refused) -> None:
+        send_queue = self._send_queue
         await asyncio.sleep(self._watch_backoff.next_wait_s(refused))
         # A new connection has watched already, and a second watch would repeat updates.
-        if self._outbox is outbox and self._followers.get(table_id) is follower:
-            self._watch(table_id, follower)
+        if self._send_queue is send_queue and self._listeners.get(table_id) is listener:
+            self._watch(table_id, listener)
 
-    def _watch(self, table_id: str, follower: Follower) -> None:
-        self._put(PlayRequest(watch=Watch(table_id=table_id, cursor=follower.cursor)))
+    def _watch(self, table_id: str, listener: UpdateListener) -> None:
+        self._put(PlayRequest(watch=Watch(table_id=table_id, cursor=listener.cursor)))
 
     def _put(self, request: PlayRequest) -> None:
-        if self._outbox is not None:
-            self._outbox.put_nowait(request)
+        if self._send_queue is not None:
+            self._send_queue.put_nowait(request)
 
-    def _settle(self, request_id: str, outcome: Answer | Refused) -> None:
+    def _resolve(self, request_id: str, outcome: Answer | Refused) -> None:
         if (pending := self._answers.get(request_id)) and not pending.done():
             pending.set_result(outcome)
 
-    def _reap(self, task: asyncio.Task[None]) -> None:
+    def _on_task_done(self, task: asyncio.Task[None]) -> None:
         """A failure in the background is raised to whoever reads the tables."""
         del self._tasks[task]
         if not task.cancelled() and isinstance(error := task.exception(), Exception):
             self._end_all(error)
 
     def _end_all(self, error: Exception | None) -> None:
-        for follower in list(self._followers.values()):
-            follower.end(error)
+        for listener in list(self._listeners.values()):
+            listener.end(error)
 
 
-async def _drain(outbox: asyncio.Queue[PlayRequest | None]) -> AsyncIterator[PlayRequest]:
-    while (request := await outbox.get()) is not None:
+async def _drain(send_queue: asyncio.Queue[PlayRequest | None]) -> AsyncIterator[PlayRequest]:
+    while (request := await send_queue.get()) is not None:
         yield request

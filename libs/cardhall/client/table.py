@@ -12,8 +12,8 @@ from cardhall.api.matchmaking.v1.match_pb2 import TopUpRequest, UseItemRequest
 from cardhall.api.matchmaking.v1.match_rpc import MatchClient
 from cardhall.api.table.v1 import play_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import Left, Seating
+from cardhall.client.follower import TableFollower
 from cardhall.client.retries import ATTEMPT_TIMEOUT_S
-from cardhall.client.seat import Seat
 from cardhall.eventlog.packing import pack, unpack
 from cardhall.games.interface import AnyGame
 from cardhall.games.registry import find_game
@@ -30,34 +30,34 @@ class Turn:
     #: The game's own Command messages.
     legal_moves: list[Any]
     _deadline_ms: int = field(repr=False)
-    _seat: Seat = field(repr=False)
+    _follower: TableFollower = field(repr=False)
 
     @property
     def time_left_s(self) -> float | None:
         """Until the table answers for the player, by the server's clock. None if it never will."""
         if not self._deadline_ms:
             return None
-        return max(self._deadline_ms - self._seat.stream.server_time_ms(), 0) / 1000
+        return max(self._deadline_ms - self._follower.stream.server_time_ms(), 0) / 1000
 
     async def play(self, move: Message) -> None:
         """Returns once the move is on disk. If the turn is over, it is REASON_STALE_PROMPT."""
-        await self._seat.send(pb.Command(move=_move(self.prompt_id, move)))
+        await self._follower.send(pb.Command(move=_move(self.prompt_id, move)))
 
 
 class Table:
     """It follows the table until the player has left it, the table closes, or `stop_watching`."""
 
-    def __init__(self, seat: Seat, match: MatchClient, invitation_code: str) -> None:
-        self.id = seat.table_id
+    def __init__(self, follower: TableFollower, match: MatchClient, invitation_code: str) -> None:
+        self.id = follower.table_id
         #: With which others join, if the table is private.
         self.invitation_code = invitation_code
-        self._seat = seat
+        self._follower = follower
         self._match = match
 
     @property
     def view(self) -> pb.TableView:
         """The table as last heard of, however many updates are still unread."""
-        return self._seat.latest.view
+        return self._follower.latest.view
 
     @property
     def game_view(self) -> Any:
@@ -68,49 +68,49 @@ class Table:
     @property
     def seating(self) -> Seating | None:
         """The player's chair and stack. None for a spectator, and after leaving."""
-        mine = (each for each in self.view.seatings if each.player.id == self._seat.player_id)
+        mine = (each for each in self.view.seatings if each.player.id == self._follower.player_id)
         return next(mine, None)
 
     @property
     def left(self) -> Left | None:
         """How the seating ended. On LEAVE_REASON_REGROUPED, sit down in the room again."""
-        return self._seat.left
+        return self._follower.left
 
     @property
     def turn(self) -> Turn | None:
         """The open question, if the table is waiting for this player's move."""
-        prompt = self._seat.latest.prompt
-        if not self._seat.up_to_date or prompt.kind != pb.PROMPT_KIND_MOVE:
+        prompt = self._follower.latest.prompt
+        if not self._follower.up_to_date or prompt.kind != pb.PROMPT_KIND_MOVE:
             return None
         command_type = self._game.command_type
         moves = [unpack(move, command_type) for move in prompt.legal_moves]
-        return Turn(prompt.id, self.game_view, moves, prompt.deadline_ms, self._seat)
+        return Turn(prompt.id, self.game_view, moves, prompt.deadline_ms, self._follower)
 
     async def updates(self) -> AsyncIterator[pb.Update]:
         """Each update once and in order, across reconnects. It is meant for one reader."""
-        while await self._seat.until(lambda: self._seat.unread):
-            yield self._seat.unread.popleft()
+        while await self._follower.until(lambda: self._follower.unread):
+            yield self._follower.unread.popleft()
 
     async def turns(self) -> AsyncIterator[Turn]:
         """Each turn of the player's, and the same again if it is still open after a change."""
         seen = None
-        while await self._seat.until(lambda: self._seat.latest is not seen):  # noqa: B023
-            seen = self._seat.latest
+        while await self._follower.until(lambda: self._follower.latest is not seen):  # noqa: B023
+            seen = self._follower.latest
             if turn := self.turn:
                 yield turn
 
     async def play(self, move: Message) -> None:
         """Makes a move that needs no turn, such as arranging cards or pausing."""
-        await self._seat.send(pb.Command(move=_move(self._prompt_id(), move)))
+        await self._follower.send(pb.Command(move=_move(self._prompt_id(), move)))
 
     async def use_item(self, move: Message) -> None:
         """Makes a move that costs an item. A refused one costs nothing."""
-        used = self._seat.items_used
+        used = self._follower.items_used
         request = UseItemRequest(table_id=self.id, move=_move(self._prompt_id(), move))
         await self._match.use_item(request)
         with suppress(TimeoutError):  # the effect comes by the stream, which may be behind
             async with asyncio.timeout(ATTEMPT_TIMEOUT_S):
-                await self._seat.until(lambda: self._seat.items_used > used)
+                await self._follower.until(lambda: self._follower.items_used > used)
 
     async def top_up(self, chips: int) -> None:
         await self._match.top_up(TopUpRequest(table_id=self.id, chips=chips))
@@ -119,23 +119,23 @@ class Table:
         """Gives up the seat. In mid-hand that forfeits the hand, unless it is `after_hand`."""
         if self.seating:
             try:
-                await self._seat.send(pb.Command(leave=pb.Leave(after_hand=after_hand)))
+                await self._follower.send(pb.Command(leave=pb.Leave(after_hand=after_hand)))
             except Refused as refused:
                 if refused.reason not in (Reason.REASON_NOT_SEATED, Reason.REASON_TABLE_CLOSED):
                     raise
 
     def stop_watching(self) -> None:
         """A player keeps their seat, and the table moves for them when their time runs out."""
-        self._seat.end()
+        self._follower.end()
 
     @property
     def _game(self) -> AnyGame:
         return find_game(self.view.info.game)
 
     def _prompt_id(self) -> str:
-        if not self._seat.latest.prompt.id:
+        if not self._follower.latest.prompt.id:
             raise Refused(Reason.REASON_NOT_SEATED, "You are not in a hand. Wait for the deal.")
-        return self._seat.latest.prompt.id
+        return self._follower.latest.prompt.id
 
 
 def _move(prompt_id: str, command: Message) -> pb.Move:

@@ -8,12 +8,12 @@ from cardhall.api.matchmaking.v1 import match_pb2 as pb
 from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
 from cardhall.api.matchmaking.v1.lobby_rpc import LobbyClient
 from cardhall.api.matchmaking.v1.match_rpc import MatchClient
-from cardhall.client.seat import Seat
+from cardhall.client.follower import TableFollower
 from cardhall.refusals import Reason, Refused
 
 _LONG_POLL_MS = 4_000
 _WITHDRAW_TIMEOUT_S = 2
-_SEATS_REMEMBERED_MAX = 8
+_RECENT_FOLLOWERS_MAX = 8
 _LAG_POLL_S = 0.05
 
 
@@ -22,10 +22,10 @@ class Tickets:
         self._match = match
         self._lobby = lobby
         self._patience_s = patience_s
-        self._recent_seats: deque[Seat] = deque(maxlen=_SEATS_REMEMBERED_MAX)
+        self._recent_followers: deque[TableFollower] = deque(maxlen=_RECENT_FOLLOWERS_MAX)
 
-    def remember(self, seat: Seat) -> None:
-        self._recent_seats.append(seat)
+    def remember(self, follower: TableFollower) -> None:
+        self._recent_followers.append(follower)
 
     async def get_seat(self, request: pb.CreateTicketRequest) -> pb.Ticket:
         ticket = await self._create(request)
@@ -51,12 +51,12 @@ class Tickets:
         except Refused as refused:
             if refused.reason != Reason.REASON_ALREADY_SEATED:
                 raise
-        await self._let_the_lobby_catch_up()
+        await self._wait_for_lobby()
         return (await self._match.create_ticket(request)).ticket
 
-    async def _let_the_lobby_catch_up(self) -> None:
+    async def _wait_for_lobby(self) -> None:
         """It hears of a leaving a moment after the player does."""
-        has_left = {seat.table_id: seat.stood_up for seat in self._recent_seats}
+        has_left = {each.table_id: each.stood_up for each in self._recent_followers}
         wait_s = _LAG_POLL_S
         with suppress(TimeoutError):
             async with asyncio.timeout(self._patience_s):

@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from cardhall.bots.rummy import STRATEGIES, play_greedy, play_strong, play_strong_or_drop
-from cardhall.bots.rummy_arena import duel, standing
+from cardhall.bots.rummy_arena import duel, summarise
 from cardhall.games.interface import Outcome
 from tests.games.hands import kinds
 from tests.games.rummy.tables import DROP, NEARLY, PILE, POOR, STOCK, WINNING, Table, discard
@@ -60,5 +60,5 @@ def test_swapping_seats_gives_a_bot_half_the_hands_against_itself():
 
 
 def test_the_interval_is_wilsons():
-    result = standing([Outcome(1, won=hand < 81, score=0) for hand in range(263)])
+    result = summarise([Outcome(1, won=hand < 81, score=0) for hand in range(263)])
     assert result.ci95 == pytest.approx((0.2553, 0.3662), abs=1e-4)

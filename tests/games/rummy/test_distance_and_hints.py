@@ -1,10 +1,10 @@
 from collections import Counter
 
 from cardhall.games.rummy.arranging import without
-from cardhall.games.rummy.distance import outlook, outlooks_after_discard
-from cardhall.games.rummy.hints import best_discard
 from cardhall.games.rummy.melds import COPIES, JOKERS
-from cardhall.games.rummy.solver import lowest_points, winning_discards
+from cardhall.games.rummy.solver.distance import outlook, outlooks_after_discard
+from cardhall.games.rummy.solver.hints import best_discard
+from cardhall.games.rummy.solver.search import lowest_points, winning_discards
 from tests.games.rummy import reference
 from tests.games.rummy.tables import WINNING, cards
 

@@ -6,7 +6,7 @@ import pytest
 
 from cardhall.games.rummy.arranging import same_cards, without
 from cardhall.games.rummy.scoring import score, wins
-from cardhall.games.rummy.solver import best_arrangement, lowest_points, winning_discards
+from cardhall.games.rummy.solver.search import best_arrangement, lowest_points, winning_discards
 from tests.games.rummy import reference
 from tests.games.rummy.tables import cards, groups
 

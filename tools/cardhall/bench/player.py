@@ -20,7 +20,7 @@ from cardhall.bench.tally import Tally
 from cardhall.bench.wire import Wire
 from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment
 from cardhall.games.rummy.melds import HAND_SIZE
-from cardhall.games.rummy.prompts import DECLARE, DISCARD, DRAW_STOCK, HINT
+from cardhall.games.rummy.moves import DECLARE, DISCARD, DRAW_STOCK, HINT
 from cardhall.refusals import Reason
 from cardhall.runtime.settings import split_address
 

@@ -11,7 +11,7 @@ from typing import Self
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_PLAYING
 from cardhall.bots.runner import Bot, Stay
 from cardhall.client import Client, Refused, Table
-from cardhall.client.seat import Acknowledgement
+from cardhall.client.follower import Acknowledgement
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime import rpc
 
@@ -134,7 +134,7 @@ class Crowd:
         random = Random()
         while not self._closing:
             until_s = time.monotonic() + random.uniform(3, 12)
-            await guest.frequent(room, self._stay_until(until_s))
+            await guest.play_in_room(room, self._stay_until(until_s))
 
     def _stay_until(self, until_s: float) -> Stay:
         return lambda view: not self._closing and time.monotonic() < until_s

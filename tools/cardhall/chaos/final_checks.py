@@ -16,7 +16,7 @@ from cardhall.audit.data_source import DataSource
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.client import Client
-from cardhall.client.seat import Acknowledgement
+from cardhall.client.follower import Acknowledgement
 
 _CATCH_UP_S = 30
 _LOOK_S = 0.2

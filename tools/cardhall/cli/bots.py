@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cardhall.bots.fill_seats import BOTS_MAX, WAIT_MS, keep_company
+from cardhall.bots.fill_seats import BOTS_MAX, WAIT_MS, fill_seats
 from cardhall.bots.runner import HUMAN_PAUSE_S
 from cardhall.cli.common.options import CaFileOption, TlsOption
 from cardhall.cli.common.output import new_app
@@ -39,9 +39,7 @@ def bots(
             await check_reachable(channel, gateway)
             print(f"ready: bots join players at {gateway}", flush=True)
             pause_s = HUMAN_PAUSE_S if pauses else None
-            await keep_company(
-                channel, World(), bots_max=bots_max, wait_ms=wait_ms, pause_s=pause_s
-            )
+            await fill_seats(channel, World(), bots_max=bots_max, wait_ms=wait_ms, pause_s=pause_s)
 
     with suppress(asyncio.CancelledError):
         asyncio.run(run())

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cardhall.bots.fill_seats import keep_company
+from cardhall.bots.fill_seats import fill_seats
 from cardhall.cli.common.options import DEFAULT_DATA, ConfigOption, DataOption
 from cardhall.cli.common.output import CommandError, new_app
 from cardhall.runtime.process.host import run_until_signal
@@ -77,6 +77,6 @@ def _say_ready(stack: LocalStack, asked_for_embedded: bool) -> None:
 async def _bring_bots(gateway: str) -> None:
     channel = GrpcChannel(gateway)
     try:
-        await keep_company(channel, World())
+        await fill_seats(channel, World())
     finally:
         await channel.close()

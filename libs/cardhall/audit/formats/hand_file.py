@@ -18,7 +18,7 @@ from cardhall.api.table.v1.history_pb2 import HandRecord
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.audit.failures import Failure, Unreadable
 from cardhall.audit.formats.json_files import read_document
-from cardhall.audit.formats.plain_json import difference, iso_time, readable
+from cardhall.audit.formats.plain_json import as_plain_json, difference, iso_time
 from cardhall.eventlog.chain import BrokenLog, parse
 from cardhall.eventlog.fairness import key_id
 
@@ -37,7 +37,7 @@ def lines_of(hand: HandRecord) -> Iterator[str]:
         yield f' "{key}": {json.dumps(value)},\n'
     yield ' "records": ['
     for at, record in enumerate(records):
-        shown = readable(record)
+        shown = as_plain_json(record)
         events = ",".join(f"\n    {json.dumps(event)}" for event in shown.pop("events", []))
         rest = f', "events": [{events}]' if events else ""
         yield f"{',' if at else ''}\n  {json.dumps(shown)[:-1]}{rest}}}"
@@ -98,7 +98,7 @@ class HandFile:
                 ) from None
         return cls(path, hand, document)
 
-    def misreading(self) -> Failure | None:
+    def first_edit(self) -> Failure | None:
         """The first place where a person would read something that the stored bytes do not say."""
         records = [record_or_blank(body) for body in self.hand.records]
         heading = _heading(self.hand, records)
@@ -106,7 +106,7 @@ class HandFile:
         rest = {k: v for k, v in self.document.items() if k not in ("records", "stored")}
         found = difference(heading, rest)
         for record, shown in zip(records, self.document["records"], strict=False):
-            if not found and (found := difference(readable(record), shown)):
+            if not found and (found := difference(as_plain_json(record), shown)):
                 event = re.match(r"events\[(\d+)\]", found.path)
                 number = int(event[1]) + 1 if event else 0
                 failure = replace(failure, sequence=record.sequence, event=number)

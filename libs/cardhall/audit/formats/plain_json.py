@@ -26,7 +26,7 @@ _NUMBERS = (
 _ABSENT, _PAST_THE_END = object(), object()
 
 
-def readable(message: Message) -> dict[str, Any]:
+def as_plain_json(message: Message) -> dict[str, Any]:
     if isinstance(message, Packed):
         return _unpacked(message)
     values = dict(message.ListFields())
@@ -58,7 +58,7 @@ def _field(field: Any, value: Any) -> Any:
 
 def _value(field: Any, value: Any) -> Any:
     if field.message_type:
-        return readable(value)
+        return as_plain_json(value)
     if field.enum_type and value in field.enum_type.values_by_number:
         return field.enum_type.values_by_number[value].name
     return value.hex() if isinstance(value, bytes) else value
@@ -71,7 +71,7 @@ def _unpacked(packed: Packed) -> dict[str, Any]:
         if name.startswith("cardhall.api.") and not name.startswith("cardhall.api.table."):
             kind = descriptor_pool.Default().FindMessageTypeByName(name)
             inner = message_factory.GetMessageClass(kind).FromString(packed.value)
-            return {"@type": name, **readable(inner)}
+            return {"@type": name, **as_plain_json(inner)}
     except (KeyError, DecodeError):
         pass
     return {"@type": name, "@bytes": packed.value.hex()}
@@ -117,14 +117,14 @@ def message_difference(expected: Message, found: Message) -> Difference | None:
     """Unlike ==, it does not mind how the messages within an Any were encoded."""
     if expected == found:
         return None
-    ours, theirs = readable(expected), readable(found)
+    ours, theirs = as_plain_json(expected), as_plain_json(found)
     if first := difference(ours, theirs):
         return first
     return None if ours == theirs else Difference("", _shown(ours), _shown(theirs))
 
 
 def brief(message: Message) -> str:
-    return _shown(readable(message))
+    return _shown(as_plain_json(message))
 
 
 def iso_time(time_ms: int) -> str:

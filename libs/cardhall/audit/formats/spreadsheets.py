@@ -48,10 +48,10 @@ def _cell(column: str, value: str | int) -> str | int:
     return value if plain else f"'{value}"
 
 
-async def hand_rows(archive: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Row]:
+async def hand_rows(source: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Row]:
     """One for each seat. A hand's rake is in its first row only, so the column can be summed."""
-    async for hands in archive.pages_of_hands(wanted):
-        names = await archive.nicknames(s.player.id for hand in hands for s in hand.settled.seats)
+    async for hands in source.pages_of_hands(wanted):
+        names = await source.nicknames(s.player.id for hand in hands for s in hand.settled.seats)
         for hand in hands:
             for seat, result in enumerate(hand.settled.seats):
                 yield {
@@ -74,12 +74,12 @@ async def hand_rows(archive: DataSource, wanted: ListHandsRequest) -> AsyncItera
                 }
 
 
-async def entry_rows(archive: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Row]:
+async def entry_rows(source: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Row]:
     """One for each entry of the transfers that fit the player, table, game and time wanted."""
     request = ledger_pb2.ListTransfersRequest(page_size=PAGE_SIZE_MAX, player_id=wanted.player_id)
-    async for page in pages(archive.ledger.list_transfers, request):
+    async for page in pages(source.ledger.list_transfers, request):
         transfers = [transfer for transfer in page.transfers if _fits(transfer, wanted)]
-        names = await archive.nicknames(e.account.player_id for t in transfers for e in t.entries)
+        names = await source.nicknames(e.account.player_id for t in transfers for e in t.entries)
         for transfer in transfers:
             for entry in transfer.entries:
                 yield {

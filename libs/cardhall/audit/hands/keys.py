@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from cardhall.api.table.v1.events_pb2 import SealKey
-from cardhall.audit.failures import Fault, Unreadable
+from cardhall.audit.failures import CheckFailed, Unreadable
 from cardhall.audit.formats.json_files import read_text
 from cardhall.eventlog.fairness import key_id
 from cardhall.refusals import quoted
@@ -19,18 +19,18 @@ _HEX_KEY = re.compile(r"\b[0-9a-fA-F]{64}\b")
 _PEM_KEY = re.compile(r"-----BEGIN PUBLIC KEY-----.*?-----END PUBLIC KEY-----", re.DOTALL)
 
 
-class Keys(NamedTuple):
+class TrustedKeys(NamedTuple):
     #: Ids are worked out from the keys, never taken on trust.
     by_id: dict[str, bytes]
     #: The auditor chose them. Otherwise they came with the records that they vouch for.
     pinned: bool
 
     @classmethod
-    def of(cls, public_keys: Iterable[bytes], *, pinned: bool) -> "Keys":
+    def of(cls, public_keys: Iterable[bytes], *, pinned: bool) -> "TrustedKeys":
         return cls({key_id(key): key for key in public_keys}, pinned)
 
     @classmethod
-    def as_claimed(cls, keys: Iterable[SealKey]) -> "Keys":
+    def as_claimed(cls, keys: Iterable[SealKey]) -> "TrustedKeys":
         return cls.of((key.public_key for key in keys), pinned=False)
 
     def check(self, what: str, signer: str, signature: bytes, statement: bytes) -> None:
@@ -38,16 +38,16 @@ class Keys(NamedTuple):
             problem = (
                 f"{what} is signed by a key that is not {'pinned' if self.pinned else 'known'}"
             )
-            raise Fault(problem, " or ".join(self.by_id) or "no key", quoted(signer))
+            raise CheckFailed(problem, " or ".join(self.by_id) or "no key", quoted(signer))
         try:
             Ed25519PublicKey.from_public_bytes(self.by_id[signer]).verify(signature, statement)
         except (InvalidSignature, ValueError):
-            raise Fault(f"the signature on {what} is false") from None
+            raise CheckFailed(f"the signature on {what} is false") from None
 
 
-def pinned_keys(given: Iterable[str]) -> Keys:
+def pinned_keys(given: Iterable[str]) -> TrustedKeys:
     """Each is a public key in hex, or a file of them: what `cardhall keys` prints, or PEM."""
-    return Keys.of((key for each in given for key in _keys_in(each)), pinned=True)
+    return TrustedKeys.of((key for each in given for key in _keys_in(each)), pinned=True)
 
 
 def _keys_in(given: str) -> list[bytes]:

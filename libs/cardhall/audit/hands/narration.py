@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from cardhall.api.table.v1.events_pb2 import Settled, TableEvent
-from cardhall.audit.hands.replay import Step
+from cardhall.audit.hands.replay import ReplayStep
 from cardhall.characters import printable
 from cardhall.games.interface import Viewer
 
@@ -12,7 +12,7 @@ class Narrator:
     def __init__(self, nicknames: Mapping[str, str]) -> None:
         self._nicknames = nicknames
 
-    def lines(self, step: Step) -> list[str]:
+    def lines(self, step: ReplayStep) -> list[str]:
         names = self.by_seat(step)
         told = [
             self._table_event(event, names)
@@ -22,13 +22,13 @@ class Narrator:
         ]
         return _lines("\n".join(filter(None, told)))
 
-    def picture(self, step: Step, viewer: Viewer) -> list[str]:
+    def picture(self, step: ReplayStep, viewer: Viewer) -> list[str]:
         game, hand = step.table.game, step.table.hand
         if hand is None or hand.play is None:
             return ["The cards are not dealt."]
         return _lines(game.picture(game.view(hand.play, viewer), self.by_seat(step)))
 
-    def by_seat(self, step: Step) -> list[str]:
+    def by_seat(self, step: ReplayStep) -> list[str]:
         """Players who share a nickname are told apart by their seats."""
         assert step.table.hand is not None
         names = [self._name(player_id) for player_id in step.table.hand.seats]

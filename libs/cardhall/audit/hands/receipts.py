@@ -17,10 +17,10 @@ from google.protobuf.message import Message
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, Command, Update
 from cardhall.api.table.v1.receipt_pb2 import Receipt
-from cardhall.audit.failures import Failure, Fault, Unreadable
+from cardhall.audit.failures import CheckFailed, Failure, Unreadable
 from cardhall.audit.formats.json_files import read_document
 from cardhall.audit.formats.plain_json import Difference, brief, message_difference
-from cardhall.audit.hands.redecide import Ruling
+from cardhall.audit.hands.redecide import VerifiedRecord
 from cardhall.eventlog import updates
 from cardhall.eventlog.decisions import decide
 from cardhall.eventlog.state import Table
@@ -29,7 +29,7 @@ from cardhall.refusals import Refused
 FORMAT, VERSION = "cardhall-receipt", 1
 
 
-class Held(NamedTuple):
+class LazyReceipt(NamedTuple):
     """A receipt that is not opened until its hand comes up, so that many take little memory."""
 
     hand_id: str
@@ -37,7 +37,7 @@ class Held(NamedTuple):
     source: Path | bytes
 
     @classmethod
-    def of(cls, given: Receipt | Path) -> "Held":
+    def of(cls, given: Receipt | Path) -> "LazyReceipt":
         if isinstance(given, Receipt):
             return cls(given.hand_id, given.HasField("seal"), given.SerializeToString())
         document = read_document(given, FORMAT, VERSION)
@@ -60,9 +60,9 @@ class Held(NamedTuple):
             raise Unreadable(f"{self.source} is not a sound receipt: {cause}") from None
 
 
-def by_hand(receipts: Iterable[Receipt | Path]) -> dict[str, list[Held]]:
-    grouped: dict[str, list[Held]] = {}
-    for held in map(Held.of, receipts):
+def by_hand(receipts: Iterable[Receipt | Path]) -> dict[str, list[LazyReceipt]]:
+    grouped: dict[str, list[LazyReceipt]] = {}
+    for held in map(LazyReceipt.of, receipts):
         grouped.setdefault(held.hand_id, []).append(held)
     return grouped
 
@@ -70,7 +70,7 @@ def by_hand(receipts: Iterable[Receipt | Path]) -> dict[str, list[Held]]:
 class ReceiptChecker:
     """Is shown each verified record of a hand, and then compares."""
 
-    def __init__(self, held: Held) -> None:
+    def __init__(self, held: LazyReceipt) -> None:
         self._file = held.file
         self._receipt = held.open()
         self._records: list[Record] = []
@@ -80,8 +80,8 @@ class ReceiptChecker:
         self._at = 0
         self._tables: list[Table] = []
 
-    def see(self, ruling: Ruling) -> None:
-        table, record, events = ruling
+    def see(self, verified: VerifiedRecord) -> None:
+        table, record, events = verified
         viewer = updates.viewer_for(table, self._receipt.player_id)
         update = Update.FromString(
             updates.heading(table, record)
@@ -93,12 +93,12 @@ class ReceiptChecker:
         self._shown.append(update)
         self._tables.append(_copy_of(table))
 
-    def testify(self) -> Failure | None:
+    def compare(self) -> Failure | None:
         try:
             self._check_opening()
             self._check_commands(self._check_updates())
             self._check_seal()
-        except Fault as fault:
+        except CheckFailed as fault:
             record = self._records[self._at]
             failure = Failure.of(fault, self._receipt.hand_id, record.table_id, record.sequence)
             return replace(failure, file=self._file)
@@ -107,7 +107,7 @@ class ReceiptChecker:
     def _check_opening(self) -> None:
         receipt, hand = self._receipt, self._shown[0].view.hand
         if not hand.HasField("my_seat"):
-            raise Fault(f"the receipt's player, {receipt.player_id}, was not dealt in")
+            raise CheckFailed(f"the receipt's player, {receipt.player_id}, was not dealt in")
         kept = copy(receipt)
         for name in ("commands", "updates", "seal"):
             kept.ClearField(name)
@@ -148,13 +148,15 @@ class ReceiptChecker:
 
     def _find(self, kept: Update, candidates: Sequence[int]) -> list[int]:
         if not candidates:
-            raise Fault("the receipt has an update that the record lacks", brief(kept), "nothing")
+            raise CheckFailed(
+                "the receipt has an update that the record lacks", brief(kept), "nothing"
+            )
         if fitting := [at for at in candidates if not _update_difference(kept, self._shown[at])]:
             self._at = fitting[0]
             return fitting
         self._at = min(candidates, key=lambda at: abs(self._shown[at].time_ms - kept.time_ms))
         path, saw, logged = _update_difference(kept, self._shown[self._at]) or ("", "", "")
-        raise Fault(f"the receipt shows another {path or 'update'}", saw, logged)
+        raise CheckFailed(f"the receipt shows another {path or 'update'}", saw, logged)
 
     def _check_commands(self, watched: set[int]) -> None:
         player_id = self._receipt.player_id
@@ -174,7 +176,7 @@ class ReceiptChecker:
                 first_sent = min(first_sent, self._at)
                 _require_same("command", command, self._records[self._at].command)
                 if refused:
-                    raise Fault("the record has a command that the receipt shows as refused")
+                    raise CheckFailed("the record has a command that the receipt shows as refused")
             elif sent.HasField("answer") and not answer.HasField("refusal"):
                 self._require_harmless(command)
         for self._at in logged.values():
@@ -183,7 +185,7 @@ class ReceiptChecker:
             early = command.HasField("leave") and self._at < first_sent
             if self._at in watched and not early and not self._receipt.truncated:
                 problem = "the record has a command that the receipt's player did not send"
-                raise Fault(problem, "nothing", brief(command))
+                raise CheckFailed(problem, "nothing", brief(command))
 
     def _require_harmless(self, command: Command) -> None:
         """Only a command that changes nothing is acknowledged and not stored."""
@@ -195,12 +197,14 @@ class ReceiptChecker:
                 if not decide(_copy_of(table), record):
                     return
         problem = "the record lacks a command that the receipt shows as acknowledged"
-        raise Fault(problem, brief(command), "nothing")
+        raise CheckFailed(problem, brief(command), "nothing")
 
 
 def _require_same(what: str, kept: Message, logged: Message) -> None:
     if found := message_difference(kept, logged):
-        raise Fault(f"the receipt shows another {what}: {found.path}", found.expected, found.found)
+        raise CheckFailed(
+            f"the receipt shows another {what}: {found.path}", found.expected, found.found
+        )
 
 
 def _after_seal(kept: Update) -> bool:

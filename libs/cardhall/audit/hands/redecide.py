@@ -11,9 +11,9 @@ from typing import NamedTuple
 from cardhall.api.table.v1.events_pb2 import HandOpened, Seal, TableEvent
 from cardhall.api.table.v1.log_pb2 import Act, Record
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED
-from cardhall.audit.failures import Failure, Fault
+from cardhall.audit.failures import CheckFailed, Failure
 from cardhall.audit.formats.plain_json import brief, message_difference
-from cardhall.audit.hands.keys import Keys
+from cardhall.audit.hands.keys import TrustedKeys
 from cardhall.eventlog import chain
 from cardhall.eventlog.chain import BrokenLog
 from cardhall.eventlog.decisions import decide
@@ -23,7 +23,7 @@ from cardhall.eventlog.state import Event, Table
 from cardhall.refusals import Refused, quoted
 
 
-class Ruling(NamedTuple):
+class VerifiedRecord(NamedTuple):
     """A record that has passed."""
 
     #: As it stands after the record. It changes with the next one.
@@ -32,10 +32,10 @@ class Ruling(NamedTuple):
     events: list[Event]
 
 
-class Referee:
+class RecordVerifier:
     """Follows consecutive records, from a table's first or a hand's first."""
 
-    def __init__(self, keys: Keys, hand_id: str = "", table_id: str = "") -> None:
+    def __init__(self, keys: TrustedKeys, hand_id: str = "", table_id: str = "") -> None:
         """The ids, where given, are those that the records must turn out to have."""
         self.hand_id = hand_id
         self.table_id = table_id
@@ -45,7 +45,7 @@ class Referee:
         self.signers: set[str] = set()
         self._keys = keys
         self._sequence = 0
-        self._past_seal = False
+        self._between_hands = False
         self._requests: set[tuple[str, str]] = set()
 
     @property
@@ -53,34 +53,34 @@ class Referee:
         hand = self.table.hand if self.table else None
         return hand is not None and hand.phase != HAND_PHASE_SEALED
 
-    def failure(self, fault: Fault) -> Failure:
+    def failure(self, fault: CheckFailed) -> Failure:
         """Places a fault at the record that was last taken up."""
-        hand_id = "" if self._past_seal else self.hand_id
+        hand_id = "" if self._between_hands else self.hand_id
         return Failure.of(fault, hand_id, self.table_id, self._sequence)
 
-    def hand(self, bodies: Sequence[bytes]) -> Iterator[Ruling]:
-        """Takes exactly one whole hand. Raises Fault."""
+    def hand(self, bodies: Sequence[bytes]) -> Iterator[VerifiedRecord]:
+        """Takes exactly one whole hand. Raises CheckFailed."""
         for at, body in enumerate(bodies):
             if at and not self.in_hand:
                 self._sequence += 1
-                raise Fault("a record follows the hand's seal")
-            ruling = self.take(body)
-            if ruling.table.hand is None:
-                raise Fault("the first record does not open a hand")
-            yield ruling
+                raise CheckFailed("a record follows the hand's seal")
+            verified = self.take(body)
+            if verified.table.hand is None:
+                raise CheckFailed("the first record does not open a hand")
+            yield verified
         if self.table is None:
-            raise Fault("the hand has no records")
+            raise CheckFailed("the hand has no records")
         self.require_seal()
 
-    def take(self, body: bytes) -> Ruling:
-        """Raises Fault, after which the table is in no state to go on."""
+    def take(self, body: bytes) -> VerifiedRecord:
+        """Raises CheckFailed, after which the table is in no state to go on."""
         self._sequence += self.table is not None
-        self._past_seal = self.table is not None and not self.in_hand
+        self._between_hands = self.table is not None and not self.in_hand
         try:
             record = chain.parse(body)
             table = self.table or self._begin(record)
         except BrokenLog as broken:
-            raise Fault(str(broken)) from None
+            raise CheckFailed(str(broken)) from None
         check_link(table, record)
         cause = record.WhichOneof("cause")
         self._check_form(table, record, cause)
@@ -90,38 +90,38 @@ class Referee:
             self._check_signatures(record)
         self.events += len(events)
         chain.move_head(table, body)
-        return Ruling(table, record, events)
+        return VerifiedRecord(table, record, events)
 
     def require_seal(self) -> None:
         if self.in_hand:
-            raise Fault("the records end here, before the hand's seal")
+            raise CheckFailed("the records end here, before the hand's seal")
 
     def _begin(self, record: Record) -> Table:
         self._sequence = record.sequence
         named = record.act.open_hand.hand_id
         if self.hand_id and named != self.hand_id:
             problem = "the first record does not open this hand"
-            raise Fault(problem, self.hand_id, quoted(named) if named else "no opening")
+            raise CheckFailed(problem, self.hand_id, quoted(named) if named else "no opening")
         if record.act.HasField("open_hand") and not named:
-            raise Fault("the hand has no id")
+            raise CheckFailed("the hand has no id")
         self.hand_id, self.table_id = named, self.table_id or record.table_id
         table = chain.table_before(record)
         if table.id != self.table_id:
-            raise Fault("the record is of another table", self.table_id, quoted(table.id))
+            raise CheckFailed("the record is of another table", self.table_id, quoted(table.id))
         if table.hands < 0 or table.sequence < 0:
-            raise Fault("hands and records are counted from 1")
+            raise CheckFailed("hands and records are counted from 1")
         self.table = table
         return table
 
     def _check_form(self, table: Table, record: Record, cause: str | None) -> None:
         """What the rules do not look at."""
         if table.hand and table.hand.phase == HAND_PHASE_SETTLED:
-            _check_bare_seal(table, record)
+            _check_seal_record(table, record)
         actor = record.actor
         if bool(actor) != (cause == "command"):
-            raise Fault("a command must name its player, and nothing else may")
+            raise CheckFailed("a command must name its player, and nothing else may")
         if record.HasField("advice") and not (table.game.advice_type and _is_move(record)):
-            raise Fault("the record holds advice, which has no place in it")
+            raise CheckFailed("the record holds advice, which has no place in it")
         if cause == "command":
             command = record.command
             self._check_request(command.table_id, actor, command.request_id)
@@ -130,11 +130,11 @@ class Referee:
 
     def _check_request(self, table_id: str, actor: str, request_id: str) -> None:
         if table_id != self.table_id:
-            raise Fault("the request was for another table", self.table_id, quoted(table_id))
+            raise CheckFailed("the request was for another table", self.table_id, quoted(table_id))
         if not request_id:
-            raise Fault("the request has no id")
+            raise CheckFailed("the request has no id")
         if (actor, request_id) in self._requests:
-            raise Fault(f"the request {quoted(request_id)} was carried out twice")
+            raise CheckFailed(f"the request {quoted(request_id)} was carried out twice")
         self._requests.add((actor, request_id))
 
     def _check_signatures(self, record: Record) -> None:
@@ -154,15 +154,17 @@ class Referee:
 
 def check_link(table: Table, record: Record) -> None:
     if record.table_id != table.id:
-        raise Fault("the record is of another table", table.id, quoted(record.table_id))
+        raise CheckFailed("the record is of another table", table.id, quoted(record.table_id))
     if record.sequence != table.sequence + 1:
         problem = "records are missing, repeated or out of order"
-        raise Fault(problem, f"record {table.sequence + 1}", f"record {record.sequence}")
+        raise CheckFailed(problem, f"record {table.sequence + 1}", f"record {record.sequence}")
     if record.previous_hash != table.head_hash:
         problem = "the chain is broken, so this record or the one before was changed"
-        raise Fault(problem, table.head_hash.hex() or "none", record.previous_hash.hex() or "none")
+        raise CheckFailed(
+            problem, table.head_hash.hex() or "none", record.previous_hash.hex() or "none"
+        )
     if record.time_ms < table.time_ms:
-        raise Fault("time runs backwards", f"at least {table.time_ms}", str(record.time_ms))
+        raise CheckFailed("time runs backwards", f"at least {table.time_ms}", str(record.time_ms))
 
 
 def _is_move(record: Record) -> bool:
@@ -173,11 +175,11 @@ def _is_move(record: Record) -> bool:
     )
 
 
-def _check_bare_seal(table: Table, record: Record) -> None:
+def _check_seal_record(table: Table, record: Record) -> None:
     """No signature covers the seal's own record, so it may hold only what follows from the rest."""
     assert table.hand is not None
     if not record.act.HasField("seal_hand"):
-        raise Fault("a settlement must be followed by its seal")
+        raise CheckFailed("a settlement must be followed by its seal")
     signed = Seal(key_id=record.act.seal_hand.key_id, signature=record.act.seal_hand.signature)
     bare = Record(
         table_id=table.id,
@@ -189,7 +191,7 @@ def _check_bare_seal(table: Table, record: Record) -> None:
     )
     if bare != record:
         path, expected, found = message_difference(bare, record) or ("unknown fields", "", "")
-        raise Fault(f"the seal's record holds something of its own: {path}", expected, found)
+        raise CheckFailed(f"the seal's record holds something of its own: {path}", expected, found)
 
 
 def _decide(table: Table, record: Record) -> list[Event]:
@@ -197,11 +199,11 @@ def _decide(table: Table, record: Record) -> list[Event]:
         events = decide(table, record)
     except Refused as refused:
         cause = getattr(record, record.WhichOneof("cause") or "act")
-        raise Fault(f"the rules refuse {brief(cause)}: {refused.message}") from None
+        raise CheckFailed(f"the rules refuse {brief(cause)}: {refused.message}") from None
     except Exception as error:
-        raise Fault(f"the rules cannot take this record ({type(error).__name__})") from None
+        raise CheckFailed(f"the rules cannot take this record ({type(error).__name__})") from None
     if not events:
-        raise Fault("the record's cause changes nothing, so it would not have been stored")
+        raise CheckFailed("the record's cause changes nothing, so it would not have been stored")
     return events
 
 
@@ -210,14 +212,16 @@ def _compare(decided: Sequence[Event], record: Record) -> None:
         if event is not None and stored is not None and _same(event, stored):
             continue
         if event is None:
-            raise Fault("the rules give no such event", "nothing", brief(stored), number)
+            raise CheckFailed("the rules give no such event", "nothing", brief(stored), number)
         expected = event
         if not isinstance(event, TableEvent):
             pack(event, (expected := TableEvent()).game)
         if stored is None:
-            raise Fault("an event is missing", brief(expected), "nothing", number)
+            raise CheckFailed("an event is missing", brief(expected), "nothing", number)
         path, ours, theirs = message_difference(expected, stored) or ("encoding", "", "")
-        raise Fault(f"the seed and the rules give another {path or 'event'}", ours, theirs, number)
+        raise CheckFailed(
+            f"the seed and the rules give another {path or 'event'}", ours, theirs, number
+        )
 
 
 def _same(event: Event, stored: TableEvent) -> bool:

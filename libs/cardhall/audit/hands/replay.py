@@ -6,9 +6,9 @@ from typing import NamedTuple
 from cardhall.api.table.v1.history_pb2 import HandRecord, Verification, Viewpoint
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.api.table.v1.play_pb2 import Update
-from cardhall.audit.failures import Fault
-from cardhall.audit.hands.keys import Keys
-from cardhall.audit.hands.redecide import Referee
+from cardhall.audit.failures import CheckFailed
+from cardhall.audit.hands.keys import TrustedKeys
+from cardhall.audit.hands.redecide import RecordVerifier
 from cardhall.audit.hands.segments import seats_without_entropy
 from cardhall.eventlog import updates
 from cardhall.eventlog.state import Event, Table
@@ -16,7 +16,7 @@ from cardhall.games.interface import Viewer
 from cardhall.refusals import Reason, Refused
 
 
-class Step(NamedTuple):
+class ReplayStep(NamedTuple):
     #: As it stands after the record. It changes with the next step.
     table: Table
     record: Record
@@ -25,32 +25,34 @@ class Step(NamedTuple):
 
 
 class Replayer:
-    def __init__(self, hand: HandRecord, viewpoint: Viewpoint, keys: Keys | None = None) -> None:
+    def __init__(
+        self, hand: HandRecord, viewpoint: Viewpoint, keys: TrustedKeys | None = None
+    ) -> None:
         seat = viewpoint.seat if viewpoint.HasField("seat") else None
         self.viewer = Viewer(seat, viewpoint.all_open)
         #: Filled in once the steps have run out.
         self.verification = Verification()
         self._hand = hand
-        self._keys = keys or Keys.as_claimed(hand.keys)
+        self._keys = keys or TrustedKeys.as_claimed(hand.keys)
 
-    def steps(self) -> Iterator[Step]:
+    def steps(self) -> Iterator[ReplayStep]:
         """They stop before a record that fails."""
-        referee, verification = Referee(self._keys, self._hand.hand_id), self.verification
+        verifier, verification = RecordVerifier(self._keys, self._hand.hand_id), self.verification
         try:
-            for table, record, events in referee.hand(self._hand.records):
+            for table, record, events in verifier.hand(self._hand.records):
                 self._require_seat(table)
                 if seen := updates.visible(table, events, self.viewer):
-                    yield Step(table, record, seen)
-        except Fault as fault:
-            verification.failure = str(referee.failure(fault))
+                    yield ReplayStep(table, record, seen)
+        except CheckFailed as fault:
+            verification.failure = str(verifier.failure(fault))
         else:
             assert table.hand is not None
             verification.verified = True
             verification.key_id = record.act.seal_hand.key_id
             verification.seats_without_entropy.extend(seats_without_entropy(table.hand))
-        verification.events = referee.events
+        verification.events = verifier.events
 
-    def show(self, step: Step, update: Update) -> None:
+    def show(self, step: ReplayStep, update: Update) -> None:
         update.MergeFromString(
             updates.heading(step.table, step.record) + updates.telling(step.seen)
         )

@@ -9,13 +9,13 @@ LISTED_MAX = 1_000
 
 
 @dataclass
-class Report:
+class VerificationReport:
     #: Finished hands that were looked at, and those of them that passed every check.
     hands: int = 0
     verified: int = 0
     events: int = 0
     voided: int = 0
-    #: Seats that had no share in a shuffle, and those of them that had committed to one.
+    #: TableStacks that had no share in a shuffle, and those of them that had committed to one.
     seats_without_entropy: int = 0
     reveals_withheld: int = 0
     #: Hands that are in play, or were when their table was set aside. Their records are closed.
@@ -32,13 +32,13 @@ class Report:
     unreadable: list[str] = field(default_factory=list)
 
     def fail(self, failure: Failure) -> None:
-        self.add(Report(failures=[failure], failure_count=1))
+        self.add(VerificationReport(failures=[failure], failure_count=1))
 
     def cannot_read(self, cause: Exception) -> None:
-        self.add(Report(unreadable=[str(cause)]))
+        self.add(VerificationReport(unreadable=[str(cause)]))
         self.fail(Failure(str(cause)))
 
-    def add(self, other: "Report") -> None:
+    def add(self, other: "VerificationReport") -> None:
         for name, value in vars(other).items():
             mine = getattr(self, name)
             if isinstance(value, list):

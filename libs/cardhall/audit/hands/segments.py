@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cardhall.api.table.v1.log_pb2 import Snapshot
-from cardhall.audit.failures import Failure, Fault, Unreadable
+from cardhall.audit.failures import CheckFailed, Failure, Unreadable
 from cardhall.audit.formats.plain_json import message_difference
-from cardhall.audit.hands.keys import Keys
-from cardhall.audit.hands.receipts import Held, ReceiptChecker
-from cardhall.audit.hands.redecide import Referee, check_link
-from cardhall.audit.hands.report import Report
+from cardhall.audit.hands.keys import TrustedKeys
+from cardhall.audit.hands.receipts import LazyReceipt, ReceiptChecker
+from cardhall.audit.hands.redecide import RecordVerifier, check_link
+from cardhall.audit.hands.report import VerificationReport
 from cardhall.eventlog.chain import BrokenLog, parse, table_before
 from cardhall.eventlog.state import Hand, Table
 
@@ -18,100 +18,105 @@ from cardhall.eventlog.state import Hand, Table
 class Segment:
     """A log from its start, or from a hand's first record, up to the next hand's first."""
 
-    keys: Keys
+    keys: TrustedKeys
     table_id: str
     #: Empty at the start of a log.
     hand_id: str = ""
-    receipts: Sequence[Held] = ()
+    receipts: Sequence[LazyReceipt] = ()
     records: list[bytes] = field(default_factory=list)
     #: The first record of the next hand, if there is one.
     following: bytes | None = None
 
-    def check(self) -> Report:
-        referee, report = Referee(self.keys, self.hand_id, self.table_id), Report()
-        witnesses = _witnesses(self.receipts, report)
+    def check(self) -> VerificationReport:
+        verifier, report = (
+            RecordVerifier(self.keys, self.hand_id, self.table_id),
+            VerificationReport(),
+        )
+        checkers = _receipt_checkers(self.receipts, report)
         report.hands = int(bool(self.hand_id))
         try:
             for body in self.records:
-                was_in_hand = referee.in_hand
-                ruling = referee.take(body)
-                if was_in_hand or referee.in_hand:
-                    for witness in witnesses:
-                        witness.see(ruling)
-                    if not referee.in_hand:
-                        _conclude(ruling.table, witnesses, report)
-            referee.require_seal()
-        except Fault as fault:
-            report.fail(referee.failure(fault))
+                was_in_hand = verifier.in_hand
+                verified = verifier.take(body)
+                if was_in_hand or verifier.in_hand:
+                    for checker in checkers:
+                        checker.see(verified)
+                    if not verifier.in_hand:
+                        _conclude(verified.table, checkers, report)
+            verifier.require_seal()
+        except CheckFailed as fault:
+            report.fail(verifier.failure(fault))
         else:
-            self._check_handover(referee.table, report)
-        report.events, report.keys = referee.events, referee.signers
+            self._check_continuity(verifier.table, report)
+        report.events, report.keys = verifier.events, verifier.signers
         return report
 
-    def _check_handover(self, table: Table | None, report: Report) -> None:
-        """The next hand must begin with the players and stacks that this stretch left."""
+    def _check_continuity(self, table: Table | None, report: VerificationReport) -> None:
+        """The next hand must begin with the players and stacks that this segment left."""
         if self.following is None or table is None:
             return
         record = parse(self.following)
         try:
             opened = table_before(record)
         except BrokenLog:
-            return  # its own stretch says so
+            return  # its own segment says so
         try:
             if opened.hands > table.hands:
                 problem = f"{opened.hands - table.hands} hand(s) before this one are missing"
-                raise Fault(problem, f"hand {table.hands + 1}", f"hand {opened.hands + 1}")
+                raise CheckFailed(problem, f"hand {table.hands + 1}", f"hand {opened.hands + 1}")
             check_link(table, record)
             if table.closed:
-                raise Fault("the hand was opened at a closed table")
-            if found := message_difference(_standing(table), _standing(opened)):
+                raise CheckFailed("the hand was opened at a closed table")
+            if found := message_difference(_snapshot(table), _snapshot(opened)):
                 problem = f"the hand does not begin as the log before it ends: {found.path}"
-                raise Fault(problem, found.expected, found.found)
-        except Fault as fault:
+                raise CheckFailed(problem, found.expected, found.found)
+        except CheckFailed as fault:
             report.fail(Failure.of(fault, record.act.open_hand.hand_id, table.id, record.sequence))
 
 
 @dataclass
-class LoneHand:
+class StandaloneHand:
     """A hand without the log around it."""
 
-    keys: Keys
+    keys: TrustedKeys
     hand_id: str
     records: Sequence[bytes]
-    receipts: Sequence[Held] = ()
+    receipts: Sequence[LazyReceipt] = ()
 
-    def check(self) -> Report:
-        referee, report = Referee(self.keys, self.hand_id), Report(hands=1)
-        witnesses = _witnesses(self.receipts, report)
+    def check(self) -> VerificationReport:
+        verifier, report = RecordVerifier(self.keys, self.hand_id), VerificationReport(hands=1)
+        checkers = _receipt_checkers(self.receipts, report)
         try:
-            for ruling in referee.hand(self.records):
-                for witness in witnesses:
-                    witness.see(ruling)
-            _conclude(ruling.table, witnesses, report)
-        except Fault as fault:
-            report.fail(referee.failure(fault))
-        report.events, report.keys = referee.events, referee.signers
+            for verified in verifier.hand(self.records):
+                for checker in checkers:
+                    checker.see(verified)
+            _conclude(verified.table, checkers, report)
+        except CheckFailed as fault:
+            report.fail(verifier.failure(fault))
+        report.events, report.keys = verifier.events, verifier.signers
         return report
 
 
-def _witnesses(receipts: Sequence[Held], report: Report) -> list[ReceiptChecker]:
-    witnesses = []
+def _receipt_checkers(
+    receipts: Sequence[LazyReceipt], report: VerificationReport
+) -> list[ReceiptChecker]:
+    checkers = []
     for held in receipts:
         try:
-            witnesses.append(ReceiptChecker(held))
+            checkers.append(ReceiptChecker(held))
         except Unreadable as cause:
             report.cannot_read(cause)
-    return witnesses
+    return checkers
 
 
-def _conclude(table: Table, witnesses: Sequence[ReceiptChecker], report: Report) -> None:
+def _conclude(table: Table, checkers: Sequence[ReceiptChecker], report: VerificationReport) -> None:
     """The hand's records have all passed."""
     hand = table.hand
     assert hand is not None
     assert hand.settled is not None
-    for witness in witnesses:
+    for checker in checkers:
         report.receipts += 1
-        if failure := witness.testify():
+        if failure := checker.compare():
             report.fail(failure)
     report.verified += not report.failures
     report.voided += hand.settled.voided
@@ -127,5 +132,5 @@ def seats_without_entropy(hand: Hand) -> list[int]:
     return [seat for seat in hand.seats.values() if not hand.answers.get(seat)]
 
 
-def _standing(table: Table) -> Snapshot:
+def _snapshot(table: Table) -> Snapshot:
     return Snapshot(info=table.info, seatings=table.by_chair(), hands=table.hands)

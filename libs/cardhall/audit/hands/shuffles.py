@@ -100,10 +100,10 @@ def generated_deals(game: AnyGame, count: int, random: Random) -> Iterator[Deal]
         yield game.name, game.samples(events)
 
 
-async def recorded_deals(archive: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Deal]:
+async def recorded_deals(source: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Deal]:
     """Those of sealed hands, voided ones too. The time wanted is that of the deal."""
     info, players = TableInfo(), {""}
-    async for table_id, record in archive.records(wanted.table_id):
+    async for table_id, record in source.records(wanted.table_id):
         if record.act.HasField("open_hand") and record.events:
             info = record.events[0].hand_opened.table
             players = {"", *(seating.player.id for seating in record.events[0].hand_opened.seats)}

@@ -12,71 +12,71 @@ from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Failure, Unreadable
 from cardhall.audit.formats.hand_file import FORMAT, VERSION, HandFile, record_or_blank
 from cardhall.audit.formats.json_files import read_document
-from cardhall.audit.hands.keys import Keys
-from cardhall.audit.hands.receipts import Held, by_hand
-from cardhall.audit.hands.report import Report
-from cardhall.audit.hands.segments import LoneHand, Segment
+from cardhall.audit.hands.keys import TrustedKeys
+from cardhall.audit.hands.receipts import LazyReceipt, by_hand
+from cardhall.audit.hands.report import VerificationReport
+from cardhall.audit.hands.segments import Segment, StandaloneHand
 from cardhall.audit.hands.workers import Check, run_checks
 from cardhall.refusals import Reason, Refused
 
 #: Is given the report so far, many times a second.
-Progress = Callable[[Report], None]
+Progress = Callable[[VerificationReport], None]
 Receipts = Iterable[Receipt | Path]
 
 
 async def verify_all(
-    archive: DataSource,
+    source: DataSource,
     *,
     table_id: str = "",
-    keys: Keys | None = None,
+    keys: TrustedKeys | None = None,
     receipts: Receipts = (),
     workers: int = 1,
     progress: Progress | None = None,
-) -> Report:
+) -> VerificationReport:
     """Follows every log, or one table's, from its first record. So it finds missing hands."""
-    report, held = Report(keys_pinned=keys is not None), by_hand(receipts)
-    cutter = _Cutter(archive, keys, held, report)
-    await _run(cutter.checks(table_id), report, workers, progress)
+    report, held = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
+    splitter = _LogSplitter(source, keys, held, report)
+    await _run(splitter.checks(table_id), report, workers, progress)
     if table_id:
-        await _ask_after(archive, held, report)
+        await _look_up_unmatched(source, held, report)
     else:
         for hand_id, unmatched in held.items():
-            _account_for(unmatched, report, unsealed=hand_id in cutter.unsealed)
+            _account_for(unmatched, report, unsealed=hand_id in splitter.unsealed)
     return report
 
 
 async def verify_hands(
-    archive: DataSource,
+    source: DataSource,
     hand_ids: AsyncIterator[str],
     *,
-    keys: Keys | None = None,
+    keys: TrustedKeys | None = None,
     receipts: Receipts = (),
     workers: int = 1,
     progress: Progress | None = None,
-) -> Report:
+) -> VerificationReport:
     """Each by itself, as a player's token allows."""
-    report, held = Report(keys_pinned=keys is not None), by_hand(receipts)
+    report, held = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
 
     async def checks() -> AsyncIterator[Check]:
         async for hand_id in hand_ids:
-            hand = await archive.hand(hand_id)
-            trusted = keys or Keys.as_claimed(hand.keys)
-            yield LoneHand(trusted, hand_id, list(hand.records), held.pop(hand_id, ())).check
+            hand = await source.hand(hand_id)
+            trusted = keys or TrustedKeys.as_claimed(hand.keys)
+            yield StandaloneHand(trusted, hand_id, list(hand.records), held.pop(hand_id, ())).check
 
     await _run(checks(), report, workers, progress)
-    await _ask_after(archive, held, report)
+    await _look_up_unmatched(source, held, report)
     return report
 
 
 async def verify_files(
     paths: Sequence[Path],
     *,
-    keys: Keys | None = None,
+    keys: TrustedKeys | None = None,
     receipts: Receipts = (),
     workers: int = 1,
     progress: Progress | None = None,
-) -> Report:
-    report, held = Report(keys_pinned=keys is not None), by_hand(receipts)
+) -> VerificationReport:
+    report, held = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
     unmatched = dict(held)
 
     async def checks() -> AsyncIterator[Check]:
@@ -97,28 +97,33 @@ def _hand_id_in(path: Path) -> str:
         return ""  # its check says why
 
 
-def _check_file(path: Path, keys: Keys | None, receipts: Sequence[Held]) -> Report:
+def _check_file(
+    path: Path, keys: TrustedKeys | None, receipts: Sequence[LazyReceipt]
+) -> VerificationReport:
     try:
         file = HandFile.read(path)
     except Unreadable as cause:
-        (report := Report()).cannot_read(cause)
+        (report := VerificationReport()).cannot_read(cause)
         return report
     hand = file.hand
-    report = LoneHand(
-        keys or Keys.as_claimed(hand.keys), hand.hand_id, hand.records, receipts
+    report = StandaloneHand(
+        keys or TrustedKeys.as_claimed(hand.keys), hand.hand_id, hand.records, receipts
     ).check()
     report.failures = [
         each if each.file or each.problem in report.unreadable else replace(each, file=str(path))
         for each in report.failures
     ]
-    if not report.failures and (failure := file.misreading()):
+    if not report.failures and (failure := file.first_edit()):
         report.verified = 0
         report.fail(failure)
     return report
 
 
 async def _run(
-    checks: AsyncIterator[Check], report: Report, workers: int, progress: Progress | None
+    checks: AsyncIterator[Check],
+    report: VerificationReport,
+    workers: int,
+    progress: Progress | None,
 ) -> None:
     async with aclosing(run_checks(checks, workers)) as parts:
         async for part in parts:
@@ -127,50 +132,54 @@ async def _run(
                 progress(report)
 
 
-class _Cutter:
-    """Cuts logs into stretches, and holds their ends to the server's own indexes."""
+class _LogSplitter:
+    """Cuts logs into segments, and holds their ends to the server's own indexes."""
 
     def __init__(
-        self, archive: DataSource, keys: Keys | None, held: dict[str, list[Held]], report: Report
+        self,
+        source: DataSource,
+        keys: TrustedKeys | None,
+        held: dict[str, list[LazyReceipt]],
+        report: VerificationReport,
     ) -> None:
         self.unsealed: set[str] = set()
-        self._archive = archive
+        self._source = source
         self._pinned = keys
         self._held = held
         self._report = report
         self._asked_for: set[str] = set()
 
     async def checks(self, table_id: str) -> AsyncIterator[Check]:
-        keys = self._pinned or Keys.as_claimed(await self._archive.keys())
-        stretch, hands, sequence = None, 0, 0
-        async for part in self._archive.logs(table_id):
-            if stretch is None or stretch.table_id != part.table_id:
-                if stretch:
-                    self._fail(stretch.table_id, "the server did not give the end of the log")
-                stretch, hands, sequence = Segment(keys, part.table_id), 0, 0
+        keys = self._pinned or TrustedKeys.as_claimed(await self._source.keys())
+        segment, hands, sequence = None, 0, 0
+        async for part in self._source.logs(table_id):
+            if segment is None or segment.table_id != part.table_id:
+                if segment:
+                    self._fail(segment.table_id, "the server did not give the end of the log")
+                segment, hands, sequence = Segment(keys, part.table_id), 0, 0
             for body in part.records:
                 record = record_or_blank(body)
                 if not sequence and not (record.sequence == 1 and record.offer.HasField("buy_in")):
                     self._fail(part.table_id, "the start of the log is missing or damaged")
                 sequence = record.sequence or sequence + 1
                 if record.act.HasField("open_hand"):
-                    stretch.following = body
-                    yield stretch.check
+                    segment.following = body
+                    yield segment.check
                     hand_id, hands = record.act.open_hand.hand_id, hands + 1
-                    stretch = Segment(keys, part.table_id, hand_id, self._held.pop(hand_id, ()))
+                    segment = Segment(keys, part.table_id, hand_id, self._held.pop(hand_id, ()))
                 signer = record.act.open_hand.key_id or record.act.seal_hand.key_id
                 if signer and signer not in keys.by_id and signer not in self._asked_for:
                     self._asked_for.add(signer)  # it may have been made since the audit began
-                    keys = stretch.keys = self._pinned or Keys.as_claimed(
-                        await self._archive.keys()
+                    keys = segment.keys = self._pinned or TrustedKeys.as_claimed(
+                        await self._source.keys()
                     )
-                stretch.records.append(body)
+                segment.records.append(body)
             if part.HasField("end"):
-                yield stretch.check
+                yield segment.check
                 self._check_end(part.table_id, part.end, hands, sequence)
-                stretch = None
-        if stretch:
-            self._fail(stretch.table_id, "the server did not give the end of the log")
+                segment = None
+        if segment:
+            self._fail(segment.table_id, "the server did not give the end of the log")
 
     def _check_end(self, table_id: str, end: LogEnd, hands: int, sequence: int) -> None:
         if end.unsealed_hand_id:
@@ -189,11 +198,13 @@ class _Cutter:
         self._report.fail(Failure(problem, table_id=table_id, expected=expected, found=found))
 
 
-async def _ask_after(archive: DataSource, held: Mapping[str, list[Held]], report: Report) -> None:
+async def _look_up_unmatched(
+    source: DataSource, held: Mapping[str, list[LazyReceipt]], report: VerificationReport
+) -> None:
     """Of the receipts that no verified hand has taken, finds those whose hands are gone."""
     for hand_id, unmatched in held.items():
         try:
-            await archive.history.get_seal(GetSealRequest(hand_id=hand_id))
+            await source.history.get_seal(GetSealRequest(hand_id=hand_id))
         except Refused as refused:
             if refused.reason in (Reason.REASON_NOT_FOUND, Reason.REASON_HAND_IN_PROGRESS):
                 unsealed = refused.reason == Reason.REASON_HAND_IN_PROGRESS
@@ -204,7 +215,9 @@ async def _ask_after(archive: DataSource, held: Mapping[str, list[Held]], report
         report.receipts_unmatched += len(unmatched)
 
 
-def _account_for(receipts: Iterable[Held], report: Report, *, unsealed: bool) -> None:
+def _account_for(
+    receipts: Iterable[LazyReceipt], report: VerificationReport, *, unsealed: bool
+) -> None:
     for held in receipts:
         if unsealed and not held.sealed:
             report.receipts_unmatched += 1

@@ -10,9 +10,9 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
-from cardhall.audit.hands.report import Report
+from cardhall.audit.hands.report import VerificationReport
 
-Check = Callable[[], Report]
+Check = Callable[[], VerificationReport]
 
 #: A batch is worth sending to another process.
 _BATCH_CHECKS = 32
@@ -20,8 +20,8 @@ _BATCH_CHECKS = 32
 _BATCHES_BEFORE_WORKERS = 4
 
 
-def _run(batch: Sequence[Check]) -> Report:
-    report = Report()
+def _run(batch: Sequence[Check]) -> VerificationReport:
+    report = VerificationReport()
     for check in batch:
         report.add(check())
     return report
@@ -37,9 +37,11 @@ async def _batches(checks: AsyncIterator[Check]) -> AsyncIterator[list[Check]]:
     yield batch
 
 
-async def run_checks(checks: AsyncIterator[Check], workers: int) -> AsyncGenerator[Report, None]:
+async def run_checks(
+    checks: AsyncIterator[Check], workers: int
+) -> AsyncGenerator[VerificationReport, None]:
     """The reports of batches, in order. One worker means this thread and no other."""
-    under_way: deque[asyncio.Future[Report]] = deque()
+    under_way: deque[asyncio.Future[VerificationReport]] = deque()
     pool, done_here = None, 0
     with ExitStack() as stack:
         async for batch in _batches(checks):

@@ -13,12 +13,12 @@ from cardhall.audit.ledger.ledger_checks import (
     ISSUER,
     PLAYER,
     STAKE,
-    Place,
+    BalanceKey,
     kind_name,
 )
 
 
-class Booking(NamedTuple):
+class TransferKey(NamedTuple):
     """Names a transfer by its cause."""
 
     table_id: str
@@ -28,7 +28,7 @@ class Booking(NamedTuple):
     subject: str
 
     @classmethod
-    def of(cls, transfer: pb.Transfer) -> "Booking":
+    def of(cls, transfer: pb.Transfer) -> "TransferKey":
         subject = transfer.hand_id or transfer.offer_id
         return cls(transfer.table_id, transfer.fact_number, transfer.kind, subject)
 
@@ -38,31 +38,31 @@ class Booking(NamedTuple):
 
 
 #: How much each place gains. Those that gain nothing are left out.
-Amounts = dict[Place, int]
+Amounts = dict[BalanceKey, int]
 
 
-def amounts(moves: Iterable[tuple[Place, int]]) -> Amounts:
-    sums = Counter[Place]()
-    for place, amount in moves:
-        sums[place] += amount
-    return {place: amount for place, amount in sums.items() if amount}
+def amounts(moves: Iterable[tuple[BalanceKey, int]]) -> Amounts:
+    sums = Counter[BalanceKey]()
+    for key, amount in moves:
+        sums[key] += amount
+    return {key: amount for key, amount in sums.items() if amount}
 
 
-def stake(seating_id: str, player_id: str) -> Place:
-    return Place(STAKE, seating_id, player_id, "chips")
+def stake(seating_id: str, player_id: str) -> BalanceKey:
+    return BalanceKey(STAKE, seating_id, player_id, "chips")
 
 
-def bookings_of(fact: Fact) -> Iterator[tuple[Booking, Amounts]]:
+def expected_transfers(fact: Fact) -> Iterator[tuple[TransferKey, Amounts]]:
     for event in fact.events:
-        if called_for := _called_for(event, staked=fact.table.stack_max > 0):
-            kind, subject, moves = called_for
-            yield Booking(fact.table.id, fact.number, kind, subject), amounts(moves)
+        if transfer := _transfer_for(event, staked=fact.table.stack_max > 0):
+            kind, subject, moves = transfer
+            yield TransferKey(fact.table.id, fact.number, kind, subject), amounts(moves)
 
 
-_Moves = list[tuple[Place, int]]
+_Moves = list[tuple[BalanceKey, int]]
 
 
-def _called_for(
+def _transfer_for(
     event: TableEvent, *, staked: bool
 ) -> tuple[pb.TransferKind.ValueType, str, _Moves] | None:
     match event.WhichOneof("kind"):
@@ -76,8 +76,8 @@ def _called_for(
             return pb.TRANSFER_KIND_TOP_UP, top.offer_id, moves
         case "item_used":
             used, asset = event.item_used, f"item:{event.item_used.item}"
-            escrow = Place(ESCROW, used.offer_id, used.player_id, asset)
-            moves = [(escrow, -1), (Place(ISSUER, "", "", asset), 1)]
+            escrow = BalanceKey(ESCROW, used.offer_id, used.player_id, asset)
+            moves = [(escrow, -1), (BalanceKey(ISSUER, "", "", asset), 1)]
             return pb.TRANSFER_KIND_ITEM_USE, used.offer_id, moves
         case "settled" if staked or amounts(_settlement(event.settled)):
             return pb.TRANSFER_KIND_SETTLEMENT, event.settled.hand_id, _settlement(event.settled)
@@ -88,28 +88,31 @@ def _called_for(
     return None
 
 
-def _from_escrow(offer_id: str, chips: int, target: Place) -> _Moves:
-    return [(Place(ESCROW, offer_id, target.player_id, "chips"), -chips), (target, chips)]
+def _from_escrow(offer_id: str, chips: int, target: BalanceKey) -> _Moves:
+    return [(BalanceKey(ESCROW, offer_id, target.player_id, "chips"), -chips), (target, chips)]
 
 
-def _to_wallet(source: Place, chips: int) -> _Moves:
-    return [(source, -chips), (Place(PLAYER, source.player_id, source.player_id, "chips"), chips)]
+def _to_wallet(source: BalanceKey, chips: int) -> _Moves:
+    return [
+        (source, -chips),
+        (BalanceKey(PLAYER, source.player_id, source.player_id, "chips"), chips),
+    ]
 
 
 def _settlement(settled: Settled) -> _Moves:
-    moves = [(Place(HOUSE, "", "", "chips"), settled.rake)]
+    moves = [(BalanceKey(HOUSE, "", "", "chips"), settled.rake)]
     for seat in settled.seats:
         own = stake(seat.seating_id, seat.player.id)
         moves += [(own, seat.chips), *_to_wallet(own, seat.returned)]
     return moves
 
 
-class Seats:
+class TableStacks:
     """The stacks at the tables by their facts, and the chips held for hands not yet settled."""
 
     def __init__(self) -> None:
-        self.stacks: dict[Place, int] = {}
-        self._gone: set[Place] = set()
+        self.stacks: dict[BalanceKey, int] = {}
+        self._gone: set[BalanceKey] = set()
 
     def follow(self, fact: Fact) -> None:
         for event in fact.events:
@@ -120,18 +123,18 @@ class Seats:
                     top = event.topped_up
                     self._add(stake(top.seating_id, top.player_id), top.chips)
                 case "left":
-                    place = stake(event.left.seating_id, event.left.player_id)
-                    self.stacks.pop(place, None)
+                    key = stake(event.left.seating_id, event.left.player_id)
+                    self.stacks.pop(key, None)
                     if event.left.held:
-                        self.stacks[place] = event.left.held
-                        self._gone.add(place)
+                        self.stacks[key] = event.left.held
+                        self._gone.add(key)
                 case "settled":
                     for seat in event.settled.seats:
-                        self._add(place := stake(seat.seating_id, seat.player.id), seat.chips)
-                        if place in self._gone:
-                            self._gone.remove(place)
-                            self.stacks.pop(place, None)
+                        self._add(key := stake(seat.seating_id, seat.player.id), seat.chips)
+                        if key in self._gone:
+                            self._gone.remove(key)
+                            self.stacks.pop(key, None)
 
-    def _add(self, place: Place, chips: int) -> None:
-        if place in self.stacks:
-            self.stacks[place] += chips
+    def _add(self, key: BalanceKey, chips: int) -> None:
+        if key in self.stacks:
+            self.stacks[key] += chips

@@ -32,9 +32,9 @@ def _digest(source: Record | Fact) -> int:
     return int.from_bytes(sha256(framed(b"%d" % source.sequence, *events)).digest())
 
 
-async def facts_of(archive: DataSource, shard: int) -> AsyncGenerator[Fact, None]:
+async def facts_of(source: DataSource, shard: int) -> AsyncGenerator[Fact, None]:
     after = 0
-    while page := await archive.facts(shard, after):
+    while page := await source.facts(shard, after):
         for fact in page:
             yield fact
         if page[-1].number <= after:
@@ -45,13 +45,13 @@ async def facts_of(archive: DataSource, shard: int) -> AsyncGenerator[Fact, None
 class LoggedFacts:
     """Reads the logs first, and is then shown every fact."""
 
-    def __init__(self, archive: DataSource, complain: Callable[[str], None]) -> None:
-        self._archive = archive
-        self._complain = complain
+    def __init__(self, source: DataSource, on_discrepancy: Callable[[str], None]) -> None:
+        self._source = source
+        self._on_discrepancy = on_discrepancy
         self._logs: dict[str, _Log] = {}
 
     async def read_logs(self, progress: Callable[[int], None]) -> None:
-        async for part in self._archive.logs():
+        async for part in self._source.logs():
             log = self._logs.setdefault(part.table_id, _Log())
             for record in map(record_or_blank, part.records):
                 log.digests += _digest(record)
@@ -67,19 +67,21 @@ class LoggedFacts:
         if 0 < fact.sequence <= log.last_sequence:
             log.digests -= _digest(fact)
         elif applied and not (log.in_hand and fact.sequence):
-            self._complain(f"fact {fact.number} of table {fact.table.id} has no record in the log")
+            self._on_discrepancy(
+                f"fact {fact.number} of table {fact.table.id} has no record in the log"
+            )
 
     async def conclude(self) -> None:
-        at_odds = [name for name, log in self._logs.items() if log.digests and not log.damaged]
-        for count, table_id in enumerate(at_odds):
-            where = await self._first_at_odds(table_id) if count < _TABLES_LOOKED_INTO_MAX else ""
-            self._complain(f"the facts of table {table_id} differ from its log{where}")
+        mismatched = [name for name, log in self._logs.items() if log.digests and not log.damaged]
+        for count, table_id in enumerate(mismatched):
+            where = await self._first_mismatch(table_id) if count < _TABLES_LOOKED_INTO_MAX else ""
+            self._on_discrepancy(f"the facts of table {table_id} differ from its log{where}")
 
-    async def _first_at_odds(self, table_id: str) -> str:
+    async def _first_mismatch(self, table_id: str) -> str:
         digests = Counter[int]()
-        async for _, record in self._archive.records(table_id):
+        async for _, record in self._source.records(table_id):
             digests[record.sequence] += _digest(record)
-        async for fact in facts_of(self._archive, shard_of(table_id)):
+        async for fact in facts_of(self._source, shard_of(table_id)):
             if fact.table.id == table_id:
                 digests[fact.sequence] -= _digest(fact)
         return f" at record {min((at for at, left in digests.items() if left), default=0)}"

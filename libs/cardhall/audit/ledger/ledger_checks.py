@@ -34,7 +34,7 @@ _ISSUES: dict[int, dict[str, tuple[int, ...]]] = {
 }
 
 
-class Place(NamedTuple):
+class BalanceKey(NamedTuple):
     """One asset in one account."""
 
     kind: pb.AccountKind.ValueType
@@ -43,7 +43,7 @@ class Place(NamedTuple):
     asset: str
 
     @classmethod
-    def of(cls, held: pb.Entry | pb.AccountBalance) -> "Place":
+    def of(cls, held: pb.Entry | pb.AccountBalance) -> "BalanceKey":
         return cls(held.account.kind, held.account.id, held.account.player_id, held.asset)
 
     def __str__(self) -> str:
@@ -62,16 +62,18 @@ def named(transfer: pb.Transfer) -> str:
     return f"transfer {transfer.number} ({kind_name(pb.TransferKind, transfer.kind)})"
 
 
-class Books:
-    def __init__(self, complain: Callable[[str], None]) -> None:
+class RunningBalances:
+    def __init__(self, on_discrepancy: Callable[[str], None]) -> None:
         #: Those that are not zero.
-        self.balances: dict[Place, int] = {}
+        self.balances: dict[BalanceKey, int] = {}
         self.last_number = 0
-        self._complain = complain
+        self._on_discrepancy = on_discrepancy
 
     def enter(self, transfer: pb.Transfer) -> None:
         if transfer.number != self.last_number + 1:
-            self._complain(f"transfer {self.last_number + 1} is missing: {transfer.number} is next")
+            self._on_discrepancy(
+                f"transfer {self.last_number + 1} is missing: {transfer.number} is next"
+            )
         self.last_number = transfer.number
         sums = Counter[str]()
         for entry in transfer.entries:
@@ -79,26 +81,28 @@ class Books:
             self._post(transfer, entry)
         for asset, total in sums.items():
             if total:
-                self._complain(f"{named(transfer)} does not balance: its {asset} sum to {total:+,}")
+                self._on_discrepancy(
+                    f"{named(transfer)} does not balance: its {asset} sum to {total:+,}"
+                )
         if transfer.kind not in BY_FACT and not _fits_its_kind(transfer):
-            self._complain(f"{named(transfer)} moves value in a way that its kind may not")
+            self._on_discrepancy(f"{named(transfer)} moves value in a way that its kind may not")
 
     def _post(self, transfer: pb.Transfer, entry: pb.Entry) -> None:
-        place = Place.of(entry)
-        before = self.balances.pop(place, 0)
+        key = BalanceKey.of(entry)
+        before = self.balances.pop(key, 0)
         balance = before + entry.amount
         if balance != entry.balance:
-            self._complain(
-                f"{named(transfer)} gives the {place} as {entry.balance:,}, "
+            self._on_discrepancy(
+                f"{named(transfer)} gives the {key} as {entry.balance:,}, "
                 f"and its entries come to {balance:,}"
             )
-        if balance < 0 and place.kind != ISSUER:
-            self._complain(f"{named(transfer)} leaves {balance:,} {place}")
-        elif place.kind == ESCROW and before and balance:
-            self._complain(f"{named(transfer)} changes the {place} without emptying it")
+        if balance < 0 and key.kind != ISSUER:
+            self._on_discrepancy(f"{named(transfer)} leaves {balance:,} {key}")
+        elif key.kind == ESCROW and before and balance:
+            self._on_discrepancy(f"{named(transfer)} changes the {key} without emptying it")
         # Going on from the stored figure, one false entry is named once and not ever after.
         if entry.balance:
-            self.balances[place] = entry.balance
+            self.balances[key] = entry.balance
 
 
 def _fits_its_kind(transfer: pb.Transfer) -> bool:

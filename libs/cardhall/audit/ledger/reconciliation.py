@@ -10,11 +10,24 @@ from dataclasses import dataclass, field
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.wallet.v1 import ledger_pb2 as pb
 from cardhall.audit.data_source import DataSource, pages
-from cardhall.audit.formats.plain_json import iso_time, readable
+from cardhall.audit.formats.plain_json import as_plain_json, iso_time
 from cardhall.audit.hands.report import LISTED_MAX
-from cardhall.audit.ledger.expected_transfers import Amounts, Booking, Seats, amounts, bookings_of
+from cardhall.audit.ledger.expected_transfers import (
+    Amounts,
+    TableStacks,
+    TransferKey,
+    amounts,
+    expected_transfers,
+)
 from cardhall.audit.ledger.fact_checks import LoggedFacts, facts_of
-from cardhall.audit.ledger.ledger_checks import BY_FACT, ESCROW, STAKE, Books, Place, named
+from cardhall.audit.ledger.ledger_checks import (
+    BY_FACT,
+    ESCROW,
+    STAKE,
+    BalanceKey,
+    RunningBalances,
+    named,
+)
 from cardhall.characters import printable
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
 from cardhall.runtime.shards import SHARDS, shard_of
@@ -39,7 +52,7 @@ class Reconciliation:
     def balanced(self) -> bool:
         return not self.discrepancy_count
 
-    def complain(self, problem: str) -> None:
+    def add_discrepancy(self, problem: str) -> None:
         self.discrepancy_count += 1
         if len(self.discrepancies) < LISTED_MAX:
             self.discrepancies.append(printable(problem))
@@ -50,38 +63,42 @@ class Reconciliation:
             self.in_flight.append(printable(what))
 
     def to_json(self) -> dict[str, object]:
-        return {"balanced": self.balanced, **vars(self), "totals": list(map(readable, self.totals))}
+        return {
+            "balanced": self.balanced,
+            **vars(self),
+            "totals": list(map(as_plain_json, self.totals)),
+        }
 
 
 async def reconcile(
-    archive: DataSource, *, progress: Callable[[Reconciliation], None] | None = None
+    source: DataSource, *, progress: Callable[[Reconciliation], None] | None = None
 ) -> Reconciliation:
-    status = await archive.ledger.get_ledger_status(pb.GetLedgerStatusRequest())
-    return await _Reconciler(archive, status, progress or (lambda _: None)).run()
+    status = await source.ledger.get_ledger_status(pb.GetLedgerStatusRequest())
+    return await _Reconciler(source, status, progress or (lambda _: None)).run()
 
 
 class _Reconciler:
     def __init__(
         self,
-        archive: DataSource,
+        source: DataSource,
         status: pb.GetLedgerStatusResponse,
         progress: Callable[[Reconciliation], None],
     ) -> None:
-        self._archive = archive
+        self._source = source
         self._status = status
         self._progress = progress
         self._found = Reconciliation()
-        self._complain = self._found.complain
-        self._books = Books(self._complain)
-        self._logged = LoggedFacts(archive, self._complain)
-        self._seats = Seats()
-        self._facts = [facts_of(archive, shard) for shard in range(SHARDS)]
+        self._on_discrepancy = self._found.add_discrepancy
+        self._balances = RunningBalances(self._on_discrepancy)
+        self._logged = LoggedFacts(source, self._on_discrepancy)
+        self._stacks = TableStacks()
+        self._facts = [facts_of(source, shard) for shard in range(SHARDS)]
         #: The number of the last fact read, and of the last that the wallet had taken, by shard.
         self._read = [0] * SHARDS
         self._taken = [*status.fact_positions, *[0] * SHARDS][:SHARDS]
         self._parked: set[tuple[str, int]] = set()
         #: What the facts read so far call for, and no transfer has yet matched.
-        self._awaited: dict[Booking, Amounts] = {}
+        self._awaited: dict[TransferKey, Amounts] = {}
         self._transfers = pb.ListTransfersRequest(page_size=PAGE_SIZE_MAX)
 
     async def run(self) -> Reconciliation:
@@ -94,8 +111,8 @@ class _Reconciler:
         finally:
             for facts in self._facts:
                 await facts.aclose()
-        for booking in self._awaited:
-            self._complain(f"{booking} has no transfer")
+        for key in self._awaited:
+            self._on_discrepancy(f"{key} has no transfer")
         await self._logged.conclude()
         self._check_stakes()
         await self._check_stored_balances()
@@ -107,38 +124,38 @@ class _Reconciler:
 
     async def _read_parked(self) -> None:
         request = pb.ListParkedFactsRequest(page_size=PAGE_SIZE_MAX)
-        async for page in pages(self._archive.ledger.list_parked_facts, request):
+        async for page in pages(self._source.ledger.list_parked_facts, request):
             for fact in page.facts:
                 self._parked.add((fact.table_id, fact.number))
-                self._complain(
+                self._on_discrepancy(
                     f"fact {fact.number} of table {fact.table_id} is parked: {fact.cause}"
                 )
 
     async def _read_transfers(self) -> None:
         last = self._status.last_transfer
-        async for page in pages(self._archive.ledger.list_transfers, self._transfers):
+        async for page in pages(self._source.ledger.list_transfers, self._transfers):
             for transfer in page.transfers:
                 if transfer.number > last:
                     return
                 self._found.transfers += 1
-                self._books.enter(transfer)
+                self._balances.enter(transfer)
                 if transfer.kind in BY_FACT:
                     await self._match(transfer)
             self._progress(self._found)
 
     async def _match(self, transfer: pb.Transfer) -> None:
         await self._read_facts(shard_of(transfer.table_id), transfer.fact_number)
-        booking = Booking.of(transfer)
-        expected = self._awaited.pop(booking, None)
-        found = amounts((Place.of(entry), entry.amount) for entry in transfer.entries)
+        key = TransferKey.of(transfer)
+        expected = self._awaited.pop(key, None)
+        found = amounts((BalanceKey.of(entry), entry.amount) for entry in transfer.entries)
         if expected is None:
-            self._complain(
-                f"{named(transfer)} books {booking}, which never was or was booked before"
+            self._on_discrepancy(
+                f"{named(transfer)} books {key}, which never was or was booked before"
             )
-        elif place := next((p for p in expected | found if expected.get(p) != found.get(p)), None):
-            self._complain(
-                f"{named(transfer)} differs from {booking}: expected "
-                f"{expected.get(place, 0):+,} {place}, found {found.get(place, 0):+,}"
+        elif at := next((p for p in expected | found if expected.get(p) != found.get(p)), None):
+            self._on_discrepancy(
+                f"{named(transfer)} differs from {key}: expected "
+                f"{expected.get(at, 0):+,} {at}, found {found.get(at, 0):+,}"
             )
         else:
             self._found.settlements += transfer.kind == pb.TRANSFER_KIND_SETTLEMENT
@@ -148,11 +165,11 @@ class _Reconciler:
             if (fact := await anext(self._facts[shard], None)) is None:
                 break
             if fact.number != self._read[shard] + 1:
-                self._complain(f"fact {self._read[shard] + 1} of shard {shard} is missing")
+                self._on_discrepancy(f"fact {self._read[shard] + 1} of shard {shard} is missing")
             self._read[shard] = fact.number
             self._take(fact, applied=fact.number <= self._taken[shard])
         if up_to is None and self._read[shard] < self._taken[shard]:
-            self._complain(
+            self._on_discrepancy(
                 f"the wallet has taken {self._taken[shard]} facts of shard {shard}, "
                 f"and the tables have only {self._read[shard]}"
             )
@@ -160,56 +177,56 @@ class _Reconciler:
     def _take(self, fact: Fact, *, applied: bool) -> None:
         self._logged.see(fact, applied=applied)
         if not applied:
-            for booking, _ in bookings_of(fact):
-                self._found.note_in_flight(f"{booking} has not yet reached the wallet")
+            for key, _ in expected_transfers(fact):
+                self._found.note_in_flight(f"{key} has not yet reached the wallet")
         elif (fact.table.id, fact.number) not in self._parked:
-            self._awaited.update(bookings_of(fact))
-            self._seats.follow(fact)
+            self._awaited.update(expected_transfers(fact))
+            self._stacks.follow(fact)
 
     def _check_stakes(self) -> None:
-        stacks = {place: chips for place, chips in self._seats.stacks.items() if chips}
-        stakes = {p: chips for p, chips in self._books.balances.items() if p.kind == STAKE}
-        for place in stacks | stakes:
-            if stacks.get(place) == stakes.get(place):
+        stacks = {key: chips for key, chips in self._stacks.stacks.items() if chips}
+        stakes = {p: chips for p, chips in self._balances.balances.items() if p.kind == STAKE}
+        for key in stacks | stakes:
+            if stacks.get(key) == stakes.get(key):
                 self._found.stakes += 1
             else:
-                seat = f"its seat has {stacks[place]:,}" if place in stacks else "it has no seat"
-                self._complain(f"there are {stakes.get(place, 0):,} {place}, and {seat}")
+                seat = f"its seat has {stacks[key]:,}" if key in stacks else "it has no seat"
+                self._on_discrepancy(f"there are {stakes.get(key, 0):,} {key}, and {seat}")
 
     async def _check_stored_balances(self) -> None:
         """They go on changing, so those that later transfers touched are left out."""
-        ledger, balances = self._archive.ledger, self._books.balances
-        stored: dict[Place, int] = {}
+        ledger, balances = self._source.ledger, self._balances.balances
+        stored: dict[BalanceKey, int] = {}
         async for page in pages(
             ledger.list_balances, pb.ListBalancesRequest(page_size=PAGE_SIZE_MAX)
         ):
-            stored |= {Place.of(balance): balance.amount for balance in page.balances}
-        held: dict[Place, pb.EscrowedOffer] = {}
+            stored |= {BalanceKey.of(balance): balance.amount for balance in page.balances}
+        held: dict[BalanceKey, pb.EscrowedOffer] = {}
         request = pb.ListOffersRequest(page_size=PAGE_SIZE_MAX, state=pb.OFFER_STATE_HELD)
         async for page in pages(ledger.list_offers, request):
-            held |= {Place(ESCROW, o.id, o.player_id, o.asset): o for o in page.offers}
-        changed: set[Place] = set()
+            held |= {BalanceKey(ESCROW, o.id, o.player_id, o.asset): o for o in page.offers}
+        changed: set[BalanceKey] = set()
         async for page in pages(ledger.list_transfers, self._transfers):
             later = (each for each in page.transfers if each.number > self._status.last_transfer)
-            changed.update(Place.of(entry) for transfer in later for entry in transfer.entries)
+            changed.update(BalanceKey.of(entry) for transfer in later for entry in transfer.entries)
 
-        for place in {**balances, **stored, **held}:
-            amount, offer = balances.get(place, 0), held.get(place)
-            if place.kind == ESCROW and amount and (offer or place in changed):
+        for key in {**balances, **stored, **held}:
+            amount, offer = balances.get(key, 0), held.get(key)
+            if key.kind == ESCROW and amount and (offer or key in changed):
                 since = f" since {iso_time(offer.created_ms)}" if offer else ""
-                self._found.note_in_flight(f"{amount:,} {place} await a table or a refund{since}")
-            if place in changed:
+                self._found.note_in_flight(f"{amount:,} {key} await a table or a refund{since}")
+            if key in changed:
                 continue
-            if stored.get(place, 0) != amount:
-                self._complain(
-                    f"the stored balance is {stored.get(place, 0):,} {place}, "
+            if stored.get(key, 0) != amount:
+                self._on_discrepancy(
+                    f"the stored balance is {stored.get(key, 0):,} {key}, "
                     f"and the transfers come to {amount:,}"
                 )
-            if place.kind == ESCROW and amount != (offer.amount if offer else 0):
+            if key.kind == ESCROW and amount != (offer.amount if offer else 0):
                 asked = (
                     f"its offer is for {offer.amount:,}" if offer else "no offer is open for them"
                 )
-                self._complain(f"there are {amount:,} {place}, and {asked}")
+                self._on_discrepancy(f"there are {amount:,} {key}, and {asked}")
         self._check_totals()
 
     def _check_totals(self) -> None:
@@ -217,6 +234,8 @@ class _Reconciler:
         for totals in self._found.totals:
             issued = totals.players + totals.escrows + totals.stakes + totals.house
             if excess := issued + totals.issuer:
-                self._complain(f"all accounts' {totals.asset} sum to {excess:+,} instead of 0")
-        if self._books.last_number != self._status.last_transfer:
-            self._complain(f"transfer {self._status.last_transfer} is missing")
+                self._on_discrepancy(
+                    f"all accounts' {totals.asset} sum to {excess:+,} instead of 0"
+                )
+        if self._balances.last_number != self._status.last_transfer:
+            self._on_discrepancy(f"transfer {self._status.last_transfer} is missing")

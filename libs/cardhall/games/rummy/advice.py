@@ -2,10 +2,10 @@
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.rummy.arranging import add_groups, without
-from cardhall.games.rummy.hints import best_discard
 from cardhall.games.rummy.melds import Groups
 from cardhall.games.rummy.showdown import gets_best_arrangement
-from cardhall.games.rummy.solver import best_arrangement, winning_discards
+from cardhall.games.rummy.solver.hints import best_discard
+from cardhall.games.rummy.solver.search import best_arrangement, winning_discards
 from cardhall.games.rummy.state import State
 
 _ADVISED = ("hint", "declare", "sort")

@@ -6,10 +6,10 @@ from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.interface import Context
 from cardhall.games.rummy.arranging import add_groups, by_rank, by_suit, groups_from, same_cards
 from cardhall.games.rummy.checks import bad_advice, require_advice, require_held, require_step
-from cardhall.games.rummy.hints import fair_hints
 from cardhall.games.rummy.melds import Groups
 from cardhall.games.rummy.scoring import score, wins
-from cardhall.games.rummy.solver import lowest_points
+from cardhall.games.rummy.solver.hints import fair_hints
+from cardhall.games.rummy.solver.search import lowest_points
 from cardhall.games.rummy.state import State
 from cardhall.refusals import Reason, Refused
 

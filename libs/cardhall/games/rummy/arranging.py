@@ -33,8 +33,8 @@ def by_rank(cards: Iterable[str]) -> Groups:
     ranks = [tuple(rank) for _, rank in groupby(in_order, lambda c: c == JOKER or rank_of(c))]
     groups: list[tuple[str, ...]] = []
     for alone, neighbours in groupby(ranks, lambda rank: len(rank) >= MELD_SIZE_MIN):
-        stretch = tuple(neighbours)
-        groups += stretch if alone else [cards_in(stretch)]
+        adjacent = tuple(neighbours)
+        groups += adjacent if alone else [cards_in(adjacent)]
     return tuple(groups)
 
 

@@ -18,9 +18,9 @@ from cardhall.games.interface import (
     Sample,
     Seating,
 )
-from cardhall.games.rummy import advice, decisions, prompts, showdown, text, turns, views
+from cardhall.games.rummy import advice, decisions, moves, narration, showdown, turns, views
 from cardhall.games.rummy.settings import PLAYERS_MIN, check_settings, default_settings
-from cardhall.games.rummy.state import Deal, Player, State, evolve
+from cardhall.games.rummy.state import Deal, PlayerState, State, evolve
 
 _NEED_NO_PROMPT = frozenset(["drop", "hint", "arrange", "sort"])
 
@@ -45,9 +45,9 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     released = staticmethod(turns.released)
     view = staticmethod(views.view)
     redact = staticmethod(views.redact)
-    prompt = staticmethod(prompts.prompt)
-    legal_moves = staticmethod(prompts.legal_moves)
-    deadline = staticmethod(prompts.deadline)
+    prompt = staticmethod(moves.prompt)
+    legal_moves = staticmethod(moves.legal_moves)
+    deadline = staticmethod(moves.deadline)
 
     def default_settings(self) -> Settings:
         return default_settings()
@@ -61,7 +61,7 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     def initial(self, settings: Settings, seats: int) -> State:
         own = Settings()
         own.CopyFrom(settings)
-        return State(Deal(own), (Player(),) * seats)
+        return State(Deal(own), (PlayerState(),) * seats)
 
     def deal(self, state: State, context: Context) -> Sequence[Event]:
         return turns.deal(state, context)
@@ -78,10 +78,10 @@ class Rummy(Game[Settings, State, Command, Event, View]):
         return turns.samples(deal[0].dealt)
 
     def describe(self, event: Event, names: Sequence[str]) -> str:
-        return text.describe(event, names)
+        return narration.describe(event, names)
 
     def picture(self, view: View, names: Sequence[str]) -> str:
-        return text.picture(view, names)
+        return narration.picture(view, names)
 
     def answers_prompt(self, command: Command) -> bool:
         return command.WhichOneof("kind") not in _NEED_NO_PROMPT

@@ -11,7 +11,7 @@ _DAY_MS = 86_400_000
 _POINTS_MAX = 130
 
 #: Each setting's default, lowest and highest value.
-_FIGURES = {
+_LIMITS = {
     "ante": (50, 0, 10**12),
     "players_max": (5, PLAYERS_MIN, 5),
     "draw_ms": (15_000, 1, _DAY_MS),
@@ -28,11 +28,11 @@ _FIGURES = {
 
 
 def default_settings() -> Settings:
-    return Settings(**{name: default for name, (default, _, _) in _FIGURES.items()})
+    return Settings(**{name: default for name, (default, _, _) in _LIMITS.items()})
 
 
 def check_settings(settings: Settings) -> None:
-    for name, (_, lowest, highest) in _FIGURES.items():
+    for name, (_, lowest, highest) in _LIMITS.items():
         check_range(settings, name, lowest, highest)
     # A stack need only cover the cap, so nothing may cost more.
     for name in ("first_drop_points", "later_drop_points"):

@@ -13,8 +13,8 @@ from cardhall.games.rummy.checks import (
 )
 from cardhall.games.rummy.scoring import add_judged, wins
 from cardhall.games.rummy.settings import BASIS_POINTS_IN_ALL
-from cardhall.games.rummy.solver import winning_discards
-from cardhall.games.rummy.state import Player, State, evolve
+from cardhall.games.rummy.solver.search import winning_discards
+from cardhall.games.rummy.state import PlayerState, State, evolve
 from cardhall.refusals import Reason, Refused
 
 
@@ -116,7 +116,7 @@ def _laid_down(state: State, seat: int, context: Context) -> pb.Event:
     return event
 
 
-def _score(line: pb.Score, player: Player, state: State) -> pb.Score:
+def _score(line: pb.Score, player: PlayerState, state: State) -> pb.Score:
     """Fills in a seat's line, but for its chips."""
     if player.dropped:
         line.points, line.dropped = player.penalty_points, True

@@ -15,7 +15,7 @@ build = tuple.__new__
 TURN_PHASES = frozenset([pb.PHASE_DRAW, pb.PHASE_DISCARD])
 
 
-class Player(NamedTuple):
+class PlayerState(NamedTuple):
     #: After a drop they stay here, out of the game.
     groups: Groups = ()
     standing: pb.SeatState.ValueType = pb.SEAT_STATE_PLAYING
@@ -41,7 +41,7 @@ class Player(NamedTuple):
         return self.standing == pb.SEAT_STATE_DROPPED
 
 
-class Turn(NamedTuple):
+class TurnState(NamedTuple):
     """The turn being played, or else the last one. The showdown keeps its clock here too."""
 
     phase: pb.Phase.ValueType = pb.PHASE_UNSPECIFIED
@@ -63,8 +63,8 @@ class Deal(NamedTuple):
 
 class State(NamedTuple):
     deal: Deal
-    players: tuple[Player, ...]
-    turn: Turn = Turn()
+    players: tuple[PlayerState, ...]
+    turn: TurnState = TurnState()
     #: Top card first.
     stock: tuple[str, ...] = ()
     #: Top card last.
@@ -118,27 +118,29 @@ def after(state: State, events: Iterable[pb.Event]) -> State:
     return reduce(evolve, events, state)
 
 
-def _seated(players: tuple[Player, ...], seat: int, player: Player) -> tuple[Player, ...]:
+def _with_player(
+    players: tuple[PlayerState, ...], seat: int, player: PlayerState
+) -> tuple[PlayerState, ...]:
     changed = list(players)
     changed[seat] = player
     return tuple(changed)
 
 
 def _changed(state: State, seat: int, **changes: Any) -> State:
-    players = _seated(state.players, seat, state.players[seat]._replace(**changes))
+    players = _with_player(state.players, seat, state.players[seat]._replace(**changes))
     return build(State, (state.deal, players, *state[2:]))
 
 
 def _dealt(state: State, event: pb.Dealt) -> State:
     deal = Deal(state.deal.settings, event.wild_rank, event.dealer)
-    players = tuple([Player(by_suit(interned(hand.cards[:]))) for hand in event.hands[:]])
+    players = tuple([PlayerState(by_suit(interned(hand.cards[:]))) for hand in event.hands[:]])
     return State(deal, players, state.turn, interned(event.stock[:]))
 
 
 def _turn_started(state: State, event: pb.TurnStarted) -> State:
     deal, players, turn, stock, discards, reshuffles, _, _ = state
     turn = build(
-        Turn, (pb.PHASE_DRAW, turn.number + 1, event.seat, event.deadline_ms, "", False, "")
+        TurnState, (pb.PHASE_DRAW, turn.number + 1, event.seat, event.deadline_ms, "", False, "")
     )
     return build(State, (deal, players, turn, stock, discards, reshuffles, "", None))
 
@@ -147,9 +149,11 @@ def _drew(state: State, event: pb.Drew) -> State:
     deal, players, turn, stock, discards, reshuffles, _, _ = state
     seat, card, by_table = event.seat, event.card, event.by_table
     player = players[seat]
-    player = build(Player, (with_card(player.groups, card, deal.wild), *player[1:]))
-    players = _seated(players, seat, player)
-    turn = build(Turn, (pb.PHASE_DISCARD, turn.number, seat, event.deadline_ms, card, by_table, ""))
+    player = build(PlayerState, (with_card(player.groups, card, deal.wild), *player[1:]))
+    players = _with_player(players, seat, player)
+    turn = build(
+        TurnState, (pb.PHASE_DISCARD, turn.number, seat, event.deadline_ms, card, by_table, "")
+    )
     if event.pile == pb.PILE_STOCK:
         stock = stock[1:]
     else:
@@ -164,9 +168,9 @@ def _discarded(state: State, event: pb.Discarded) -> State:
     groups = without_card(groups, card, deal.wild)
     missed = missed + 1 if by_table and turn.drawn_by_table else 0
     player = build(
-        Player, (groups, standing, finished + 1, missed, by_table, arrangements, False, 0)
+        PlayerState, (groups, standing, finished + 1, missed, by_table, arrangements, False, 0)
     )
-    players = _seated(players, seat, player)
+    players = _with_player(players, seat, player)
     return build(State, (deal, players, turn, stock, (*discards, card), reshuffles, "", None))
 
 
@@ -200,7 +204,7 @@ def _declared(state: State, event: pb.Declared) -> State:
 
 
 def _showdown_started(state: State, event: pb.ShowdownStarted) -> State:
-    turn = Turn(pb.PHASE_SHOWDOWN, state.turn.number, deadline_ms=event.deadline_ms)
+    turn = TurnState(pb.PHASE_SHOWDOWN, state.turn.number, deadline_ms=event.deadline_ms)
     return state._replace(turn=turn)
 
 
@@ -215,7 +219,7 @@ def _resumed(state: State, event: pb.Resumed) -> State:
 
 def _settled(state: State, event: pb.Settlement) -> State:
     state = _changed(state, event.winner, standing=pb.SEAT_STATE_WON)
-    return state._replace(turn=Turn(pb.PHASE_OVER, state.turn.number), settlement=event)
+    return state._replace(turn=TurnState(pb.PHASE_OVER, state.turn.number), settlement=event)
 
 
 _CHANGES: dict[str, Callable[[State, Any], State]] = {

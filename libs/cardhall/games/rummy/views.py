@@ -6,7 +6,7 @@ from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.interface import Viewer
 from cardhall.games.rummy.melds import Groups
 from cardhall.games.rummy.scoring import score
-from cardhall.games.rummy.solver import winning_discards
+from cardhall.games.rummy.solver.search import winning_discards
 from cardhall.games.rummy.state import TURN_PHASES, State
 
 _PUBLIC = frozenset(

@@ -18,7 +18,7 @@ from cardhall.games.interface import (
 )
 from cardhall.games.thirty import moves, narration, views
 from cardhall.games.thirty.state import CARDS, SEATS, SUITS, State, evolve
-from cardhall.games.thirty.turns import Dealer
+from cardhall.games.thirty.turns import ThirtyEventBuilder
 
 _HOUR_MS = 3_600_000
 _RANGES = {
@@ -66,13 +66,13 @@ class ThirtyPoint(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
         return State(settings)
 
     def deal(self, state: State, context: Context) -> Sequence[pb.Event]:
-        return Dealer(state, context).deal()
+        return ThirtyEventBuilder(state, context).deal()
 
     def decide(
         self, state: State, seat: int, command: pb.Command, context: Context
     ) -> Sequence[pb.Event]:
         moves.check(state, seat, command, context.by_table)
-        return Dealer(state, context).move(seat, command)
+        return ThirtyEventBuilder(state, context).move(seat, command)
 
     def prompt(self, state: State, seat: int) -> Prompt | None:
         if not moves.is_asked(state, seat):
@@ -87,10 +87,10 @@ class ThirtyPoint(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
     def leave(self, state: State, seat: int, context: Context) -> Sequence[pb.Event]:
         if state.ended or state.seats[seat].left:
             return []
-        return Dealer(state, context).leave(seat)
+        return ThirtyEventBuilder(state, context).leave(seat)
 
     def resume(self, state: State, context: Context) -> Sequence[pb.Event]:
-        return [] if state.ended else Dealer(state, context).reset_clock()
+        return [] if state.ended else ThirtyEventBuilder(state, context).reset_clock()
 
     def result(self, state: State) -> Result | None:
         if (ended := state.ended) is None:

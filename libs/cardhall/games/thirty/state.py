@@ -24,7 +24,7 @@ def lowest(cards: Iterable[str]) -> str:
     return min(cards, key=lambda card: (NUMBER[card], _PLACE_IN_PACK[card]))
 
 
-class Held(NamedTuple):
+class HeldCard(NamedTuple):
     """A card in a hand."""
 
     card: str
@@ -36,7 +36,7 @@ class Held(NamedTuple):
         return self.usable_from_turn > 0
 
 
-def in_pack_order(hand: Iterable[Held]) -> tuple[Held, ...]:
+def in_pack_order(hand: Iterable[HeldCard]) -> tuple[HeldCard, ...]:
     """Hands are kept sorted, so that a card's position says nothing about when it came."""
     return tuple(sorted(hand, key=lambda held: _PLACE_IN_PACK[held.card]))
 
@@ -45,12 +45,12 @@ class Seat(NamedTuple):
     #: One card for each of SUITS.
     hidden: tuple[str, ...] = ()
     revealed: frozenset[str] = frozenset()
-    hand: tuple[Held, ...] = ()
+    hand: tuple[HeldCard, ...] = ()
     scored: tuple[str, ...] = ()
     left: bool = False
     missed_turns: int = 0
 
-    def held(self, card: str) -> Held | None:
+    def held(self, card: str) -> HeldCard | None:
         for held in self.hand:
             if held.card == card:
                 return held
@@ -60,13 +60,13 @@ class Seat(NamedTuple):
         hidden, revealed, hand, scored, left, missed_turns = self
         return Seat(hidden, revealed, hand, (*scored, card), left, missed_turns)
 
-    def holding(self, held: Held) -> "Seat":
+    def holding(self, held: HeldCard) -> "Seat":
         return self._with_hand(in_pack_order((*self.hand, held)))
 
     def without(self, card: str) -> "Seat":
         return self._with_hand(tuple([held for held in self.hand if held.card != card]))
 
-    def _with_hand(self, hand: tuple[Held, ...]) -> "Seat":
+    def _with_hand(self, hand: tuple[HeldCard, ...]) -> "Seat":
         return Seat(self.hidden, self.revealed, hand, self.scored, self.left, self.missed_turns)
 
     def usable(self, turn: int) -> list[str]:
@@ -89,7 +89,7 @@ class State(NamedTuple):
     discard_pile: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     #: The card that lies face down, waiting for an answer.
-    played: Held | None = None
+    played: HeldCard | None = None
     turn: int = 0
     turn_timed_out: bool = False
     prompt_number: int = 0
@@ -169,7 +169,7 @@ def evolve(state: State, event: pb.Event) -> State:
 
 def _dealt(state: State, dealt: pb.Dealt) -> State:
     seats = tuple(
-        Seat(hidden=tuple(seat.hidden[:]), hand=in_pack_order(map(Held, seat.hand[:])))
+        Seat(hidden=tuple(seat.hidden[:]), hand=in_pack_order(map(HeldCard, seat.hand[:])))
         for seat in dealt.seats
     )
     return state._replace(
@@ -179,7 +179,7 @@ def _dealt(state: State, dealt: pb.Dealt) -> State:
 
 def _drew(state: State, drew: pb.Drew) -> State:
     seats, seat, card = _after_action(state), drew.seat, drew.card
-    seats[seat] = seats[seat].scoring(card) if drew.scored else seats[seat].holding(Held(card))
+    seats[seat] = seats[seat].scoring(card) if drew.scored else seats[seat].holding(HeldCard(card))
     return state._replace(seats=tuple(seats), draw_pile=state.draw_pile[1:])
 
 
@@ -195,7 +195,7 @@ def _duelled(state: State, duel: pb.Duelled) -> State:
         winner, high, low = attacker, attack, defence
     else:
         winner, high, low = defender, defence, attack
-    exposed = Held(high, usable_from_turn=state.turn + SEATS)
+    exposed = HeldCard(high, usable_from_turn=state.turn + SEATS)
     seats[defender] = seats[defender].without(defence).holding(exposed)
     seats[winner] = seats[winner].scoring(low)
     return state._replace(seats=tuple(seats), played=None)

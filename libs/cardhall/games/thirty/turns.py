@@ -25,7 +25,7 @@ def scores_when_drawn(card: str, hand: Iterable[str]) -> bool:
     return not of_suit or max(of_suit) > NUMBER[card]
 
 
-class Dealer:
+class ThirtyEventBuilder:
     """Works out one decision, step by step, keeping its state in step with its events.
 
     The commonest events are filled in place: one handed to another's constructor gets copied.

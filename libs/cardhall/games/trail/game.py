@@ -19,8 +19,8 @@ from cardhall.games.interface import (
 )
 from cardhall.games.trail import moves, narration
 from cardhall.games.trail.board import CELLS, COLUMNS, FIRST_CELL, ROWS
-from cardhall.games.trail.runs import Dealer
 from cardhall.games.trail.state import State, evolve
+from cardhall.games.trail.turns import TrailEventBuilder
 
 _DAY_MS = 86_400_000
 _MODES = (pb.MODE_ARCADE, pb.MODE_TIMED, pb.MODE_JOKER)
@@ -70,13 +70,13 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
         return State(settings, board={})
 
     def deal(self, state: State, context: Context) -> Sequence[pb.Event]:
-        return Dealer(state, context).deal()
+        return TrailEventBuilder(state, context).deal()
 
     def decide(
         self, state: State, seat: int, command: pb.Command, context: Context
     ) -> Sequence[pb.Event]:
         moves.check(state, command, context.now_ms)
-        return Dealer(state, context).move(command)
+        return TrailEventBuilder(state, context).move(command)
 
     def view(self, state: State, viewer: Viewer) -> pb.View:
         shown = pb.View(
@@ -121,11 +121,11 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
         return Deadline(at_ms, 0, moves.QUIT)
 
     def leave(self, state: State, seat: int, context: Context) -> Sequence[pb.Event]:
-        return [] if state.over else Dealer(state, context).move(moves.QUIT)
+        return [] if state.over else TrailEventBuilder(state, context).move(moves.QUIT)
 
     def resume(self, state: State, context: Context) -> Sequence[pb.Event]:
         # The idle limit is left alone: with a restart each day, no run would ever reach it.
-        return Dealer(state, context).pause_after_outage() if state.clock_runs else []
+        return TrailEventBuilder(state, context).pause_after_outage() if state.clock_runs else []
 
     def result(self, state: State) -> Result | None:
         if not state.over:

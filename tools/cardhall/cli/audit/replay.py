@@ -60,7 +60,7 @@ def replay(
             record, names = where.read(lambda archive: _fetch(archive, typed(hand)))
         else:
             file = HandFile.read(Path(hand))
-            record, names, failure = file.hand, {}, str(file.misreading() or "")
+            record, names, failure = file.hand, {}, str(file.first_edit() or "")
         opened = opening_of(record.records[0] if record.records else b"")
         number = _seat_of(opened, names, seat.strip()) if seat else None
         viewpoint = Viewpoint(seat=number, all_open=not seat and not spectator)

@@ -12,7 +12,7 @@ import typer
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.formats.json_files import json_files
 from cardhall.audit.hands.keys import pinned_keys
-from cardhall.audit.hands.report import Report
+from cardhall.audit.hands.report import VerificationReport
 from cardhall.audit.hands.verifying import verify_all, verify_files, verify_hands
 from cardhall.characters import printable
 from cardhall.cli.audit.filters import Filters, each_once
@@ -95,7 +95,7 @@ def verify(
 
 async def _verify(
     archive: DataSource, hand_ids: Sequence[str], filters: Filters, options: dict[str, Any]
-) -> Report:
+) -> VerificationReport:
     if hand_ids:
         return await verify_hands(archive, each_once(hand_ids), **options)
     wanted = await filters.request(archive)
@@ -108,7 +108,7 @@ async def _verify(
     return await verify_hands(archive, archive.hand_ids(wanted), **options)
 
 
-def _print(report: Report, as_json: bool) -> None:
+def _print(report: VerificationReport, as_json: bool) -> None:
     out, errors = console(), console(stderr=True)
     for cause in report.unreadable:
         errors.print(f"cardhall: {printable(cause)}")
@@ -131,7 +131,7 @@ def _print(report: Report, as_json: bool) -> None:
         (errors if as_json else out).print(UNPINNED, style="yellow")
 
 
-def _details(report: Report) -> Iterator[str]:
+def _details(report: VerificationReport) -> Iterator[str]:
     if report.failure_count > len(report.failures):
         yield f"Only the first {len(report.failures):,} failures are listed."
     yield f"Voided hands: {report.voided:,}"

@@ -20,7 +20,7 @@ from cardhall.api.table.v1.events_pb2 import SeatResult, Settled
 from cardhall.api.wallet.v1.wallet_pb2 import Balance, GetBalanceRequest
 from cardhall.audit.hands.verifying import verify_hands
 from cardhall.audit.ledger.reconciliation import reconcile
-from cardhall.bots.exhibition import exhibit
+from cardhall.bots.demo import play_demo
 from cardhall.bots.fill_seats import NICKNAMES
 from cardhall.bots.runner import Bot
 from cardhall.cli.common.options import JsonOption
@@ -111,7 +111,7 @@ async def _run(
         display.line(f"Bots play {hands:,} hand{'s' * (hands > 1)} in the {room.name} room.")
 
         before = [await _balance(player) for player in players]
-        await exhibit(bots, spectator, room, hands, display.update)
+        await play_demo(bots, spectator, room, hands, display.update)
         await _show_payouts(bots, before, room, items, display)
         await _show_leaderboard(players, game, room, display)
 

@@ -10,12 +10,12 @@ from rich.progress import track
 
 from cardhall.api.rummy.v1.rummy_pb2 import Label
 from cardhall.bots.rummy import STRATEGIES, STRATEGIES_WITH_DROPS
-from cardhall.bots.rummy_arena import duel, standing
+from cardhall.bots.rummy_arena import duel, summarise
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import CommandError, console, new_app, print_json
 from cardhall.cli.rummy.solving import GROUP_SEPARATOR, Answer, answer, answer_lines
+from cardhall.games.rummy.narration import CAPTIONS
 from cardhall.games.rummy.notation import NotationError
-from cardhall.games.rummy.text import CAPTIONS
 from cardhall.refusals import quoted
 
 _HANDS_MAX = 1_000_000
@@ -81,7 +81,7 @@ def arena(
         transient=True,
         disable=not progress.is_terminal,
     )
-    result = standing(list(outcomes))
+    result = summarise(list(outcomes))
     if as_json:
         print_json({"a": first, "b": second, **result._asdict()})
         return

@@ -7,12 +7,12 @@ from io import BufferedReader, TextIOWrapper
 from typing import Any
 
 from cardhall.api.rummy.v1.rummy_pb2 import GroupKind, Label
-from cardhall.games.rummy.distance import outlook
 from cardhall.games.rummy.melds import HAND_SIZE, Groups, cards_in
 from cardhall.games.rummy.notation import NotationError, check_copies, read_cards, read_wild
 from cardhall.games.rummy.scoring import judged, wins
 from cardhall.games.rummy.settings import default_settings
-from cardhall.games.rummy.solver import best_arrangement
+from cardhall.games.rummy.solver.distance import outlook
+from cardhall.games.rummy.solver.search import best_arrangement
 from cardhall.refusals import quoted
 
 Answer = dict[str, Any]

@@ -17,8 +17,8 @@ from cardhall.api.table.v1 import history_pb2 as history
 from cardhall.api.trail.v1 import trail_pb2 as trail
 from cardhall.api.wallet.v1.store_pb2 import BuyItemRequest, BuyTestCoinsRequest
 from cardhall.api.wallet.v1.wallet_pb2 import ClaimDailyChipsRequest
+from cardhall.bots.items import ensure_item
 from cardhall.bots.runner import Bot
-from cardhall.bots.shopping import stock_up
 from cardhall.client import Client, Refused, Table
 from cardhall.runtime import rpc
 from cardhall.sim.faults.network import Line, Network
@@ -224,7 +224,7 @@ class Guest:
         return whims
 
     async def _redraw(self, client: Client, table: Table) -> None:
-        await stock_up(client, "redraw")
+        await ensure_item(client, "redraw")
         await table.use_item(trail.Command(redraw=trail.Redraw()))
 
     async def _repeat_a_command(self, client: Client) -> None:

@@ -28,7 +28,7 @@ class Acknowledgement(NamedTuple):
     cursor: str
 
 
-class Seat:
+class TableFollower:
     """A player's or a spectator's place at a table. It is the play stream's Follower."""
 
     def __init__(
@@ -91,7 +91,7 @@ class Seat:
             self.error = None if self.stood_up else error
             self.ended, self.up_to_date = True, False
             self.stream.unfollow(self.table_id)
-            self._put_receipt_away()
+            self._close_receipt()
             self._changed.set()
 
     async def until(self, condition: Callable[[], object]) -> bool:
@@ -146,7 +146,7 @@ class Seat:
         if not self._receipts:
             return
         if self._receipt and self._receipt.hand_id != update.hand_id:
-            self._put_receipt_away()
+            self._close_receipt()
         reopened = self._receipt is None
         receipt = self._receipt = self._receipt or self._receipts.open(update, self.player_id)
         if receipt and reopened:
@@ -160,9 +160,9 @@ class Seat:
             for event in update.events:
                 if event.HasField("sealed"):
                     receipt.seal.CopyFrom(event.sealed)
-                    self._put_receipt_away()
+                    self._close_receipt()
 
-    def _put_receipt_away(self) -> None:
+    def _close_receipt(self) -> None:
         if self._receipts and self._receipt:
             self._receipts.save(self._receipt)
         self._receipt = None

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from cardhall.games.rummy.arranging import in_suit_order, without
-from cardhall.games.rummy.distance import outlook, outlooks_after_discard
 from cardhall.games.rummy.melds import COPIES, JOKERS, VALUES
-from cardhall.games.rummy.solver import lowest_points, winning_discards
+from cardhall.games.rummy.solver.distance import outlook, outlooks_after_discard
+from cardhall.games.rummy.solver.search import lowest_points, winning_discards
 
 
 def fair_hints(cards: tuple[str, ...], wild: str) -> list[str]:

@@ -15,7 +15,8 @@ from operator import attrgetter, ge, or_
 from typing import NamedTuple
 
 from cardhall.games.cards import rank_of
-from cardhall.games.rummy.bits import (
+from cardhall.games.rummy.melds import HAND_SIZE, JOKERS
+from cardhall.games.rummy.solver.bits import (
     CARD,
     EVERY_CARD,
     OF_RANK,
@@ -28,7 +29,6 @@ from cardhall.games.rummy.bits import (
     holding,
     melds_led_by_lowest,
 )
-from cardhall.games.rummy.melds import HAND_SIZE, JOKERS
 
 _PIECES_PER_PLAN = 4
 _GROUP_SIZES = sorted(

@@ -11,7 +11,7 @@ INSTANT = {"matchmaking": {"pace": "instant"}, "wallet": {"test_store": True}}
 
 
 @asynccontextmanager
-async def hall(data, seed=1, settings=INSTANT):
+async def virtual_stack(data, seed=1, settings=INSTANT):
     async with (
         VirtualStack(data, VirtualWorld(seed), settings=settings) as stack,
         Players(stack) as players,
@@ -19,7 +19,7 @@ async def hall(data, seed=1, settings=INSTANT):
         yield stack, players
 
 
-class Line:
+class FaultyChannel:
     def __init__(self, channel):
         self._channel = channel
         self.down = False

@@ -9,21 +9,21 @@ from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SETTLED, TableView, Update
 from cardhall.bots.runner import Bot
 from cardhall.client import Client, Refused, Table
 
-_GOODBYE_TIMEOUT_S = 2
+_LEAVE_TIMEOUT_S = 2
 
 
-async def exhibit(
+async def play_demo(
     bots: Sequence[Bot], spectator: Client, room: Room, hands: int, show: Callable[[Update], None]
 ) -> None:
     """The bots share a table, or take turns in a game for one. All have left at the end."""
     if room.players_max > 1:
-        await _sitting(bots, spectator, room, hands, show)
+        await _play_at_one_table(bots, spectator, room, hands, show)
     else:
         for hand in range(hands):
-            await _sitting([bots[hand % len(bots)]], spectator, room, 1, show)
+            await _play_at_one_table([bots[hand % len(bots)]], spectator, room, 1, show)
 
 
-async def _sitting(
+async def _play_at_one_table(
     bots: Sequence[Bot], spectator: Client, room: Room, hands: int, show: Callable[[Update], None]
 ) -> None:
     begun: set[str] = set()
@@ -40,18 +40,18 @@ async def _sitting(
         async with asyncio.TaskGroup() as group:
             for bot, table in zip(bots, tables, strict=True):
                 group.create_task(bot.play(table, more_to_come))
-            group.create_task(_look_on(watched, show))
+            group.create_task(_show_updates(watched, show))
     except* Refused as refusals:
         raise refusals.exceptions[0] from None
     finally:
         # After Ctrl-C, a data folder that is used again should have no ghosts at its tables.
         with suppress(Refused, TimeoutError):
-            async with asyncio.timeout(_GOODBYE_TIMEOUT_S):
+            async with asyncio.timeout(_LEAVE_TIMEOUT_S):
                 for table in tables:
                     await table.leave()
 
 
-async def _look_on(table: Table, show: Callable[[Update], None]) -> None:
+async def _show_updates(table: Table, show: Callable[[Update], None]) -> None:
     async for update in table.updates():
         show(update)
         if not any(seating.player.bot for seating in update.view.seatings):

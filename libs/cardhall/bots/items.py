@@ -23,7 +23,7 @@ def item_move(view: object) -> pb.Command | None:
     return None
 
 
-async def stock_up(client: Client, item: str) -> None:
+async def ensure_item(client: Client, item: str) -> None:
     """Makes sure of one such item, with coins from the test store."""
     balance = (await client.wallet.get_balance(GetBalanceRequest())).balance
     if any(owned.item == item for owned in balance.items):

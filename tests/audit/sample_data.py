@@ -1,4 +1,4 @@
-"""An evening at the hall, with a little of everything, for the audit to look at."""
+"""An sample at the hall, with a little of everything, for the audit to look at."""
 
 import asyncio
 import shutil
@@ -14,7 +14,7 @@ from cardhall.api.table.v1.table_pb2 import CloseTableRequest
 from cardhall.api.table.v1.table_rpc import TableAdminClient
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.formats.hand_file import opening_of
-from cardhall.audit.hands.receipts import Held
+from cardhall.audit.hands.receipts import LazyReceipt
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.gateway.auth.tokens import TokenSigner
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
@@ -30,7 +30,7 @@ FORMULA = "=1+1"
 
 
 @dataclass
-class Evening:
+class SampleData:
     data: Path
     receipts: Path
     #: Finished hands by id, oldest first.
@@ -44,7 +44,7 @@ class Evening:
         return [hand for hand in hands if opening_of(hand.records[0]).table.game == game]
 
     def receipts_of(self, hand_id):
-        return [Held.of(path).open() for path in sorted(self.receipts.glob(f"{hand_id}.*"))]
+        return [LazyReceipt.of(path).open() for path in sorted(self.receipts.glob(f"{hand_id}.*"))]
 
     def copy_to(self, folder):
         return Path(shutil.copytree(self.data, folder / "data"))
@@ -101,17 +101,17 @@ async def _voided_hand(stack, players, receipts):
     return hand_id
 
 
-async def _at_rest(archive):
-    return not (await reconcile(archive)).in_flight
+async def _at_rest(source):
+    return not (await reconcile(source)).in_flight
 
 
-async def hold_evening(folder):
+async def record_sample_data(folder):
     data, receipts = folder / "data", folder / "receipts"
     async with (
         asyncio.timeout(600),
         VirtualStack(data, VirtualWorld(3), settings=SETTINGS) as stack,
         Players(stack) as players,
-        open_archive(data) as archive,
+        open_archive(data) as source,
     ):
         await players.play("rummy-novice", bots=2, hands=3, receipts=receipts)
         await players.play("thirty-spades", bots=3, receipts=receipts)
@@ -120,10 +120,10 @@ async def hold_evening(folder):
         eventful_id = await _eventful_hand(stack, players, receipts)
         voided_id = await _voided_hand(stack, players, receipts)
         _, tables = await seat_all(players, ["Eli", "Femi"], receipts=receipts)
-        await until(lambda: _at_rest(archive), every_s=1)
-        ids = archive.hand_ids(ListHandsRequest(oldest_first=True))
-        hands = {hand_id: await archive.hand(hand_id) async for hand_id in ids}
-        return Evening(data, receipts, hands, eventful_id, voided_id, tables[0].view.hand.id)
+        await until(lambda: _at_rest(source), every_s=1)
+        ids = source.hand_ids(ListHandsRequest(oldest_first=True))
+        hands = {hand_id: await source.hand(hand_id) async for hand_id in ids}
+        return SampleData(data, receipts, hands, eventful_id, voided_id, tables[0].view.hand.id)
 
 
 @contextmanager

@@ -10,7 +10,15 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from cardhall.games.rummy.arranging import in_suit_order, without
-from cardhall.games.rummy.bits import (
+from cardhall.games.rummy.melds import (
+    HAND_SIZE,
+    JOKERS,
+    MELD_SIZE_MIN,
+    VALUES,
+    Groups,
+    places_in_run,
+)
+from cardhall.games.rummy.solver.bits import (
     PARTNERS,
     SIZES,
     Holding,
@@ -22,14 +30,6 @@ from cardhall.games.rummy.bits import (
     melds_led_by_lowest,
     pure_runs,
     value_of,
-)
-from cardhall.games.rummy.melds import (
-    HAND_SIZE,
-    JOKERS,
-    MELD_SIZE_MIN,
-    VALUES,
-    Groups,
-    places_in_run,
 )
 
 #: The points that some melds save, and those melds.

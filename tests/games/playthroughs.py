@@ -28,7 +28,7 @@ class Step(NamedTuple):
     events: list
 
 
-class Story(NamedTuple):
+class Playthrough(NamedTuple):
     steps: list[Step]
     end: Hand
 
@@ -47,29 +47,29 @@ def viewers(hand):
     return [*map(Viewer, hand.seats), SPECTATOR]
 
 
-def tell(profile, seed, mischiefs=(0.02, 0.1, 0.5)):
+def play_through(profile, seed, disruption_rates=(0.02, 0.1, 0.5)):
     seats, changes = profile.tables[seed % len(profile.tables)]
     settings = profile.game.default_settings()
     settings.MergeFrom(profile.game.settings_type(**changes))
     hand = Hand(profile.game, seed, settings=settings, seats=seats)
     random = Random(seed)
     # Some hands are calm, or few would be played to their natural end.
-    mischief = random.choice(mischiefs)
+    disruption_rate = random.choice(disruption_rates)
     steps = []
     while hand.result is None:
         assert len(steps) < STEPS_MAX, "the hand does not end"
         now_ms = hand.now_ms + random.randrange(2000)
         due = now_ms >= hand.game.deadline(hand.state).at_ms
-        act = Hand.time_out if due else _next_act(profile, hand, random, mischief)
+        act = Hand.time_out if due else _next_act(profile, hand, random, disruption_rate)
         hand.now_ms = now_ms
         before = fork(hand)
         steps.append(Step(before, act, act(hand)))
-    return Story(steps, hand)
+    return Playthrough(steps, hand)
 
 
-def _next_act(profile, hand, random, mischief):
+def _next_act(profile, hand, random, disruption_rate):
     asked = [seat for seat in hand.seats if hand.prompt(seat)]
-    if random.random() > mischief:
+    if random.random() > disruption_rate:
         seat = random.choice(asked)
         command = profile.strategy(hand.view(seat), hand.legal_moves(seat), random)
         return partial(Hand.send, seat=seat, command=command)

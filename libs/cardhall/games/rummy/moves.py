@@ -3,7 +3,7 @@
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.interface import Deadline, Prompt
 from cardhall.games.rummy.melds import COPIES
-from cardhall.games.rummy.solver import winning_discards
+from cardhall.games.rummy.solver.search import winning_discards
 from cardhall.games.rummy.state import TURN_PHASES, State, build
 from cardhall.games.rummy.turns import may_drop
 

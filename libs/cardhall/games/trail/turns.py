@@ -17,7 +17,7 @@ from cardhall.games.trail.board import (
 from cardhall.games.trail.state import State, evolve
 
 
-class Dealer:
+class TrailEventBuilder:
     """Works out one decision, step by step, keeping its state in step with its events."""
 
     def __init__(self, state: State, context: Context) -> None:
