@@ -11,7 +11,6 @@ from cardhall.eventlog import chain
 from cardhall.eventlog.fairness import commitment_statement, seal_statement
 from cardhall.eventlog.packing import pack
 from cardhall.games.cards import PACK
-from cardhall.table.tables.record_writer import advise
 
 
 def parsed(hand):
@@ -54,9 +53,9 @@ def played_otherwise(records, upto, key):
     for record in map(copy, records[:upto]):
         del record.events[:]
         record.ClearField("advice")
-        written.append(chain.append(table, record, advise).body)
+        written.append(chain.append(table, record).body)
     for act in (Act(void_hand={"reason": "Made up"}), Act(seal_hand={})):
-        written.append(chain.append(table, Record(time_ms=table.time_ms, act=act), advise).body)
+        written.append(chain.append(table, Record(time_ms=table.time_ms, act=act)).body)
     return stored([*map(chain.parse, written)], key=key)
 
 

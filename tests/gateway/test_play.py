@@ -4,7 +4,7 @@ import structlog
 
 from cardhall.api.table.v1.play_pb2 import Command, Leave, Watch
 from cardhall.gateway.handlers.play import KEEP_ALIVE_S
-from cardhall.gateway.play.router import ADRIFT_MAX_S
+from cardhall.gateway.play.router import UNLINKED_MAX_S
 from cardhall.runtime.db.database import DatabaseUnavailable
 from cardhall.runtime.shards import shard_of
 from cardhall.stack.in_process import InProcessStack
@@ -172,7 +172,7 @@ async def assert_whole(stream):
 async def test_a_lasting_outage_ends_the_watch_so_that_the_client_can_say_so(tmp_path):
     async with virtual(tmp_path, "table") as stack, hand(stack) as (asha, _):
         await stack.kill("table")
-        await asyncio.sleep(ADRIFT_MAX_S + 1)
+        await asyncio.sleep(UNLINKED_MAX_S + 1)
         assert (list(map(reason, asha.ended)), asha.refusal) == (["UNAVAILABLE"], None)
 
 

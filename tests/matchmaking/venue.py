@@ -25,7 +25,7 @@ from cardhall.runtime.world import World
 from cardhall.sim.virtual import VirtualLoop, VirtualStack, VirtualWorld
 from cardhall.stack.in_process import InProcessStack
 from tests.support.waiting import until
-from tests.table.rig import frame_of
+from tests.table.harness import frame_of
 
 START = 200_000
 NOVICE = "rummy-novice"

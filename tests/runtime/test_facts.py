@@ -14,7 +14,7 @@ from cardhall.runtime.events.fact_follower import (
     positions_of,
 )
 from tests.support.waiting import simulated, until
-from tests.table.rig import rig_in, table_info
+from tests.table.harness import table_info, table_service
 
 
 async def follow(rig, apply=None, **options):
@@ -49,7 +49,7 @@ async def keep_settling(rig):
 
 @simulated
 async def test_settlements_share_commits_and_a_payout_does_not_wait_with_them(tmp_path):
-    async with rig_in(tmp_path) as rig:
+    async with table_service(tmp_path) as rig:
         applied, commits = await follow(rig)
         await rig.sit("meera")
         await keep_settling(rig)
@@ -77,7 +77,7 @@ async def test_a_bad_fact_among_many_parks_only_its_table_and_the_rest_count_onc
             if fact.table.id in bad_tables:
                 raise ValueError("no sense")
 
-    async with rig_in(tmp_path) as rig:
+    async with table_service(tmp_path) as rig:
         db = rig.stack.running["table"].env.db
         async with db.transaction() as tx:
             await tx.execute("CREATE TABLE taken (table_id TEXT, number BIGINT)")
@@ -103,7 +103,7 @@ async def test_a_bad_fact_among_many_parks_only_its_table_and_the_rest_count_onc
 
 @simulated
 async def test_facts_that_are_not_wanted_only_move_the_position(tmp_path):
-    async with rig_in(tmp_path) as rig:
+    async with table_service(tmp_path) as rig:
         applied, _ = await follow(rig, wanted=lambda fact: fact.table.id == "t_two")
         await rig.sit("asha")
         await rig.sit("wei", table_info(table_id="t_two"))

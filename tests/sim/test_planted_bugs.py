@@ -33,9 +33,9 @@ def around(patch, owner, name):
 
 def acknowledge_before_the_commit(patch):
     @around(patch, GroupCommit, "_commit")
-    async def _(commit, journal, batch):
-        batch.send_frames(journal._clock.now_ms())
-        await commit(journal, batch)
+    async def _(commit, commits, batch):
+        batch.send_frames(commits._clock.now_ms())
+        await commit(commits, batch)
 
 
 def settle_without_a_key(patch):
@@ -80,16 +80,16 @@ def show_the_card_drawn_from_the_stock(patch):
 
 def log_each_act_with_its_seed(patch):
     @around(patch, RecordWriter, "act")
-    def _(act, dealer, live, now_ms, what):
+    def _(act, writer, live, now_ms, what):
         structlog.get_logger().debug("act", seed=what.open_hand.seed.hex())
-        act(dealer, live, now_ms, what)
+        act(writer, live, now_ms, what)
 
 
 def go_on_after_an_outage_without_resuming(patch):
     @around(patch, RecordWriter, "act")
-    def _(act, dealer, live, now_ms, what):
+    def _(act, writer, live, now_ms, what):
         if not what.HasField("resume"):
-            act(dealer, live, now_ms, what)
+            act(writer, live, now_ms, what)
 
 
 def miscount_the_steps_in_snapshots(patch):

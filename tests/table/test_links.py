@@ -13,7 +13,7 @@ async def test_a_link_is_lost_by_the_gateways_silence_and_not_by_the_tables_own_
     links.end_lost()
     assert (link.ended, links.all_heard()) == (False, False)
 
-    link.hear()
+    link.note_heartbeat()
     ended = []
     for _ in range(8):
         await asyncio.sleep(0.4)

@@ -7,7 +7,7 @@ import asyncpg
 import pytest
 
 from cardhall.api.table.v1.log_pb2 import Record
-from cardhall.eventlog.chain import Entry
+from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
 from cardhall.runtime.db.migrations import migrate, open_database
 from cardhall.runtime.shards import SHARDS
@@ -23,7 +23,7 @@ from cardhall.table.storage.stretches import (
 )
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
-from tests.table.rig import rig_in, table_info
+from tests.table.harness import table_info, table_service
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ class Writer:
         self.db, self.shard, self.ids, self.stretches = db, shard, StretchIds(), {}
 
     async def take(self, *table_ids):
-        await self.ids.pass_stored(self.db)
+        await self.ids.skip_past_stored(self.db)
         self.stretches = {each: await newest_stretch(self.db, each) for each in table_ids}
         return self
 
@@ -50,7 +50,7 @@ class Writer:
         for sequence, table_id in product(sequences, self.stretches):
             table = Table(table_info(table_id=table_id))
             table.sequence = sequence
-            entry = Entry(Record(), f"{table_id} {sequence}".encode().ljust(300), [], [], [])
+            entry = AppliedRecord(Record(), f"{table_id} {sequence}".encode().ljust(300), [], [])
             before = self.stretches[table_id]
             self.stretches[table_id] = batch.add_record(table, self.shard, before, entry, 0, "")
         async with self.db.transaction() as tx:
@@ -158,12 +158,12 @@ async def test_a_commit_for_many_tables_writes_far_fewer_pages_than_records(tmp_
 )
 @simulated
 async def test_a_table_that_has_lost_a_stretch_is_set_aside(tmp_path, loss):
-    async with rig_in(tmp_path) as rig:
-        players = await rig.deal("asha", "wei")
-        while len(rig.records()) < 66:
-            await rig.take_turn(rig.on_turn(*players))
+    async with table_service(tmp_path) as harness:
+        players = await harness.deal("asha", "wei")
+        while len(harness.records()) < 66:
+            await harness.take_turn(harness.on_turn(*players))
         unguard = ["DROP TRIGGER records_no_delete", "DROP TRIGGER stretches_no_delete"]
-        rig.sql(*unguard, loss)
-        await rig.restart()
+        harness.sql(*unguard, loss)
+        await harness.restart()
         with refused("TABLE_DAMAGED"):
-            await rig.watch("asha")
+            await harness.watch("asha")

@@ -33,7 +33,6 @@ from cardhall.table.keyring import Keyring
 from cardhall.table.schema import SCHEMA
 from cardhall.table.storage.batch import Batch
 from cardhall.table.storage.stretches import Stretch, StretchIds
-from cardhall.table.tables.record_writer import advise
 
 EVENTS_PER_S_MIN = 20_000
 MEMORY_GROWTH_MAX = 1.15
@@ -94,7 +93,7 @@ class LogWriter:
         self.write(actor=player_id, command=command)
 
     def write(self, **cause: Any) -> None:
-        entry = chain.append(self.table, Record(time_ms=START_MS, **cause), advise)
+        entry = chain.append(self.table, Record(time_ms=START_MS, **cause))
         assert entry is not None
         shard = shard_of(self.table.id)
         self.stretch = self.batch.add_record(self.table, shard, self.stretch, entry, None, None)
@@ -107,7 +106,7 @@ async def play(data: Path, game: str, hands: int) -> None:
     keyring = await Keyring.open(db, data / "secrets", WORLD)
     fact_heads = [await db.fetch_value("SELECT count(*) FROM facts")] * SHARDS
     stretch_ids = StretchIds()
-    await stretch_ids.pass_stored(db)
+    await stretch_ids.skip_past_stored(db)
     while (played := await db.fetch_value("SELECT count(*) FROM hands")) < hands:
         writer = LogWriter(game, keyring, Batch(fact_heads, stretch_ids), Random(played))
         for _ in range(HANDS_PER_TABLE):

@@ -1,15 +1,13 @@
 """A table as a fold over its log. The table service and the audit both run this code.
 
-state      what a table knows, and how each event changes it
-decisions  the events that a record's cause leads to
-moves      reading a game's command
-draft      a record in the making
-chairs     sitting down, topping up and standing up
-hands      a hand from its commitment to its seal
+state      the table's state, and how each event changes it
+decisions  decides a record's cause (a command, an offer or an act) into events
+chairs     the decisions on sitting down, topping up and standing up
+hands      the decisions of a hand, from its commitment to its seal
+draft      collects the events of the record being decided
 schedule   what the table does next by itself, and when
-chain      writing records and reading them back, with their hashes
-updates    what each viewer is told
+chain      appends records to the hash chain, and folds stored ones
+updates    redacts events, and builds the parts of a viewer's Update
 fairness   commitments and signatures, to the byte
-encoding   joining encoded messages
-packing    a game's messages inside the table's
+packing    a game's messages inside google.protobuf.Any
 """

@@ -1,64 +1,53 @@
-"""Writes records and reads them back. Each holds the SHA-256 of the bytes of the one before."""
+"""The log's hash chain. Each record holds the SHA-256 of the bytes of the one before."""
 
 from hashlib import sha256
+from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
 
 from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.log_pb2 import Record, Snapshot
-from cardhall.eventlog.decisions import decide
-from cardhall.eventlog.draft import Adviser
-from cardhall.eventlog.encoding import Sized, encode_events
-from cardhall.eventlog.packing import unpack
+from cardhall.eventlog.decisions import decide_and_apply
+from cardhall.eventlog.packing import pack_events, unpack
 from cardhall.eventlog.state import Event, Table, end_record, evolve
-from cardhall.eventlog.updates import count_step
-
-_EVENTS = Sized(Record, "events")
+from cardhall.eventlog.updates import advance_cursors
 
 
 class BrokenLog(Exception):
-    """Says which record cannot be read, and why."""
+    """A log that cannot be read. It says which record, and why."""
 
 
-class Entry:
-    __slots__ = ("body", "encoded", "events", "own", "public", "record")
+class AppliedRecord(NamedTuple):
+    """A record that a table has just taken in, whether new or stored."""
 
-    def __init__(
-        self,
-        record: Record,
-        body: bytes,
-        events: list[Event],
-        encoded: list[bytes],
-        public: list[Event],
-    ) -> None:
-        #: Its events may be left out.
-        self.record = record
-        #: The stored bytes. Protobuf has no canonical form, so these are what is hashed.
-        self.body = body
-        self.events = events
-        #: The events as TableEvents, if the record has just been written. Otherwise empty.
-        self.encoded = encoded
-        #: Those of them that are the table's, not the game's.
-        self.own = [event for event in events if type(event) is TableEvent]
-        #: What spectators see of the events. It is `events` itself if nothing is hidden.
-        self.public = public
+    record: Record
+    #: The stored bytes. Protobuf has no canonical form, so these are what is hashed.
+    body: bytes
+    #: The record's events, with the game's own unpacked.
+    events: list[Event]
+    #: What spectators see of them.
+    public: list[Event]
+
+    @property
+    def table_events(self) -> list[TableEvent]:
+        """The events that are the table's, not the game's."""
+        return [event for event in self.events if isinstance(event, TableEvent)]
 
 
-def append(table: Table, record: Record, adviser: Adviser) -> Entry | None:
-    """Completes a record that has a time and a cause. None if nothing came of it."""
+def append(table: Table, record: Record) -> AppliedRecord | None:
+    """Decides, applies and completes a record that has a time and a cause. None without events."""
     assert record.time_ms >= table.time_ms
-    events = decide(table, record, adviser)
+    events = decide_and_apply(table, record, is_new=True)
     if not events:
         return None
     record.table_id = table.id
     record.sequence = table.sequence + 1
     record.previous_hash = table.head_hash
-    encoded = encode_events(events)
-    body = record.SerializeToString() + _EVENTS.holding_each(encoded)
-    return _advance(table, record, body, events, encoded)
+    pack_events(events, record.events)
+    return _advance(table, record, record.SerializeToString(), events)
 
 
-def fold(table: Table, body: bytes) -> Entry:
+def fold(table: Table, body: bytes) -> AppliedRecord:
     """Applies a stored record's events, without deciding them again."""
     record, sequence = parse(body), table.sequence + 1
     if (record.table_id, record.sequence) != (table.id, sequence):
@@ -68,20 +57,17 @@ def fold(table: Table, body: bytes) -> Entry:
     table.time_ms = record.time_ms
     try:
         events = events_of(table, record)
-        seed = record.act.open_hand.seed if record.HasField("act") else b""
         for event in events:
-            evolve(table, event, seed)
-        return _advance(table, record, body, events, [])
+            evolve(table, event, record)
+        return _advance(table, record, body, events)
     except Exception as fault:
         # Only the kind is named, since a fault's own text could hold a hidden card.
         raise BrokenLog(f"record {sequence} cannot be applied ({type(fault).__name__})") from fault
 
 
-def _advance(
-    table: Table, record: Record, body: bytes, events: list[Event], encoded: list[bytes]
-) -> Entry:
+def _advance(table: Table, record: Record, body: bytes, events: list[Event]) -> AppliedRecord:
     move_head(table, body)
-    return Entry(record, body, events, encoded, count_step(table, events))
+    return AppliedRecord(record, body, events, advance_cursors(table, events))
 
 
 def move_head(table: Table, body: bytes) -> None:
@@ -101,7 +87,7 @@ def parse(body: bytes) -> Record:
 def events_of(table: Table, record: Record) -> list[Event]:
     kind = table.game.event_type
     return [
-        unpack(event.game, kind) if event.HasField("game") else event for event in record.events[:]
+        unpack(event.game, kind) if event.HasField("game") else event for event in record.events
     ]
 
 

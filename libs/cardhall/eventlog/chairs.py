@@ -1,4 +1,4 @@
-"""Sitting down, topping up and standing up."""
+"""The decisions on sitting down, topping up and standing up."""
 
 from itertools import count
 
@@ -69,6 +69,7 @@ def stand_up(draft: Draft, player_id: str, reason: LeaveReason.ValueType, held: 
 
 
 def sweep(draft: Draft) -> None:
+    """Stands up those who did not top up in time, and all at a table that stayed idle."""
     idle = 0 < draft.table.idle_at_ms <= draft.now_ms
     for seating in draft.table.by_chair():
         if 0 < seating.top_up_by_ms <= draft.now_ms:

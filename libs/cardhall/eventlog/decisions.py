@@ -1,8 +1,10 @@
-"""The events that a record's cause leads to.
+"""Decides a record's cause (a command, an offer or the table's own act) into events.
 
 The table service decides each record once, and the audit decides it again. So the table's own
 acts are checked like anyone's: a forged log may time a player out early.
 """
+
+from google.protobuf.message import Message
 
 from cardhall.api.table.v1 import events_pb2 as pb
 from cardhall.api.table.v1.log_pb2 import Act, Offer, Record, TimeOut
@@ -14,16 +16,16 @@ from cardhall.api.table.v1.play_pb2 import (
     Move,
 )
 from cardhall.eventlog import chairs, hands
-from cardhall.eventlog.draft import Adviser, Draft
+from cardhall.eventlog.draft import Draft
 from cardhall.eventlog.fairness import SEED_BYTES
-from cardhall.eventlog.moves import GameMove, read_move
+from cardhall.eventlog.packing import normalize, unpack
 from cardhall.eventlog.state import Event, Hand, Table
 from cardhall.refusals import Reason, Refused, quoted
 
 
-def decide(table: Table, record: Record, adviser: Adviser | None = None) -> list[Event]:
+def decide_and_apply(table: Table, record: Record, *, is_new: bool = False) -> list[Event]:
     """Changes the table by the events that it returns, or raises Refused and changes nothing."""
-    draft = Draft(table, record, adviser)
+    draft = Draft(table, record, is_new)
     cause = record.WhichOneof("cause")
     if table.closed and not record.act.HasField("seal_hand"):
         raise Refused(Reason.REASON_TABLE_CLOSED, "This table is closed. Join another.")
@@ -42,7 +44,22 @@ def decide(table: Table, record: Record, adviser: Adviser | None = None) -> list
 
 
 def prompt_id(hand: Hand, number: int | None = None) -> str:
-    return hand.numeral if number is None else hand.numeral + "." + str(number)
+    return f"{hand.number}" if number is None else f"{hand.number}.{number}"
+
+
+def needs_slow_advice(table: Table, player_id: str, command: Command) -> bool:
+    """Whether deciding the command would run a search of milliseconds, such as for a hint."""
+    game = table.game
+    if not (game.advice_type and command.HasField("move")):
+        return False
+    try:
+        move = unpack(command.move.command, game.command_type)
+        if not game.takes_advice(move):
+            return False
+        hand, seat = _prompted(table, player_id, command.move.prompt_id, move)
+    except Refused:
+        return False  # deciding it gives the refusal
+    return game.advice_is_slow(hand.play, seat, move)
 
 
 def _command(draft: Draft, player_id: str, command: Command) -> None:
@@ -50,8 +67,8 @@ def _command(draft: Draft, player_id: str, command: Command) -> None:
     match kind := command.WhichOneof("kind"):
         case "move":
             hand, seat, move = _move(draft, player_id, command.move)
-            if move.item:
-                message = f"This move costs a {move.item}. Make it with UseItem."
+            if item := table.game.item_for(move):
+                message = f"This move costs a {item}. Make it with UseItem."
                 raise Refused(Reason.REASON_ILLEGAL_MOVE, message)
             hands.play(draft, hand, hands.decide_move(draft, hand, seat, move))
         case "commit_entropy" | "reveal_entropy":
@@ -77,22 +94,27 @@ def _in_hand(table: Table, player_id: str) -> tuple[Hand, int]:
     raise Refused(Reason.REASON_NOT_SEATED, "You are not in this hand. Wait for the next deal.")
 
 
-def _move(draft: Draft, player_id: str, sent: Move) -> tuple[Hand, int, GameMove]:
-    game = draft.table.game
-    move = read_move(game, sent.command, tidying=draft.adviser is not None)
-    hand, seat = _in_hand(draft.table, player_id)
-    named = sent.prompt_id
+def _move(draft: Draft, player_id: str, sent: Move) -> tuple[Hand, int, Message]:
+    read = normalize if draft.is_new else unpack
+    move = read(sent.command, draft.table.game.command_type)
+    return *_prompted(draft.table, player_id, sent.prompt_id, move), move
+
+
+def _prompted(table: Table, player_id: str, named: str, move: Message) -> tuple[Hand, int]:
+    """The hand and the player's seat, if the prompt that the move names still stands."""
+    game = table.game
+    hand, seat = _in_hand(table, player_id)
     playing = hand.phase == HAND_PHASE_PLAYING
     prompt = game.prompt(hand.play, seat) if playing else None
     if prompt and named == prompt_id(hand, prompt.number):
-        return hand, seat, move
+        return hand, seat
     if not named:
         raise Refused(Reason.REASON_INVALID_REQUEST, "Name the prompt that the move answers.")
     if named.partition(".")[0] != prompt_id(hand) or not playing:
         message = "That prompt is not of the hand in play. Go by your latest update."
         raise Refused(Reason.REASON_STALE_PROMPT, message)
-    if not move.answers_prompt:
-        return hand, seat, move
+    if not game.answers_prompt(move):
+        return hand, seat
     if prompt is None and "." not in named:
         raise Refused(Reason.REASON_NOT_YOUR_TURN, "It is not your turn. Wait for a prompt.")
     message = (
@@ -111,7 +133,7 @@ def _offer(draft: Draft, offer: Offer) -> None:
         case "use_item":
             item, player_id = offer.use_item.item, offer.player.id
             hand, seat, move = _move(draft, player_id, offer.use_item.move)
-            if move.item != item:
+            if draft.table.game.item_for(move) != item:
                 message = f"This move is not made with {quoted(item)}."
                 raise Refused(Reason.REASON_ILLEGAL_MOVE, message)
             if not (events := hands.decide_move(draft, hand, seat, move)):
@@ -166,10 +188,10 @@ def _act(draft: Draft, act: Act) -> None:
 
 def _time_out(draft: Draft, hand: Hand, act: TimeOut) -> None:
     game = draft.table.game
-    deadline, move = game.deadline(hand.play), read_move(game, act.command, tidying=False)
+    deadline, move = game.deadline(hand.play), unpack(act.command, game.command_type)
     assert deadline is not None
     _require(draft.now_ms >= deadline.at_ms, "the player still has time")
-    is_due = (act.seat, move.command) == deadline[1:]
+    is_due = (act.seat, move) == (deadline.seat, deadline.command)
     _require(is_due, "the rules make another move when time runs out")
     hands.play(draft, hand, hands.decide_move(draft, hand, act.seat, move, by_table=True))
 

@@ -1,6 +1,8 @@
-"""A hand from its commitment to its seal."""
+"""The decisions of a hand, from its commitment to its seal."""
 
 from collections.abc import Sequence
+
+from google.protobuf.message import Message
 
 from cardhall.api.table.v1 import events_pb2 as pb
 from cardhall.api.table.v1.log_pb2 import OpenHand
@@ -13,8 +15,7 @@ from cardhall.api.table.v1.play_pb2 import (
 from cardhall.eventlog.chairs import stand_up
 from cardhall.eventlog.draft import Draft
 from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment, seed_commitment
-from cardhall.eventlog.moves import GameMove
-from cardhall.eventlog.packing import pack, unpack
+from cardhall.eventlog.packing import unpack
 from cardhall.eventlog.state import Event, Hand
 from cardhall.games.interface import Context, Outcome, Result
 from cardhall.refusals import Reason, Refused
@@ -26,7 +27,6 @@ def open_hand(draft: Draft, act: OpenHand) -> None:
     table = draft.table
     seats = table.can_be_dealt_in()
     draft.add(
-        act.seed,
         hand_opened=pb.HandOpened(
             hand_id=act.hand_id,
             number=table.hands + 1,
@@ -74,25 +74,25 @@ def close_entropy(draft: Draft, hand: Hand) -> None:
 
 
 def decide_move(
-    draft: Draft, hand: Hand, seat: int, move: GameMove, *, by_table: bool = False
+    draft: Draft, hand: Hand, seat: int, command: Message, *, by_table: bool = False
 ) -> Sequence[Event]:
     """The game's events, which `play` then adds."""
     game, record = draft.table.game, draft.record
     advice = None
-    if not draft.adviser:
+    if not draft.is_new:
         if game.advice_type and record.HasField("advice"):
             advice = unpack(record.advice, game.advice_type)
-    elif move.takes_advice:
-        advice = draft.adviser(draft.table, seat, move.command, by_table)
+    elif game.takes_advice(command):
+        advice = game.advise(hand.play, seat, command, by_table)
         if advice is not None:
-            pack(advice, record.advice)
+            record.advice.Pack(advice)
     context = Context(draft.now_ms, hand.chance, by_table, advice)
-    return game.decide(hand.play, seat, move.command, context)
+    return game.decide(hand.play, seat, command, context)
 
 
 def play(draft: Draft, hand: Hand, events: Sequence[Event]) -> None:
     """Adds a game's events, and the settlement or the leavings that they bring."""
-    draft.add_play(hand, events)
+    draft.add_all(events)
     game = draft.table.game
     if (result := game.result(hand.play)) is not None:
         _settle(draft, hand, result)

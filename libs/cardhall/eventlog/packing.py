@@ -1,10 +1,13 @@
-"""A game's messages travel as google.protobuf.Any. These are quicker than Any's own methods."""
+"""A game's messages inside google.protobuf.Any, with clear refusals for a client's bad ones."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
 from google.protobuf.any_pb2 import Any as Packed
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 from google.protobuf.message import DecodeError, Message
 
+from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.refusals import Reason, Refused, quoted
 
 M = TypeVar("M", bound=Message)
@@ -21,6 +24,17 @@ def pack(message: Message, into: Packed) -> None:
     into.value = message.SerializeToString()
 
 
+def pack_events(
+    events: Iterable[Message], into: RepeatedCompositeFieldContainer[TableEvent]
+) -> None:
+    """A game's own events go inside a TableEvent."""
+    for event in events:
+        if isinstance(event, TableEvent):
+            into.append(event)
+        else:
+            into.add().game.Pack(event)
+
+
 def unpack(packed: Packed, kind: type[M]) -> M:
     name = packed.type_url.rpartition("/")[2]
     if name != kind.DESCRIPTOR.full_name:
@@ -33,7 +47,7 @@ def unpack(packed: Packed, kind: type[M]) -> M:
         raise Refused(Reason.REASON_INVALID_REQUEST, message) from None
 
 
-def tidy(packed: Packed, kind: type[M]) -> M:
+def normalize(packed: Packed, kind: type[M]) -> M:
     """Unpacks a client's message and packs it again, so that the log holds no unread bytes."""
     message = unpack(packed, kind)
     message.DiscardUnknownFields()
@@ -42,7 +56,7 @@ def tidy(packed: Packed, kind: type[M]) -> M:
 
 
 def clone(message: M) -> M:
-    """`copy.copy` would pickle it."""
+    """A deep copy."""
     twin = type(message)()
     twin.MergeFrom(message)
     return twin

@@ -1,4 +1,4 @@
-"""What a table knows, and how each event changes it.
+"""A table's state, and how each event changes it.
 
 A table is changed in place, and only by `evolve` and `end_record`. The messages that it holds are
 shared with events, so they are replaced and never edited.
@@ -10,7 +10,7 @@ from typing import Any
 from google.protobuf.message import Message
 
 from cardhall.api.table.v1.events_pb2 import HandOpened, Seating, Settled, TableEvent, TableInfo
-from cardhall.api.table.v1.log_pb2 import Snapshot
+from cardhall.api.table.v1.log_pb2 import Record, Snapshot
 from cardhall.api.table.v1.play_pb2 import (
     HAND_PHASE_COMMITTING,
     HAND_PHASE_PLAYING,
@@ -31,11 +31,12 @@ _NO_CHANCE_YET = Chance(b"")
 
 @dataclass(slots=True)
 class Hand:
+    """The state of one hand, from its commitment to its seal."""
+
     opened: HandOpened
     id: str
-    #: Counts the table's hands. The numeral is the same as text, which begins each prompt's id.
+    #: Counts the table's hands, from 1.
     number: int
-    numeral: str
     seed: bytes
     first_sequence: int
     #: By player id.
@@ -65,6 +66,8 @@ class Hand:
 
 
 class Table:
+    """The state of one table: who sits, the present hand, and the head of its log."""
+
     def __init__(self, info: TableInfo) -> None:
         """A table before its first record."""
         self.info = clone(info)
@@ -142,10 +145,10 @@ class Table:
         return None if seat in hand.gone else seat
 
 
-def evolve(table: Table, event: Event, seed: bytes = b"") -> None:
-    """The seed comes from the record's cause, since no event holds it before the seal."""
+def evolve(table: Table, event: Event, record: Record) -> None:
+    """Applies one event. A hand's seed comes from the record: no event holds it before the seal."""
     hand = table.hand
-    if type(event) is not TableEvent:
+    if not isinstance(event, TableEvent):
         assert hand is not None
         hand.play = table.game.evolve(hand.play, event)
         return
@@ -162,7 +165,7 @@ def evolve(table: Table, event: Event, seed: bytes = b"") -> None:
             del table.seatings[event.left.player_id]
             _note_short_stacks(table)
         case "hand_opened":
-            _open(table, clone(event.hand_opened), seed)
+            _open(table, clone(event.hand_opened), record.act.open_hand.seed)
         case "resumed":
             _restart_clocks(table)
         case "closed":
@@ -226,7 +229,6 @@ def _open(table: Table, opened: HandOpened, seed: bytes) -> None:
         opened,
         id=opened.hand_id,
         number=opened.number,
-        numeral=str(opened.number),
         seed=seed,
         first_sequence=table.sequence + 1,
         seats={seating.player.id: seat for seat, seating in enumerate(opened.seats)},

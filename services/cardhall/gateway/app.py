@@ -41,10 +41,10 @@ async def build(env: Env, settings: Settings) -> App:
     sessions = Sessions(env, settings, authenticator, tokens, limiters, metrics)
 
     shards = ShardMap(env, metrics)
-    switchboard = PlayRouter(shards, env.world, nicknames, metrics, settings.backlog_bytes_max)
-    intake = RequestValidator(settings, switchboard, limiters)
-    play = PlayService(env.world, settings, authenticator, switchboard, nicknames, intake, metrics)
-    authenticator.listeners += [nicknames.forget, play.check_again]
+    router = PlayRouter(shards, env.world, metrics, settings.backlog_bytes_max)
+    validator = RequestValidator(settings, router, limiters)
+    play = PlayService(env.world, settings, authenticator, router, nicknames, validator, metrics)
+    authenticator.listeners += [nicknames.forget, play.end_revoked_streams]
 
     sharing = ShareService(env, settings, nicknames)
     handlers = [
@@ -61,7 +61,7 @@ async def build(env: Env, settings: Settings) -> App:
     routes: list[Route] = [*callbacks.routes(env), SharePage(sharing, settings, env.world).route]
 
     async def keep_links() -> None:
-        await shards.keep_links(switchboard)
+        await shards.keep_links(router)
 
     def http_door(server: rpc.Server) -> AbstractAsyncContextManager[object]:
         if not settings.http_listen:
@@ -79,15 +79,15 @@ async def build(env: Env, settings: Settings) -> App:
         server=dispatcher,
         jobs=[
             keep_links,
-            shards.beat,
-            switchboard.retry_watches,
-            play.tend_streams,
+            shards.send_heartbeats,
+            router.retry_watches,
+            play.expire_and_keep_alive,
             authenticator.follow,
             sessions.purge_idle,
             limiters.sweep,
         ],
         # Not by the links: sign-in and the lobby work while the tables are away.
-        ready=lambda: not intake.draining,
+        ready=lambda: not validator.draining,
         drain=play.drain,
         extra_listeners=http_door,
     )

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -12,70 +12,51 @@ from cardhall.gateway.bounded_cache import BoundedCache
 from cardhall.runtime.db.database import DatabaseUnavailable, Reader
 
 
-class _Map(NamedTuple):
-    """Where the Players in one kind of message are. A Player's own map is None."""
-
-    lists: dict[str, "_Map | None"]
-    singles: dict[str, "_Map | None"]
-    #: By oneof, since one question finds whichever of its fields is set.
-    choices: dict[str, dict[str, "_Map | None"]]
-
-
 @cache
-def _map_of(kind: Any, within: tuple[Any, ...] = ()) -> _Map:
-    found = _Map({}, {}, {})
+def _fields_with_players(kind: Any, within: tuple[Any, ...] = ()) -> tuple[Any, ...]:
+    """The fields of a kind of message that hold a Player, at any depth."""
+    found = []
     for field in kind.fields:
         inner = field.message_type
         if inner is None or inner in within:
             continue
-        further = None if inner is Player.DESCRIPTOR else _map_of(inner, (*within, kind))
-        if further is None or any(further):
+        if inner is Player.DESCRIPTOR or _fields_with_players(inner, (*within, kind)):
             assert not inner.GetOptions().map_entry, f"{field.full_name} should be a list"
-            if oneof := field.containing_oneof:
-                found.choices.setdefault(oneof.name, {})[field.name] = further
-            else:
-                (found.lists if field.is_repeated else found.singles)[field.name] = further
-    return found
+            found.append(field)
+    return tuple(found)
 
 
-def _gather(message: Any, where: _Map | None, players: list[Player]) -> None:
-    if where is None:
-        players.append(message)
-        return
-    lists, singles, choices = where
-    for field in lists:
-        for each in getattr(message, field)[:]:
-            _gather(each, lists[field], players)
-    for field in singles:
-        if message.HasField(field):
-            _gather(getattr(message, field), singles[field], players)
-    for oneof in choices:
-        if (field := message.WhichOneof(oneof)) in choices[oneof]:
-            _gather(getattr(message, field), choices[oneof][field], players)
+def _players_in(message: Any) -> list[Player]:
+    if isinstance(message, Player):
+        return [message]
+    players = []
+    for field in _fields_with_players(message.DESCRIPTOR):
+        if field.is_repeated:
+            for each in getattr(message, field.name):
+                players += _players_in(each)
+        elif message.HasField(field.name):
+            players += _players_in(getattr(message, field.name))
+    return players
 
 
 class Nicknames:
+    """A cache of nicknames over the accounts table."""
+
     def __init__(self, db: Reader) -> None:
         self._db = db
         self._known = BoundedCache[str]()
         self._forgotten = 0
 
     async def fill(self, response: Message) -> None:
-        if strangers := self.fill_known(response):
-            with suppress(DatabaseUnavailable):  # a hand can go on without names
-                await self._look_up(strangers)
-
-    def fill_known(self, response: Message) -> list[Player]:
-        """Returns the players whose nicknames only the database has."""
-        players: list[Player] = []
-        _gather(response, _map_of(response.DESCRIPTOR), players)
-        strangers = []
-        for player in players:
+        unknown = []
+        for player in _players_in(response):
             if (nickname := self._known.get(player.id)) is None:
-                strangers.append(player)
+                unknown.append(player)
             else:
                 player.nickname = nickname
-        return strangers
+        if unknown:
+            with suppress(DatabaseUnavailable):  # a hand can go on without names
+                await self._look_up(unknown)
 
     async def forget(self, player_id: str) -> None:
         self._forgotten += 1

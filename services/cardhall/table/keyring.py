@@ -19,10 +19,12 @@ from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
 
 _NAME = re.compile(r"seal-key-([0-9]{1,18})\.pem")
-_LOOK_EVERY_S = 2
+_POLL_EVERY_S = 2
 
 
 class SigningKey(NamedTuple):
+    """An Ed25519 key pair."""
+
     private: Ed25519PrivateKey
     public: SealKey
 
@@ -70,6 +72,8 @@ async def _publish(db: Database, key: SigningKey) -> None:
 
 
 class Keyring:
+    """Signs with the newest key."""
+
     def __init__(self, db: Database, folder: Path, key: SigningKey) -> None:
         self._db = db
         self._folder = folder
@@ -86,9 +90,9 @@ class Keyring:
         return self._key.public.id, self._key.private.sign(statement)
 
     async def follow_rotation(self) -> None:
-        """A job. A key signs nothing until its public half is stored."""
+        """Takes up a new key file. A key signs nothing until its public half is stored."""
         while True:
-            await asyncio.sleep(_LOOK_EVERY_S)
+            await asyncio.sleep(_POLL_EVERY_S)
             files = _files(self._folder)
             if files and files[-1][0] > self._key.public.created_ms:
                 key = _read(*files[-1])

@@ -1,4 +1,4 @@
-"""What the table service shows to Prometheus."""
+"""The table service's Prometheus metrics."""
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
@@ -7,6 +7,8 @@ from cardhall.runtime.process.telemetry import LATENCY_BUCKETS_S
 
 
 class Metrics:
+    """Counters, gauges and histograms of commands, commits, timers and tables."""
+
     def __init__(self, registry: CollectorRegistry) -> None:
         def counter(name: str, meaning: str, *labels: str) -> Counter:
             return Counter(f"cardhall_{name}", meaning, labels, registry=registry)

@@ -1,11 +1,10 @@
-"""Publishes facts by following the log, and play as it is committed."""
+"""Publishes on NATS: facts from their outbox, the `facts` table, and play as it commits."""
 
 import asyncio
-from collections import deque
-from collections.abc import Sequence
+from collections import Counter, deque
+from collections.abc import Iterable, Sequence
 
 from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch
-from cardhall.eventlog.encoding import Sized
 from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Reader
 from cardhall.runtime.events.bus import Envelope
@@ -15,7 +14,6 @@ from cardhall.runtime.shards import SHARDS
 from cardhall.table.cluster.leases import fact_heads
 from cardhall.table.metrics import Metrics
 from cardhall.table.storage.batch import Batch
-from cardhall.table.tables.loaded_tables import LoadedTables
 
 PLAY_SUBJECT = "cardhall.play"
 FACTS_AT_ONCE = 1_000
@@ -28,11 +26,8 @@ _RECHECK_S = 2
 _SAVE_EVERY_S = 5
 #: Play is only for following along, so the oldest is dropped while the bus is down.
 _PLAY_BATCHES_MAX = 2_000
-#: A message is full beyond this. The updates that fill it take it nowhere near the 1 MiB of NATS.
+#: A message is full beyond this. The update that fills it takes it nowhere near the 1 MiB of NATS.
 _PLAY_MESSAGE_BYTES = 256 << 10
-_PLAY_UPDATES_AT_ONCE = 32
-
-_PLAYED = Sized(PlayBatch, "updates")
 
 
 async def read_facts(
@@ -55,15 +50,20 @@ async def read_facts(
 
 
 class Publisher:
-    def __init__(self, env: Env, hall: LoadedTables, log_id: str, metrics: Metrics) -> None:
+    """Sends committed facts and play to the bus."""
+
+    def __init__(
+        self, env: Env, own_shards: set[int], fact_heads: list[int], log_id: str, metrics: Metrics
+    ) -> None:
         self._env = env
-        self._hall = hall
+        self._own_shards = own_shards
+        self._fact_heads = fact_heads
         self._log_id = log_id
         self._published: dict[int, int] = {}
         #: Those committed since the last round. Any that are lost here are read from the log.
         self._fresh: deque[Fact] = deque(maxlen=FACTS_AT_ONCE)
         self._read_log_at_s = 0.0
-        self._play: deque[tuple[str, list[bytes]]] = deque(maxlen=_PLAY_BATCHES_MAX)
+        self._play: deque[tuple[str, PlayBatch]] = deque(maxlen=_PLAY_BATCHES_MAX)
         self._new_facts, self._new_play = Wakeup(), Wakeup()
         metrics.relay_lag.set_function(self._lag)
 
@@ -76,10 +76,10 @@ class Publisher:
             self._new_play.set()
 
     async def publish_facts(self) -> None:
-        """A job. After a crash it publishes the last few seconds' facts again."""
-        db, steady = self._env.db, asyncio.get_running_loop().time
+        """Publishes facts at least once. After a crash it repeats the last few seconds'."""
+        db, loop_time = self._env.db, asyncio.get_running_loop().time
         unsaved: dict[int, int] = {}
-        saved_s = steady()
+        saved_s = loop_time()
         while True:
             await self._follow_shards()
             if facts := self._pop_fresh() or await self._read_log():
@@ -90,41 +90,29 @@ class Publisher:
                     self._published[fact.shard] = unsaved[fact.shard] = fact.number
             else:
                 await self._new_facts.wait(_RECHECK_S)
-            if unsaved and steady() - saved_s > _SAVE_EVERY_S:
+            if unsaved and loop_time() - saved_s > _SAVE_EVERY_S:
                 async with db.transaction(exclusive=False) as tx:
                     await tx.execute_many(
                         "UPDATE relayed SET number = $2 WHERE shard = $1 AND number < $2",
                         sorted(unsaved.items()),
                     )
-                unsaved, saved_s = {}, steady()
+                unsaved, saved_s = {}, loop_time()
             routine = 0 < len(facts) < _FACTS_OF_A_BACKLOG and all(map(is_routine, facts))
             await asyncio.sleep(_GATHER_ROUTINE_S if routine else _GATHER_S)
 
     async def publish_play(self) -> None:
-        """A job."""
+        """Publishes what spectators see, at most once."""
         while True:
             await self._new_play.wait()
             await asyncio.sleep(_GATHER_PLAY_S)
-            # Joining a repeated field's bytes gives the bytes of the joined message.
-            bodies: dict[str, list[bytearray]] = {}
-            while self._play:
-                game, updates = self._play.popleft()
-                messages = bodies.setdefault(game, [bytearray()])
-                for start in range(0, len(updates), _PLAY_UPDATES_AT_ONCE):
-                    if len(messages[-1]) > _PLAY_MESSAGE_BYTES:
-                        messages.append(bytearray())
-                    some = updates[start : start + _PLAY_UPDATES_AT_ONCE]
-                    messages[-1] += _PLAYED.holding_each(some)
-            await self._env.bus.publish(
-                [
-                    Envelope(f"{PLAY_SUBJECT}.{game}", bytes(body))
-                    for game, messages in bodies.items()
-                    for body in messages
-                ]
-            )
+            play, self._play = self._play, deque(maxlen=_PLAY_BATCHES_MAX)
+            await self._env.bus.publish(_play_messages(play))
 
     def _pop_fresh(self) -> list[Fact]:
-        """None after a gap, nor now and then: a shard that is behind may have no fresh fact."""
+        """The facts just committed, or none if the log must be read instead.
+
+        That is after a gap, and at intervals, since a shard that is behind may have no fresh fact.
+        """
         fresh = list(self._fresh)
         self._fresh.clear()
         at = [self._published.get(shard, -1) for shard in range(SHARDS)]
@@ -146,16 +134,31 @@ class Publisher:
         return facts
 
     async def _follow_shards(self) -> None:
-        if self._published.keys() != self._hall.shards:
+        if self._published.keys() != self._own_shards:
             rows = await self._env.db.fetch("SELECT shard, number FROM relayed")
             self._published = {
                 shard: max(number, self._published.get(shard, 0))
                 for shard, number in rows
-                if shard in self._hall.shards
+                if shard in self._own_shards
             }
 
     def _lag(self) -> int:
-        return self._behind(self._hall.journal.fact_heads)
+        return self._behind(self._fact_heads)
 
     def _behind(self, heads: Sequence[int]) -> int:
         return sum(max(heads[shard] - number, 0) for shard, number in self._published.items())
+
+
+def _play_messages(play: Iterable[tuple[str, PlayBatch]]) -> list[Envelope]:
+    """One message for each game, or more where one would be too large."""
+    messages: list[tuple[str, PlayBatch]] = []
+    open_messages: dict[str, PlayBatch] = {}
+    room = Counter[str]()
+    for game, batch in play:
+        for update in batch.updates:
+            if room[game] <= 0:
+                open_messages[game], room[game] = PlayBatch(), _PLAY_MESSAGE_BYTES
+                messages.append((game, open_messages[game]))
+            open_messages[game].updates.append(update)
+            room[game] -= update.ByteSize()
+    return [Envelope(f"{PLAY_SUBJECT}.{game}", each.SerializeToString()) for game, each in messages]

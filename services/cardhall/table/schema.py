@@ -1,4 +1,4 @@
-"""The table service's database."""
+"""The table service's database schema and migrations."""
 
 from cardhall.runtime.db.database import Reader, Transaction
 from cardhall.runtime.db.migrations import AppendOnly, Schema

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from cardhall.api.table.v1.play_pb2 import Update
 from cardhall.eventlog import updates
-from cardhall.eventlog.chain import BrokenLog, Entry, fold, table_before
+from cardhall.eventlog.chain import AppliedRecord, BrokenLog, fold, table_before
 from cardhall.eventlog.state import Event, Table
 from cardhall.sim.model.logs import TableLog
 from cardhall.sim.model.observer import Sight, Witness
@@ -61,16 +61,17 @@ def _check_table(log: TableLog, sights: Sequence[Sight], story: Story) -> None:
     story.work["updates"] += len(sights)
 
 
-def _matches(sight: Sight, table: Table, entry: Entry, seen: list[Event]) -> bool:
+def _matches(sight: Sight, table: Table, entry: AppliedRecord, seen: list[Event]) -> bool:
     got, due = sight.update, Update()
     _forget_nicknames(got)
     if got.events:
-        due.MergeFromString(updates.heading(table, entry.record) + updates.telling(seen))
+        due = updates.update_of(table, entry.record, seen)
         if (got.time_ms, got.by_table, got.events) != (due.time_ms, due.by_table, due.events):
             return False
     if got.HasField("view"):
         viewer = updates.viewer_for(table, sight.player_id)
-        due.MergeFromString(updates.prompting(table, viewer.seat) + updates.showing(table, viewer))
+        updates.add_prompt(due, table, viewer)
+        updates.add_view(due, table, viewer)
     return (got.prompt, got.view) == (due.prompt, due.view)
 
 

@@ -22,7 +22,7 @@ from cardhall.audit.formats.json_files import read_document
 from cardhall.audit.formats.plain_json import Difference, brief, message_difference
 from cardhall.audit.hands.redecide import VerifiedRecord
 from cardhall.eventlog import updates
-from cardhall.eventlog.decisions import decide
+from cardhall.eventlog.decisions import decide_and_apply
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Refused
 
@@ -83,12 +83,9 @@ class ReceiptChecker:
     def see(self, verified: VerifiedRecord) -> None:
         table, record, events = verified
         viewer = updates.viewer_for(table, self._receipt.player_id)
-        update = Update.FromString(
-            updates.heading(table, record)
-            + updates.telling(updates.visible(table, events, viewer))
-            + updates.prompting(table, viewer.seat)
-            + updates.showing(table, viewer)
-        )
+        update = updates.update_of(table, record, updates.visible(table, events, viewer))
+        updates.add_prompt(update, table, viewer)
+        updates.add_view(update, table, viewer)
         self._records.append(record)
         self._shown.append(update)
         self._tables.append(_copy_of(table))
@@ -194,7 +191,7 @@ class ReceiptChecker:
         for table in self._tables:
             record = Record(time_ms=table.time_ms, actor=self._receipt.player_id, command=command)
             with suppress(Refused):
-                if not decide(_copy_of(table), record):
+                if not decide_and_apply(_copy_of(table), record):
                     return
         problem = "the record lacks a command that the receipt shows as acknowledged"
         raise CheckFailed(problem, brief(command), "nothing")

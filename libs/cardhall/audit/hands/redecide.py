@@ -16,7 +16,7 @@ from cardhall.audit.formats.plain_json import brief, message_difference
 from cardhall.audit.hands.keys import TrustedKeys
 from cardhall.eventlog import chain
 from cardhall.eventlog.chain import BrokenLog
-from cardhall.eventlog.decisions import decide
+from cardhall.eventlog.decisions import decide_and_apply
 from cardhall.eventlog.fairness import commitment_statement, seal_statement
 from cardhall.eventlog.packing import pack, type_url_of, unpack
 from cardhall.eventlog.state import Event, Table
@@ -196,7 +196,7 @@ def _check_seal_record(table: Table, record: Record) -> None:
 
 def _decide(table: Table, record: Record) -> list[Event]:
     try:
-        events = decide(table, record)
+        events = decide_and_apply(table, record)
     except Refused as refused:
         cause = getattr(record, record.WhichOneof("cause") or "act")
         raise CheckFailed(f"the rules refuse {brief(cause)}: {refused.message}") from None

@@ -53,10 +53,8 @@ class Replayer:
         verification.events = verifier.events
 
     def show(self, step: ReplayStep, update: Update) -> None:
-        update.MergeFromString(
-            updates.heading(step.table, step.record) + updates.telling(step.seen)
-        )
-        update.MergeFromString(updates.showing(step.table, self.viewer))
+        update.CopyFrom(updates.update_of(step.table, step.record, step.seen))
+        updates.add_view(update, step.table, self.viewer)
 
     def _require_seat(self, table: Table) -> None:
         assert table.hand is not None

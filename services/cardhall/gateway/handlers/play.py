@@ -1,9 +1,8 @@
-"""PlayService: sees clients' streams in and out."""
+"""PlayService: clients' commands and watches, on a two-way stream or as single calls."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from cardhall.api.gateway.v1 import play_pb2 as pb
 from cardhall.api.gateway.v1.play_rpc import PlayHandlers
@@ -25,66 +24,65 @@ _DRAIN_S = 1
 
 
 class PlayService(PlayHandlers):
+    """Opens a stream for each call, sends it its frames, and ends it when its token does."""
+
     def __init__(
         self,
         world: World,
         settings: Settings,
         authenticator: Authenticator,
-        switchboard: PlayRouter,
+        router: PlayRouter,
         nicknames: Nicknames,
-        intake: RequestValidator,
+        validator: RequestValidator,
         metrics: Metrics,
     ) -> None:
         self._world = world
         self._settings = settings
         self._authenticator = authenticator
-        self._switchboard = switchboard
+        self._router = router
         self._nicknames = nicknames
         self._metrics = metrics
-        self._intake = intake
-        self._streams: dict[str, list[ClientStream]] = {}
-        metrics.accounts_online.set_function(lambda: len(self._streams))
+        self._validator = validator
+        self._by_account: dict[str, list[ClientStream]] = {}
+        metrics.accounts_online.set_function(lambda: len(self._by_account))
 
     async def play(
         self, request: AsyncIterator[pb.PlayRequest], caller: rpc.Caller
     ) -> AsyncGenerator[pb.PlayResponse, None]:
-        with self._stream(caller) as visitor:
-            if isinstance(request, rpc.Duplex):
-                visitor.duplex = request
-                request.take_early(partial(self._intake.take_command, visitor))
+        with self._open(caller) as stream:
             # Not in a TaskGroup, which would cancel whoever holds this generator at a yield.
-            listener = asyncio.create_task(self._listen(visitor, request))
+            reading = asyncio.create_task(self._read_requests(stream, request))
             try:
-                while response := await visitor.take():
+                while response := await stream.take():
                     await self._nicknames.fill(response)
                     yield response
             finally:
-                listener.cancel()
+                reading.cancel()
 
     async def send(self, request: pb.SendRequest, caller: rpc.Caller) -> pb.SendResponse:
-        self._intake.refuse_if_draining()
-        visitor = self._switchboard.enter(self._authenticator.identity_of(caller))
-        visitor.done_sending = True
+        self._validator.refuse_if_draining()
+        stream = self._router.open_stream(self._authenticator.identity_of(caller))
+        stream.done_sending = True
         try:
-            self._intake.command(visitor, request.command)
+            self._validator.command(stream, request.command)
             with suppress(TimeoutError):
                 async with asyncio.timeout(SEND_TIMEOUT_S):
-                    while response := await visitor.take():
+                    while response := await stream.take():
                         for answer in response.frame.answers:
                             if answer.HasField("refusal"):
                                 raise Refused.from_proto(answer.refusal)
                             return pb.SendResponse(cursor=answer.cursor)
         finally:
-            self._switchboard.leave(visitor)
+            self._router.close_stream(stream)
         raise rpc.unavailable("the table")
 
     async def watch(
         self, request: pb.WatchRequest, caller: rpc.Caller
     ) -> AsyncGenerator[pb.WatchResponse, None]:
         check_watch(request.watch)
-        with self._stream(caller) as visitor:
-            self._switchboard.watch(visitor, request.watch)
-            while response := await visitor.take():
+        with self._open(caller) as stream:
+            self._router.watch(stream, request.watch)
+            while response := await stream.take():
                 ends = [Refused.from_proto(ended.refusal) for ended in response.frame.ended]
                 del response.frame.ended[:]
                 if response.frame.updates or not ends:
@@ -93,92 +91,94 @@ class PlayService(PlayHandlers):
                 if ends:
                     raise ends[0]
 
-    async def check_again(self, player_id: str) -> None:
+    async def end_revoked_streams(self, player_id: str) -> None:
         """Ends the streams that a ban, a sign-out or an erasure has made void."""
-        for visitor in list(self._streams.get(player_id, ())):
+        for stream in list(self._by_account.get(player_id, ())):
             try:
-                await self._authenticator.check_session(visitor.identity)
+                await self._authenticator.check_session(stream.identity)
             except Refused as refused:
                 if refused.uncertain:
                     raise
-                self._switchboard.cut(visitor, refused)
+                self._router.abort_stream(stream, refused)
 
-    async def tend_streams(self) -> None:
+    async def expire_and_keep_alive(self) -> None:
         """One round a second for all streams costs less than a timer for each frame."""
         while True:
             await asyncio.sleep(1)
             now_ms = self._world.now_ms()
-            for visitors in self._streams.values():
-                for visitor in visitors:
-                    visitor.quiet_s += 1
-                    if visitor.identity.expires_at_ms <= now_ms:
-                        self._switchboard.cut(visitor, expired())
-                    elif visitor.quiet_s >= KEEP_ALIVE_S:
-                        self._switchboard.tell(visitor, Frame())
+            for streams in self._by_account.values():
+                for stream in streams:
+                    stream.quiet_s += 1
+                    if stream.identity.expires_at_ms <= now_ms:
+                        self._router.abort_stream(stream, expired())
+                    elif stream.quiet_s >= KEEP_ALIVE_S:
+                        self._router.send_frame(stream, Frame())
 
     async def drain(self) -> None:
-        self._intake.draining = True
-        visitors = self._switchboard.visitors
+        self._validator.draining = True
+        streams = self._router.streams
         with suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_S):
                 while True:
                     await asyncio.sleep(0.02)  # also lets the last answers out
-                    if not any(visitor.unanswered for visitor in visitors.values()):
+                    if not any(stream.unanswered for stream in streams.values()):
                         break
-        for visitor in list(visitors.values()):
-            self._switchboard.cut(visitor, stopping())
+        for stream in list(streams.values()):
+            self._router.abort_stream(stream, stopping())
 
     @contextmanager
-    def _stream(self, caller: rpc.Caller) -> Iterator[ClientStream]:
-        self._intake.refuse_if_draining()
+    def _open(self, caller: rpc.Caller) -> Iterator[ClientStream]:
+        self._validator.refuse_if_draining()
         identity = self._authenticator.identity_of(caller)
         streams_max = self._settings.streams_per_account
-        if len(self._streams.get(identity.limit_key, ())) >= streams_max:
+        if len(self._by_account.get(identity.limit_key, ())) >= streams_max:
             message = f"An account may have {streams_max} streams open. Close one first."
             raise Refused(Reason.REASON_LIMIT_REACHED, message)
-        visitor = self._switchboard.enter(identity)
-        streams = self._streams.setdefault(identity.limit_key, [])
-        streams.append(visitor)
+        stream = self._router.open_stream(identity)
+        streams = self._by_account.setdefault(identity.limit_key, [])
+        streams.append(stream)
         self._metrics.streams.inc()
         try:
-            self._switchboard.tell(visitor, Frame())
-            yield visitor
+            self._router.send_frame(stream, Frame())
+            yield stream
         finally:
-            self._switchboard.leave(visitor)
+            self._router.close_stream(stream)
             self._metrics.streams.dec()
-            streams.remove(visitor)
+            streams.remove(stream)
             if not streams:
-                del self._streams[identity.limit_key]
+                del self._by_account[identity.limit_key]
 
-    async def _listen(self, visitor: ClientStream, requests: AsyncIterator[pb.PlayRequest]) -> None:
+    async def _read_requests(
+        self, stream: ClientStream, requests: AsyncIterator[pb.PlayRequest]
+    ) -> None:
         try:
             async for request in requests:
-                if visitor.fault:
+                if stream.fault:
                     return
                 match request.WhichOneof("kind"):
                     case "command":
-                        self._intake.command(visitor, request.command)
+                        self._validator.command(stream, request.command)
                     case "watch":
-                        self._intake.watch(visitor, request.watch)
+                        self._validator.watch(stream, request.watch)
                     case "unwatch":
-                        self._switchboard.unwatch(visitor, request.unwatch)
+                        self._router.unwatch(stream, request.unwatch)
                     case "access_token":
-                        await self._renew(visitor, request.access_token)
+                        await self._renew(stream, request.access_token)
                     case _:
                         message = "Set one of command, watch, unwatch and access_token."
                         refused = Refused(Reason.REASON_INVALID_REQUEST, message)
-                        self._switchboard.refuse_command(visitor, "", "", refused)
+                        self._router.refuse_command(stream, "", "", refused)
         except Refused as refused:
-            self._switchboard.cut(visitor, refused)
+            self._router.abort_stream(stream, refused)
         except Exception as fault:
-            self._switchboard.leave(visitor)
-            visitor.fail(fault)
-        visitor.done_sending = True
-        visitor.wake()
+            self._router.close_stream(stream)
+            stream.fail(fault)
+        stream.done_sending = True
+        stream.wake()
 
-    async def _renew(self, visitor: ClientStream, token: str) -> None:
+    async def _renew(self, stream: ClientStream, token: str) -> None:
         identity = await self._authenticator.check_token(token)
-        if (identity.subject, identity.role) != (visitor.identity.subject, visitor.identity.role):
+        if (identity.subject, identity.role) != (stream.identity.subject, stream.identity.role):
             message = "That token is another account's. Open a new stream for it."
             raise Refused(Reason.REASON_FORBIDDEN, message)
-        visitor.identity = identity
+        stream.identity = identity

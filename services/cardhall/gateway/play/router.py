@@ -1,4 +1,4 @@
-"""Joins visitors to the links of their tables.
+"""Routes clients' commands and watches to their tables' links, and frames back to the clients.
 
 Every move passes through `command` and `deliver`. Neither awaits, starts a task or reads the
 database. When a link breaks or a shard moves, watches go on from their cursors unnoticed, and
@@ -8,12 +8,10 @@ commands under way are answered UNAVAILABLE, for their senders to repeat.
 import asyncio
 from itertools import count
 
-from cardhall.api.table.v1.play_pb2 import Answer, Frame, Watch, WatchEnded
-from cardhall.api.table.v1.table_pb2 import Delivery, Instruction, LinkResponse
-from cardhall.eventlog.encoding import Sized
+from cardhall.api.table.v1.play_pb2 import Answer, Command, Frame, Watch, WatchEnded
+from cardhall.api.table.v1.table_pb2 import Instruction, LinkResponse
 from cardhall.gateway.auth.tokens import Identity
 from cardhall.gateway.metrics import Metrics
-from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.play.client_stream import ActiveWatch, ClientStream, PendingCommand
 from cardhall.gateway.play.shard_map import ShardMap
 from cardhall.gateway.play.table_link import TableLink
@@ -22,245 +20,203 @@ from cardhall.runtime import rpc
 from cardhall.runtime.world import World
 
 #: Longer than a takeover, so that clients hear only of outages that last.
-ADRIFT_MAX_S = 10
+UNLINKED_MAX_S = 10
 _RETRY_WATCHES_S = 0.2
-_PASSING = (Reason.REASON_UNAVAILABLE, Reason.REASON_WRONG_NODE)
-
-_command = Sized(Instruction, "command").holding
+_TRANSIENT = (Reason.REASON_UNAVAILABLE, Reason.REASON_WRONG_NODE)
 
 
 class PlayRouter:
+    """Joins the open client streams to the links of their tables."""
+
     def __init__(
         self,
         shards: ShardMap,
         world: World,
-        nicknames: Nicknames,
         metrics: Metrics,
         backlog_bytes_max: int,
     ) -> None:
-        self.visitors: dict[int, ClientStream] = {}
+        self.streams: dict[int, ClientStream] = {}
         self._shards = shards
         self._world = world
-        self._nicknames = nicknames
         self._metrics = metrics
         self._backlog_bytes_max = backlog_bytes_max
         self._clock = asyncio.get_running_loop().time
         self._numbers = count(1)
-        self._adrift: dict[int, ClientStream] = {}
-        self._some_adrift = asyncio.Event()
+        self._unlinked: dict[int, ClientStream] = {}
+        self._some_unlinked = asyncio.Event()
 
-    def enter(self, identity: Identity) -> ClientStream:
-        visitor = ClientStream(next(self._numbers), identity)
-        self.visitors[visitor.number] = visitor
-        return visitor
+    def open_stream(self, identity: Identity) -> ClientStream:
+        stream = ClientStream(next(self._numbers), identity)
+        self.streams[stream.number] = stream
+        return stream
 
-    def leave(self, visitor: ClientStream) -> None:
-        for table_id in list(visitor.watches):
-            self.unwatch(visitor, table_id)
-        self.visitors.pop(visitor.number, None)
-        self._adrift.pop(visitor.number, None)
+    def close_stream(self, stream: ClientStream) -> None:
+        for table_id in list(stream.watches):
+            self.unwatch(stream, table_id)
+        self.streams.pop(stream.number, None)
+        self._unlinked.pop(stream.number, None)
 
-    def cut(self, visitor: ClientStream, refused: Refused) -> None:
+    def abort_stream(self, stream: ClientStream, refused: Refused) -> None:
         """Ends a stream. All that it holds is freed now, whether or not its client ever reads."""
-        if visitor.number in self.visitors:
+        if stream.number in self.streams:
             self._metrics.stream_cut(refused.reason)
-            self.leave(visitor)
-            visitor.fail(refused)
+            self.close_stream(stream)
+            stream.fail(refused)
 
-    def command(
-        self, visitor: ClientStream, request_id: str, table_id: str, encoded: bytes
-    ) -> None:
+    def command(self, stream: ClientStream, command: Command) -> None:
+        request_id, table_id = command.request_id, command.table_id
         link = self._shards.link_to(table_id)
         if link is None:
             raise rpc.unavailable("the table")
         if link.congested:
             message = "The table's server is too busy. Try again shortly."
             raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=500)
-        link.instruct(visitor.sender + _command(encoded))
-        visitor.unanswered.append(PendingCommand(request_id, table_id, link, self._clock()))
+        link.send(Instruction(session=stream.number, player_id=stream.player_id, command=command))
+        stream.unanswered.append(PendingCommand(request_id, table_id, link, self._clock()))
 
-    def watch(self, visitor: ClientStream, watch: Watch) -> None:
-        earlier = visitor.watches.get(watch.table_id)
+    def watch(self, stream: ClientStream, watch: Watch) -> None:
+        earlier = stream.watches.get(watch.table_id)
         if earlier and earlier.link is not self._shards.link_to(watch.table_id):
-            self.unwatch(visitor, watch.table_id)
-        watching = ActiveWatch(watch.cursor, watch.events_only, watch.without_legal_moves)
-        visitor.watches[watch.table_id] = watching
-        self._connect(visitor, watch.table_id, watching)
+            self.unwatch(stream, watch.table_id)
+        active = ActiveWatch(watch.cursor, watch.events_only, watch.without_legal_moves)
+        stream.watches[watch.table_id] = active
+        self._connect(stream, watch.table_id, active)
 
-    def unwatch(self, visitor: ClientStream, table_id: str) -> None:
-        if watching := visitor.watches.pop(table_id, None):
-            self._disconnect(visitor, table_id, watching)
+    def unwatch(self, stream: ClientStream, table_id: str) -> None:
+        if active := stream.watches.pop(table_id, None):
+            self._disconnect(stream, table_id, active)
 
     def refuse_command(
-        self, visitor: ClientStream, request_id: str, table_id: str, refused: Refused
+        self, stream: ClientStream, request_id: str, table_id: str, refused: Refused
     ) -> None:
         self._metrics.command_refused(refused.reason)
         answer = Answer(request_id=request_id, table_id=table_id, refusal=refused.to_proto())
-        self.tell(visitor, Frame(answers=[answer]))
+        self.send_frame(stream, Frame(answers=[answer]))
 
-    def end_watch(self, visitor: ClientStream, table_id: str, refused: Refused) -> None:
-        self.unwatch(visitor, table_id)
-        self.tell(visitor, Frame(ended=[WatchEnded(table_id=table_id, refusal=refused.to_proto())]))
+    def end_watch(self, stream: ClientStream, table_id: str, refused: Refused) -> None:
+        self.unwatch(stream, table_id)
+        self.send_frame(
+            stream, Frame(ended=[WatchEnded(table_id=table_id, refusal=refused.to_proto())])
+        )
 
-    def tell(self, visitor: ClientStream, frame: Frame) -> None:
+    def send_frame(self, stream: ClientStream, frame: Frame) -> None:
         """Sends a frame of the gateway's own."""
-        if not visitor.fault:
+        if not stream.fault:
             frame.server_time_ms = self._world.now_ms()
-            self._push(visitor, frame)
+            self._push(stream, frame)
 
     def deliver(self, link: TableLink, batch: LinkResponse) -> None:
-        now_s = self._clock()
-        accepted = 0
-        for delivery in batch.deliveries[:]:
-            visitor = self.visitors.get(delivery.session)
-            if visitor is None:
-                continue
-            if plain := delivery.plain_frame:
-                accepted += self._deliver_plain(visitor, link, delivery, plain, now_s)
-            else:
-                accepted += self._deliver_frame(visitor, link, delivery.frame, now_s)
-        if accepted:
-            self._metrics.commands_accepted.inc(accepted)
+        """Notes each frame's cursors, answers and endings, and queues it for its client."""
+        for delivery in batch.deliveries:
+            if stream := self.streams.get(delivery.session):
+                frame = delivery.frame
+                self._note_updates(stream, link, frame)
+                for answer in frame.answers:
+                    self._note_answer(stream, link, answer)
+                self._note_ends(stream, link, frame)
+                self._push(stream, frame)
 
     def reroute(self) -> None:
-        for visitor in list(self.visitors.values()):
-            for table_id, watching in visitor.watches.items():
-                if watching.link is not self._shards.link_to(table_id):
-                    self._disconnect(visitor, table_id, watching)
-                    self._connect(visitor, table_id, watching)
-            for lost in [each for each in visitor.unanswered if not each.link.up]:
-                visitor.unanswered.remove(lost)
+        """Moves watches to their tables' present links, and fails commands on broken ones."""
+        for stream in list(self.streams.values()):
+            for table_id, active in stream.watches.items():
+                if active.link is not self._shards.link_to(table_id):
+                    self._disconnect(stream, table_id, active)
+                    self._connect(stream, table_id, active)
+            for lost in [each for each in stream.unanswered if not each.link.up]:
+                stream.unanswered.remove(lost)
                 refused = rpc.unavailable("the table")
-                self.refuse_command(visitor, lost.request_id, lost.table_id, refused)
+                self.refuse_command(stream, lost.request_id, lost.table_id, refused)
 
     async def retry_watches(self) -> None:
+        """Starts the watches that have no link again, in a loop."""
         while True:
-            await self._some_adrift.wait()
+            await self._some_unlinked.wait()
             await asyncio.sleep(_RETRY_WATCHES_S)
-            self._some_adrift.clear()
-            adrift, self._adrift = self._adrift, {}
-            for visitor in adrift.values():
-                for table_id in list(visitor.watches):
-                    self._retry_watch(visitor, table_id)
+            self._some_unlinked.clear()
+            unlinked, self._unlinked = self._unlinked, {}
+            for stream in unlinked.values():
+                for table_id in list(stream.watches):
+                    self._retry_watch(stream, table_id)
 
-    def _retry_watch(self, visitor: ClientStream, table_id: str) -> None:
-        watching = visitor.watches.get(table_id)
-        if not watching or watching.link or watching.adrift_since_s is None:
+    def _retry_watch(self, stream: ClientStream, table_id: str) -> None:
+        active = stream.watches.get(table_id)
+        if not active or active.link or active.unlinked_since_s is None:
             return
-        if self._clock() - watching.adrift_since_s > ADRIFT_MAX_S:
-            self.end_watch(visitor, table_id, rpc.unavailable("the table"))
+        if self._clock() - active.unlinked_since_s > UNLINKED_MAX_S:
+            self.end_watch(stream, table_id, rpc.unavailable("the table"))
         else:
-            self._connect(visitor, table_id, watching)
+            self._connect(stream, table_id, active)
 
-    def _connect(self, visitor: ClientStream, table_id: str, watching: ActiveWatch) -> None:
+    def _connect(self, stream: ClientStream, table_id: str, active: ActiveWatch) -> None:
         link = self._shards.link_to(table_id)
         if link is None or link.congested:
-            self._set_adrift(visitor, watching)
+            self._set_unlinked(stream, active)
             return
-        watching.link = link
+        active.link = link
         watch = Watch(
             table_id=table_id,
-            cursor=watching.cursor,
-            events_only=watching.events_only,
-            without_legal_moves=watching.without_legal_moves,
+            cursor=active.cursor,
+            events_only=active.events_only,
+            without_legal_moves=active.without_legal_moves,
         )
-        link.instruct(visitor.sender + Instruction(watch=watch).SerializeToString())
+        link.send(Instruction(session=stream.number, player_id=stream.player_id, watch=watch))
 
-    def _disconnect(self, visitor: ClientStream, table_id: str, watching: ActiveWatch) -> None:
-        if watching.link and watching.link.up:
-            unwatch = Instruction(unwatch=table_id)
-            watching.link.instruct(visitor.sender + unwatch.SerializeToString())
-        watching.link = None
+    def _disconnect(self, stream: ClientStream, table_id: str, active: ActiveWatch) -> None:
+        if active.link and active.link.up:
+            active.link.send(Instruction(session=stream.number, unwatch=table_id))
+        active.link = None
 
-    def _set_adrift(self, visitor: ClientStream, watching: ActiveWatch) -> None:
-        watching.link = None
-        if watching.adrift_since_s is None:
-            watching.adrift_since_s = self._clock()
-        self._adrift[visitor.number] = visitor
-        self._some_adrift.set()
+    def _set_unlinked(self, stream: ClientStream, active: ActiveWatch) -> None:
+        active.link = None
+        if active.unlinked_since_s is None:
+            active.unlinked_since_s = self._clock()
+        self._unlinked[stream.number] = stream
+        self._some_unlinked.set()
 
-    def _deliver_plain(
-        self, visitor: ClientStream, link: TableLink, delivery: Delivery, frame: bytes, now_s: float
-    ) -> int:
-        """As `_deliver_frame`, but by the table's summary, so that the frame need not be read."""
-        table_id = delivery.table_id
-        if (cursor := delivery.cursor) and not _move_cursor(visitor, link, table_id, cursor):
-            return self._deliver_frame(visitor, link, Frame.FromString(frame), now_s)
-        if request_id := delivery.accepted_request_id:
-            self._strike_off(visitor, link, request_id, table_id, now_s)
-        if not visitor.send_now(frame):
-            self._push(visitor, Frame.FromString(frame))
-        return 1 if request_id else 0
+    def _note_updates(self, stream: ClientStream, link: TableLink, frame: Frame) -> None:
+        """Moves each watch's cursor on, and drops the updates of watches that ended or moved."""
+        stale = []
+        for place, update in enumerate(frame.updates):
+            active = stream.watches.get(update.table_id)
+            if active and active.link is link:
+                active.cursor, active.unlinked_since_s = update.cursor, None
+            else:
+                stale.append(place)
+        for place in reversed(stale):
+            del frame.updates[place]
 
-    def _deliver_frame(
-        self, visitor: ClientStream, link: TableLink, frame: Frame, now_s: float
-    ) -> int:
-        """Returns how many commands it accepts."""
-        stray = [
-            place
-            for place, update in enumerate(frame.updates[:])
-            if not _move_cursor(visitor, link, update.table_id, update.cursor)
-        ]
-        while stray:
-            del frame.updates[stray.pop()]
-        accepted = 0
-        for answer in frame.answers[:]:
-            accepted += self._note_answer(visitor, link, answer, now_s)
-        if frame.ended:
-            self._note_ends(visitor, link, frame)
-        ready = visitor.duplex and not self._nicknames.fill_known(frame)
-        if not (ready and visitor.send_now(frame.SerializeToString())):
-            self._push(visitor, frame)
-        return accepted
-
-    def _strike_off(
-        self, visitor: ClientStream, link: TableLink, request_id: str, table_id: str, now_s: float
-    ) -> None:
-        for sent in visitor.unanswered:
-            if sent.request_id == request_id and sent.table_id == table_id and sent.link is link:
-                visitor.unanswered.remove(sent)
-                self._metrics.command_seconds.observe(now_s - sent.sent_s)
-                return
-
-    def _note_answer(
-        self, visitor: ClientStream, link: TableLink, answer: Answer, now_s: float
-    ) -> bool:
-        """Whether the command was accepted."""
-        self._strike_off(visitor, link, answer.request_id, answer.table_id, now_s)
+    def _note_answer(self, stream: ClientStream, link: TableLink, answer: Answer) -> None:
+        answered = (answer.request_id, answer.table_id, link)
+        for sent in stream.unanswered:
+            if (sent.request_id, sent.table_id, sent.link) == answered:
+                stream.unanswered.remove(sent)
+                self._metrics.command_seconds.observe(self._clock() - sent.sent_s)
+                break
         if not answer.HasField("refusal"):
-            return True
+            self._metrics.commands_accepted.inc()
+            return
         if answer.refusal.reason == Reason.REASON_WRONG_NODE:
             answer.refusal.CopyFrom(rpc.unavailable("the table").to_proto())
-            self._shards.doubt()
+            self._shards.refresh_soon()
         self._metrics.command_refused(answer.refusal.reason)
-        return False
 
-    def _note_ends(self, visitor: ClientStream, link: TableLink, frame: Frame) -> None:
+    def _note_ends(self, stream: ClientStream, link: TableLink, frame: Frame) -> None:
         """Keeps from the client the ends that watching again will mend."""
         for place, ended in reversed(list(enumerate(frame.ended))):
-            watching = visitor.watches.get(ended.table_id)
-            if not watching or watching.link is not link:
+            active = stream.watches.get(ended.table_id)
+            if not active or active.link is not link:
                 del frame.ended[place]
-            elif ended.refusal.reason in _PASSING:
-                self._disconnect(visitor, ended.table_id, watching)
-                self._set_adrift(visitor, watching)
-                self._shards.doubt()
+            elif ended.refusal.reason in _TRANSIENT:
+                self._disconnect(stream, ended.table_id, active)
+                self._set_unlinked(stream, active)
+                self._shards.refresh_soon()
                 del frame.ended[place]
             else:
                 # The table may hold a newer watch, sent while this end was on its way.
-                self.unwatch(visitor, ended.table_id)
+                self.unwatch(stream, ended.table_id)
 
-    def _push(self, visitor: ClientStream, frame: Frame) -> None:
-        if visitor.push(frame) > self._backlog_bytes_max:
+    def _push(self, stream: ClientStream, frame: Frame) -> None:
+        if stream.push(frame) > self._backlog_bytes_max:
             message = "This client fell too far behind. Watch again from the last cursor."
-            self.cut(visitor, Refused(Reason.REASON_TOO_SLOW, message))
-
-
-def _move_cursor(visitor: ClientStream, link: TableLink, table_id: str, cursor: str) -> bool:
-    """False if the watch has ended or moved, so that its update must be dropped."""
-    watching = visitor.watches.get(table_id)
-    if not (watching and watching.link is link):
-        return False
-    watching.cursor = cursor
-    watching.adrift_since_s = None
-    return True
+            self.abort_stream(stream, Refused(Reason.REASON_TOO_SLOW, message))

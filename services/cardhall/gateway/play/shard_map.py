@@ -1,4 +1,4 @@
-"""Keeps a link to each table process that holds shards."""
+"""Which table process holds which shard, and a link to each."""
 
 import asyncio
 from contextlib import aclosing, suppress
@@ -18,12 +18,14 @@ from cardhall.runtime.shards import SHARDS, shard_of
 log = structlog.get_logger()
 
 _ASK_EVERY_S, _ASK_AGAIN_S, _ASK_TIMEOUT_S = 1.0, 0.1, 1.0
-_BEAT_S = 0.4
+_HEARTBEAT_S = 0.4
 #: Five seconds' worth. A table process speaks every second.
-_SILENT_BEATS_MAX = 12
+_UNANSWERED_HEARTBEATS_MAX = 12
 
 
-class Listener(Protocol):
+class LinkListener(Protocol):
+    """What the shard map reports to: the router."""
+
     def deliver(self, link: TableLink, batch: LinkResponse) -> None: ...
 
     def reroute(self) -> None:
@@ -31,12 +33,14 @@ class Listener(Protocol):
 
 
 class ShardMap:
+    """Polls the shards' owners, and keeps a link open to each."""
+
     def __init__(self, env: Env, metrics: Metrics) -> None:
         self._env = env
         self._owners = [""] * SHARDS
         self._links: dict[str, TableLink] = {}
-        self._carriers: dict[str, asyncio.Task[None]] = {}
-        self._doubt = Wakeup()
+        self._link_tasks: dict[str, asyncio.Task[None]] = {}
+        self._refresh = Wakeup()
         metrics.links.set_function(lambda: sum(link.up for link in self._links.values()))
         metrics.shards_unreachable.set_function(self.unreachable)
 
@@ -48,11 +52,11 @@ class ShardMap:
         up = [link.address for link in self._links.values() if link.up]
         return sum(owner not in up for owner in self._owners)
 
-    def doubt(self) -> None:
+    def refresh_soon(self) -> None:
         """Asks again soon who holds the shards."""
-        self._doubt.set()
+        self._refresh.set()
 
-    async def keep_links(self, listener: Listener) -> None:
+    async def keep_links(self, listener: LinkListener) -> None:
         tables = TableClient(self._env.peer("table"))
         try:
             async with asyncio.TaskGroup() as group:
@@ -67,34 +71,34 @@ class ShardMap:
                     self._match_owners(group, listener)
                     await asyncio.sleep(_ASK_AGAIN_S)
                     if not self.unreachable():
-                        await self._doubt.wait(_ASK_EVERY_S - _ASK_AGAIN_S)
+                        await self._refresh.wait(_ASK_EVERY_S - _ASK_AGAIN_S)
         finally:
-            self._carriers.clear()
+            self._link_tasks.clear()
 
-    async def beat(self) -> None:
-        """Silence is counted in beats, not by the clock, so a stall here drops no link."""
+    async def send_heartbeats(self) -> None:
+        """Silence is counted in heartbeats, not by the clock, so a stall here drops no link."""
         while True:
-            await asyncio.sleep(_BEAT_S)
+            await asyncio.sleep(_HEARTBEAT_S)
             for link in self._links.values():
-                link.beat()
-                if link.silent_beats > _SILENT_BEATS_MAX:
-                    self._carriers[link.address].cancel()
+                link.send_heartbeat()
+                if link.unanswered_heartbeats > _UNANSWERED_HEARTBEATS_MAX:
+                    self._link_tasks[link.address].cancel()
 
-    def _match_owners(self, group: asyncio.TaskGroup, listener: Listener) -> None:
-        self._carriers = {at: task for at, task in self._carriers.items() if not task.done()}
-        for address, carrier in self._carriers.items():
+    def _match_owners(self, group: asyncio.TaskGroup, listener: LinkListener) -> None:
+        self._link_tasks = {at: task for at, task in self._link_tasks.items() if not task.done()}
+        for address, task in self._link_tasks.items():
             if address not in self._owners:
-                carrier.cancel()
+                task.cancel()
         for address in self._owners:
-            if address and address not in self._carriers:
-                self._carriers[address] = group.create_task(self._carry(address, listener))
+            if address and address not in self._link_tasks:
+                self._link_tasks[address] = group.create_task(self._run_link(address, listener))
 
-    async def _carry(self, address: str, listener: Listener) -> None:
+    async def _run_link(self, address: str, listener: LinkListener) -> None:
         link = self._links[address] = TableLink(address)
         try:
             async with aclosing(link.open(self._env.peer_at(address))) as batches:
                 async for batch in batches:
-                    link.silent_beats = 0
+                    link.unanswered_heartbeats = 0
                     if not link.up:
                         link.up = True
                         listener.reroute()
@@ -106,4 +110,4 @@ class ShardMap:
             if link.up:
                 link.up = False
                 listener.reroute()
-                self.doubt()
+                self.refresh_soon()

@@ -1,4 +1,4 @@
-"""Writes a batch only if this process still holds each of its shards."""
+"""Fencing: writes a batch only if this process still holds the lease of each of its shards."""
 
 from cardhall.runtime.db.database import Database
 from cardhall.table.storage.batch import Batch

@@ -1,4 +1,4 @@
-"""What operators do to tables."""
+"""TableAdminService: what operators do to tables."""
 
 import asyncio
 
@@ -8,22 +8,38 @@ from cardhall.api.table.v1.log_pb2 import Act
 from cardhall.api.table.v1.table_rpc import TableAdminClient, TableAdminHandlers
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime import rpc
+from cardhall.runtime.db.database import Database
 from cardhall.runtime.rpc.paging import page_key, page_size, page_token
 from cardhall.table.cluster.forwarding import FORWARDED, Forwarding
 from cardhall.table.cluster.leases import owners
-from cardhall.table.tables.live_table import LiveTable
+from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.tables.clock import TableClock
+from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.record_writer import RecordWriter
 from cardhall.table.tables.salvage import salvage
 
 _REASON_CHARACTERS_MAX = 200
 _DRAIN_S = 8
-_DRAIN_LOOK_S = 0.1
+_DRAIN_POLL_S = 0.1
 
 
 class TableAdminService(TableAdminHandlers):
-    def __init__(self, dealer: RecordWriter, forwarding: Forwarding) -> None:
-        self._dealer = dealer
-        self._db = dealer.hall.db
+    """Finds and closes tables, and drains a table process."""
+
+    def __init__(
+        self,
+        db: Database,
+        tables: LoadedTables,
+        writer: RecordWriter,
+        commits: GroupCommit,
+        clock: TableClock,
+        forwarding: Forwarding,
+    ) -> None:
+        self._db = db
+        self._tables = tables
+        self._writer = writer
+        self._commits = commits
+        self._clock = clock
         self._forwarding = forwarding
 
     async def find_tables(
@@ -55,19 +71,16 @@ class TableAdminService(TableAdminHandlers):
             raise Refused(Reason.REASON_INVALID_REQUEST, message)
         if owner := await self._forwarding.to_owner(request.table_id, caller):
             return await TableAdminClient(owner).close_table(request, FORWARDED)
-
-        async def close(live: LiveTable) -> None:
-            if live.salvaged:
-                return
+        async with self._tables.lock(request.table_id) as live:
             if live.damage:
-                await salvage(self._dealer.hall, live, reason)
+                if not live.salvaged:
+                    await salvage(self._db, self._commits, live, reason, self._clock.now_ms())
             elif not (table := live.require()).closed:
                 # It does not resume first, since that may be the very step that fails.
-                now_ms = max(self._dealer.hall.clock.now_ms(), table.time_ms)
+                now_ms = max(self._clock.now_ms(), table.time_ms)
                 live.must_void = False
-                self._dealer.act(live, now_ms, Act(close=Closed(reason=reason)))
-
-        await self._dealer.hall.call(request.table_id, close)
+                self._writer.act(live, now_ms, Act(close=Closed(reason=reason)))
+        await self._commits.flushed()
         return pb.CloseTableResponse()
 
     async def drain_node(
@@ -82,9 +95,9 @@ class TableAdminService(TableAdminHandlers):
             if not await tx.execute(sql, request.address):
                 message = f"No table process has the address {quoted(request.address)}."
                 raise Refused(Reason.REASON_NOT_FOUND, message)
-        for _ in range(int(_DRAIN_S / _DRAIN_LOOK_S)):
+        for _ in range(int(_DRAIN_S / _DRAIN_POLL_S)):
             if not {"", request.address} & set(await owners(self._db)):
                 return pb.DrainNodeResponse()
-            await asyncio.sleep(_DRAIN_LOOK_S)
+            await asyncio.sleep(_DRAIN_POLL_S)
         message = "The process still holds shards. See that another is running, and ask again."
         raise Refused(Reason.REASON_UNAVAILABLE, message)

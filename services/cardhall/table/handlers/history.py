@@ -1,4 +1,4 @@
-"""Finished hands, for players and auditors. It needs only a database, which may be read-only."""
+"""HistoryService: finished hands, for players and auditors."""
 
 import asyncio
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from cardhall.api.table.v1 import history_pb2 as pb
-from cardhall.api.table.v1.history_rpc import HistoryHandlers, ShowcaseHandlers
+from cardhall.api.table.v1.history_rpc import HistoryHandlers
 from cardhall.audit.formats import hand_file
 from cardhall.audit.hands.replay import Replayer
 from cardhall.refusals import Reason, Refused
@@ -22,9 +22,11 @@ _RECORDS_BETWEEN_PAUSES = 4
 
 
 class HistoryService(HistoryHandlers):
+    """Lists, exports and replays hands. It needs only a database, which may be read-only."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._lane = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._waiting = Counter[str]()
 
     async def list_hands(
@@ -48,10 +50,10 @@ class HistoryService(HistoryHandlers):
         self, request: pb.ExportHandRequest, caller: Caller
     ) -> pb.ExportHandResponse:
         row, lines = await self._finished(request.hand_id, caller), []
-        async with self._slow_lane(caller.id):
+        async with self._one_at_a_time(caller.id):
             for count, line in enumerate(hand_file.lines_of(await hands.record_of(self._db, row))):
                 lines.append(line)
-                await _let_tables_go_on(count)
+                await _yield_to_tables(count)
         return pb.ExportHandResponse(file_name=hand_file.file_name(row["id"]), text="".join(lines))
 
     async def replay_hand(
@@ -70,7 +72,7 @@ class HistoryService(HistoryHandlers):
         return pb.ListSealKeysResponse(keys=await hands.seal_keys(self._db))
 
     async def read_logs(self, request: pb.ReadLogsRequest, caller: Caller) -> pb.ReadLogsResponse:
-        async with self._slow_lane(caller.id), self._db.snapshot() as reader:
+        async with self._one_at_a_time(caller.id), self._db.snapshot() as reader:
             return await logs.page_of(reader, request)
 
     async def list_facts(
@@ -84,7 +86,7 @@ class HistoryService(HistoryHandlers):
         if first_step < 0:
             raise Refused(Reason.REASON_INVALID_REQUEST, "The first step cannot be negative.")
         replay, size = pb.Replay(hand=hands.summary_of(row), viewpoint=viewpoint), 0
-        async with self._slow_lane(caller_id):
+        async with self._one_at_a_time(caller_id):
             replayer = Replayer(await hands.record_of(self._db, row), viewpoint)
             for count, step in enumerate(replayer.steps()):
                 if size > REPLAY_BYTES_MAX:
@@ -92,7 +94,7 @@ class HistoryService(HistoryHandlers):
                 elif count >= first_step:
                     replayer.show(step, update := replay.updates.add())
                     size += update.ByteSize()
-                await _let_tables_go_on(count)
+                await _yield_to_tables(count)
         replay.verification.CopyFrom(replayer.verification)
         return replay
 
@@ -101,10 +103,10 @@ class HistoryService(HistoryHandlers):
         if not caller.sees_everything and hands.seat_of(row, caller.id) is None:
             message = "A hand's record is open only to those who were dealt in, and to auditors."
             raise Refused(Reason.REASON_FORBIDDEN, message)
-        return _sealed(row)
+        return require_sealed(row)
 
     @asynccontextmanager
-    async def _slow_lane(self, caller_id: str) -> AsyncIterator[None]:
+    async def _one_at_a_time(self, caller_id: str) -> AsyncIterator[None]:
         """Long work runs one piece at a time, so live tables lose at most part of a core to it."""
         waiting = self._waiting
         if waiting.total() >= WAITING_MAX or (
@@ -114,35 +116,19 @@ class HistoryService(HistoryHandlers):
             raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=200)
         waiting[caller_id] += 1
         try:
-            async with self._lane:
+            async with self._lock:
                 yield
         finally:
             waiting -= Counter([caller_id])
 
 
-class ShowcaseService(ShowcaseHandlers):
-    def __init__(self, db: Database, history: HistoryService) -> None:
-        self._db = db
-        self._history = history
-
-    async def show_hand(self, request: pb.ShowHandRequest, caller: Caller) -> pb.ShowHandResponse:
-        row = _sealed(await hands.find(self._db, request.hand_id))
-        replay = await self._history.replay(row, request.viewpoint, request.first_step, "")
-        return pb.ShowHandResponse(replay=replay)
-
-
-def history_handlers(db: Database) -> tuple[HistoryService, ShowcaseService]:
-    history = HistoryService(db)
-    return history, ShowcaseService(db, history)
-
-
-def _sealed(row: Row) -> Row:
+def require_sealed(row: Row) -> Row:
     if not row["last_sequence"]:
         message = "This hand is not over, so its record is closed. Ask again once it is sealed."
         raise Refused(Reason.REASON_HAND_IN_PROGRESS, message)
     return row
 
 
-async def _let_tables_go_on(count: int) -> None:
+async def _yield_to_tables(count: int) -> None:
     if count % _RECORDS_BETWEEN_PAUSES == 0:
         await asyncio.sleep(0)

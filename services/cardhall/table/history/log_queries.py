@@ -26,10 +26,10 @@ _NEXT_TABLE = (
 )
 
 
-async def page_of(moment: Reader, request: pb.ReadLogsRequest) -> pb.ReadLogsResponse:
+async def page_of(snapshot: Reader, request: pb.ReadLogsRequest) -> pb.ReadLogsResponse:
     """All reads must see the same moment, or a hand could open between two of them."""
     start, after = page_key(request.page_token, str, int) or (request.table_id, 0)
-    table_id = await moment.fetch_value(_NEXT_TABLE.format(">="), request.table_id or start)
+    table_id = await snapshot.fetch_value(_NEXT_TABLE.format(">="), request.table_id or start)
     if request.table_id not in ("", table_id):
         message = f"There is no table {quoted(request.table_id)}. Check the id."
         raise Refused(Reason.REASON_NOT_FOUND, message)
@@ -39,17 +39,17 @@ async def page_of(moment: Reader, request: pb.ReadLogsRequest) -> pb.ReadLogsRes
             response.next_page_token = page_token(table_id, after)
             break
         part = response.parts.add(table_id=table_id)
-        after, room = await _fill(moment, part, after, room)
+        after, room = await _fill(snapshot, part, after, room)
         if part.HasField("end"):
             if request.table_id:
                 break
-            table_id, after = await moment.fetch_value(_NEXT_TABLE.format(">"), table_id), 0
+            table_id, after = await snapshot.fetch_value(_NEXT_TABLE.format(">"), table_id), 0
     return response
 
 
-async def _fill(moment: Reader, part: pb.LogPart, after: int, room: int) -> tuple[int, int]:
+async def _fill(snapshot: Reader, part: pb.LogPart, after: int, room: int) -> tuple[int, int]:
     """Returns the last record read, and the bytes that the page still has room for."""
-    unsealed = await moment.fetch_one(
+    unsealed = await snapshot.fetch_one(
         "SELECT id, first_sequence FROM (SELECT * FROM hands WHERE table_id = $1"
         " ORDER BY number DESC LIMIT 1) AS newest WHERE last_sequence = 0",
         part.table_id,
@@ -58,12 +58,12 @@ async def _fill(moment: Reader, part: pb.LogPart, after: int, room: int) -> tupl
     while room > 0:
         await asyncio.sleep(0)  # live tables go on
         first = min(max(after, 0), NEWEST) + 1
-        rows = await read_page(moment, "body", part.table_id, first, limit, _READ_RECORDS)
+        rows = await read_page(snapshot, "body", part.table_id, first, limit, _READ_RECORDS)
         bodies = [as_bytes(row[1]) for row in rows]
         part.records.extend(bodies)
         room -= sum(map(len, bodies)) + len(bodies)
         if len(rows) < _READ_RECORDS:
-            await _describe_end(moment, part)
+            await _describe_end(snapshot, part)
             if unsealed:
                 part.end.unsealed_hand_id, part.end.sequence = unsealed["id"], limit
             break
@@ -71,15 +71,15 @@ async def _fill(moment: Reader, part: pb.LogPart, after: int, room: int) -> tupl
     return after, room
 
 
-async def _describe_end(moment: Reader, part: pb.LogPart) -> None:
+async def _describe_end(snapshot: Reader, part: pb.LogPart) -> None:
     sealed, last_seal = (
-        await moment.fetch(
+        await snapshot.fetch(
             "SELECT count(*), max(last_sequence) FROM hands"
             " WHERE table_id = $1 AND last_sequence > 0",
             part.table_id,
         )
     )[0]
-    last_fact, damage, closed = await moment.fetch_one(
+    last_fact, damage, closed = await snapshot.fetch_one(
         "SELECT sequence, damage, closed FROM tables WHERE id = $1", part.table_id
     ) or (0, "", 0)
     sequence = max(last_fact, last_seal or 0)

@@ -1,0 +1,7 @@
+"""How records reach the database, and are found there.
+
+batch         the rows of one commit, and the replies that wait for it
+group_commit  commits one batch while the next fills
+facts         makes the facts, by which the other services learn of seats and money
+stretches     the index from a table to its records
+"""

@@ -1,22 +1,19 @@
-"""What one commit holds: rows to write, and all that may be said once they are written."""
+"""One commit's rows, and the replies and updates that are sent once they are on disk."""
 
 import asyncio
 import zlib
 from collections import defaultdict
 
-from cardhall.api.table.v1.log_pb2 import Fact, Snapshot
-from cardhall.api.table.v1.table_pb2 import TableSummary
-from cardhall.eventlog.chain import Entry
+from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch, Record, Snapshot
+from cardhall.api.table.v1.play_pb2 import Answer, Frame, Update
+from cardhall.api.table.v1.table_pb2 import LinkResponse, TableSummary
+from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
+from cardhall.refusals import Refused
 from cardhall.runtime.db.database import Transaction
+from cardhall.table.storage.facts import fact_of
 from cardhall.table.storage.stretches import Stretch, StretchIds
-from cardhall.table.viewers.frames import OpenFrame, link_response
-from cardhall.table.viewers.gateway_links import GatewayLink
-
-#: One client's stream or call.
-Session = tuple[GatewayLink, int]
-
-_FACT_KINDS = frozenset(["seated", "topped_up", "item_used", "left", "settled", "closed"])
+from cardhall.table.viewers.gateway_links import ClientRoute, GatewayLink
 
 # In the order in which they run.
 _STRETCH = "INSERT INTO stretches VALUES ($1, $2, $3)"
@@ -46,39 +43,45 @@ _STATEMENTS = (
 
 
 class Batch:
+    """All that one commit writes and then releases, for every table of the process."""
+
     def __init__(self, fact_heads: list[int], stretch_ids: StretchIds) -> None:
         self._stretch_ids = stretch_ids
         self._fact_heads = fact_heads
         self._rows: defaultdict[str, list[tuple[object, ...]]] = defaultdict(list)
-        self._frames: dict[Session, OpenFrame] = {}
-        self._outgoing: defaultdict[GatewayLink, list[OpenFrame]] = defaultdict(list)
+        self._frames: dict[ClientRoute, Frame] = {}
+        self._outgoing: defaultdict[GatewayLink, LinkResponse] = defaultdict(LinkResponse)
         #: The shards written to, whose leases the commit checks.
         self.shards: set[int] = set()
         self.records = 0
         self.facts: list[Fact] = []
         self.commands_accepted = 0
-        #: The spectator's encoded updates, by game.
-        self.play: defaultdict[str, list[bytes]] = defaultdict(list)
+        #: What spectators see, by game.
+        self.play: defaultdict[str, PlayBatch] = defaultdict(PlayBatch)
         self.waiters: list[asyncio.Future[None]] = []
 
     @property
     def empty(self) -> bool:
         return not (self.shards or self._outgoing or self.waiters)
 
-    def frame(self, session: Session) -> OpenFrame:
-        frame = self._frames.get(session)
-        if frame is None or frame.ended:
-            link, number = session
-            frame = self._frames[session] = OpenFrame(number)
-            self._outgoing[link].append(frame)
-        return frame
+    def add_update(self, client: ClientRoute, update: Update) -> None:
+        self._frame(client).updates.append(update)
+
+    def add_answer(self, client: ClientRoute, answer: Answer) -> None:
+        self._frame(client).answers.append(answer)
+        if not answer.HasField("refusal"):
+            self.commands_accepted += 1
+
+    def end_watch(self, client: ClientRoute, table_id: str, why: Refused) -> None:
+        self._frame(client).ended.add(table_id=table_id, refusal=why.to_proto())
+        del self._frames[client]  # a frame's endings are read last, so what follows needs its own
 
     def add_record(
         self,
         table: Table,
         shard: int,
         stretch: Stretch | None,
-        entry: Entry,
+        applied: AppliedRecord,
         request: int | None,
         cursor: str | None,
     ) -> Stretch:
@@ -88,11 +91,13 @@ class Batch:
             self._add(shard, _STRETCH, table.id, stretch.first_sequence, stretch.id)
         self.records += 1
         self.shards.add(shard)
-        body = entry.body
+        body = applied.body
         row = (table.id, table.sequence, stretch.id, request, cursor, zlib.crc32(body), body)
         self._rows[_RECORD].append(row)
-        if entry.own:
-            self._index(table, shard, entry)
+        if fact := fact_of(table, shard, applied):
+            self.add_fact(fact)
+            self.add_summary(_summary_of(table, shard), table.sequence)
+        self._index_hand(table, shard, applied.record)
         return stretch
 
     def add_fact(self, fact: Fact) -> None:
@@ -122,39 +127,38 @@ class Batch:
                 await tx.execute_many(statement, rows)
 
     def send_frames(self, now_ms: int) -> None:
-        for link, frames in self._outgoing.items():
-            link.send(link_response(frames, now_ms))
+        for link, response in self._outgoing.items():
+            for delivery in response.deliveries:
+                delivery.frame.server_time_ms = now_ms
+            link.send(response)
         self._outgoing.clear()
+
+    def _frame(self, client: ClientRoute) -> Frame:
+        if client not in self._frames:
+            delivery = self._outgoing[client.link].deliveries.add(session=client.number)
+            self._frames[client] = delivery.frame
+        return self._frames[client]
 
     def _add(self, shard: int, statement: str, *row: object) -> None:
         self.shards.add(shard)
         self._rows[statement].append(row)
 
-    def _index(self, table: Table, shard: int, entry: Entry) -> None:
-        record, events, hand = entry.record, entry.own, table.hand
-        if facts := [event for event in events if event.WhichOneof("kind") in _FACT_KINDS]:
-            self.add_fact(
-                Fact(
-                    shard=shard,
-                    table=table.info,
-                    sequence=table.sequence,
-                    time_ms=table.time_ms,
-                    events=facts,
-                    request_id=record.command.request_id or record.offer.id,
-                )
-            )
-            summary = TableSummary(
-                info=table.info,
-                seatings=table.by_chair(),
-                shard=shard,
-                hands=table.hands,
-                closed=table.closed,
-            )
-            self.add_summary(summary, table.sequence)
-        elif hand and events[0].HasField("hand_opened"):
+    def _index_hand(self, table: Table, shard: int, record: Record) -> None:
+        hand = table.hand
+        if hand and record.act.HasField("open_hand"):
             row = (hand.id, table.id, table.hands, table.game.name, table.sequence, table.time_ms)
             self._add(shard, _HAND_OPENED, *row)
-        elif hand and events[0].HasField("sealed"):
+        elif hand and record.act.HasField("seal_hand"):
             self._add(shard, _HAND_SEALED, hand.id, table.sequence, table.time_ms)
             for player_id in hand.seats:
                 self._add(shard, _HAND_PLAYER, player_id, table.time_ms, hand.id)
+
+
+def _summary_of(table: Table, shard: int) -> TableSummary:
+    return TableSummary(
+        info=table.info,
+        seatings=table.by_chair(),
+        shard=shard,
+        hands=table.hands,
+        closed=table.closed,
+    )

@@ -13,7 +13,7 @@ from cardhall.table.cluster.fencing import LeaseLost, write_under_lease
 from cardhall.table.metrics import Metrics
 from cardhall.table.storage.batch import Batch
 from cardhall.table.storage.stretches import StretchIds
-from cardhall.table.tables.clock import STALL_MS, Clock
+from cardhall.table.tables.clock import STALL_MS, TableClock
 
 log = structlog.get_logger()
 
@@ -21,7 +21,9 @@ _RECORDS_MAX = 2_000
 
 
 class GroupCommit:
-    def __init__(self, db: Database, clock: Clock, metrics: Metrics) -> None:
+    """The open batch, and the loop that commits it."""
+
+    def __init__(self, db: Database, clock: TableClock, metrics: Metrics) -> None:
         self._db = db
         self._clock = clock
         self._metrics = metrics
@@ -33,16 +35,13 @@ class GroupCommit:
         self.fact_heads = [0] * SHARDS
         self.stretch_ids = StretchIds()
         self._batch = Batch(self.fact_heads, self.stretch_ids)
-        self._in_use = False
         self.on_commit: Callable[[Batch], None] = lambda batch: None
         self.on_failure: Callable[[], None] = lambda: None
 
     @property
     def batch(self) -> Batch:
         """The open batch. Do not keep it across an await."""
-        if not self._in_use:
-            self._in_use = True
-            self._wakeup.set()
+        self._wakeup.set()
         return self._batch
 
     @property
@@ -62,10 +61,9 @@ class GroupCommit:
             await waiter
 
     async def run(self) -> None:
-        """A job."""
+        """Commits the open batch, then releases its replies, in a loop."""
         while True:
             await self._wakeup.wait()
-            self._in_use = False
             if self._batch.empty:
                 continue
             batch, self._batch = self._batch, Batch(self.fact_heads, self.stretch_ids)
@@ -78,15 +76,16 @@ class GroupCommit:
                 self._release(batch)
 
     async def _commit(self, batch: Batch) -> None:
-        steady = asyncio.get_running_loop().time
-        self._writing_since_s = started_s = steady()
+        loop_time = asyncio.get_running_loop().time
+        self._writing_since_s = started_s = loop_time()
         try:
             await write_under_lease(self._db, batch, self.epochs)
         finally:
             # Counted here, since work that waited for this commit runs before the timers look.
-            self._clock.outages += self.stuck
+            if self.stuck:
+                self._clock.outages += 1
             self._writing_since_s = None
-        self._metrics.commit_seconds.observe(steady() - started_s)
+        self._metrics.commit_seconds.observe(loop_time() - started_s)
         self._metrics.commit_records.observe(batch.records)
 
     def _release(self, batch: Batch) -> None:

@@ -1,9 +1,11 @@
-"""How records are found in the database.
+"""The stretch index, by which a table's records are found in the database.
 
 An index by table and sequence would give each live table a last page of its own, and a commit would
 write one such page for nearly every move. So a log is cut into short stretches, which are numbered
 as they begin, and records are indexed by stretch. Those of all live tables then share a few pages.
 """
+
+from typing import NamedTuple
 
 from cardhall.runtime.db.database import Reader, Row
 from cardhall.runtime.shards import SHARDS
@@ -14,12 +16,11 @@ STRETCH_RECORDS_MAX = 32
 NEWEST = 2**62
 
 
-class Stretch:
-    __slots__ = ("first_sequence", "id")
+class Stretch(NamedTuple):
+    """A run of one table's records that share an entry in the index."""
 
-    def __init__(self, stretch_id: int, first_sequence: int) -> None:
-        self.id = stretch_id
-        self.first_sequence = first_sequence
+    id: int
+    first_sequence: int
 
     def has_room_for(self, sequence: int) -> bool:
         return sequence - self.first_sequence < STRETCH_RECORDS_MAX
@@ -35,7 +36,7 @@ class StretchIds:
         self._count += 1
         return self._count * SHARDS + shard
 
-    async def pass_stored(self, db: Reader) -> None:
+    async def skip_past_stored(self, db: Reader) -> None:
         """After taking shards, and before writing to them."""
         # Damage may have left either without the other.
         for query in ("SELECT max(id) FROM stretches", "SELECT max(stretch) FROM records"):

@@ -1,8 +1,6 @@
 """The tables' time, and the count of outages for which no player may be charged."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from cardhall.runtime.world import World
 
@@ -12,7 +10,9 @@ STALL_MS = 2_000
 _CATCH_UP_RATE = 0.9
 
 
-class Clock:
+class TableClock:
+    """The wall clock made monotonic. It counts each long gap between two readings as an outage."""
+
     def __init__(self, world: World) -> None:
         self._world = world
         self._steady = asyncio.get_running_loop().time
@@ -20,30 +20,18 @@ class Clock:
         self._now_ms = float(world.now_ms())
         #: A table that last resumed at another count must resume before it does anything else.
         self.outages = 0
-        #: The time, within `held`. Otherwise 0.
-        self._held_ms = 0
 
     def now_ms(self) -> int:
-        """Never goes back, and stands still only within `held`."""
-        if self._held_ms:
-            return self._held_ms
+        """Never goes back."""
         read_s = self._steady()
         steady_ms = self._now_ms + (read_s - self._read_s) * 1000 * _CATCH_UP_RATE
         self._read_s = read_s
         self.reach(max(self._world.now_ms(), steady_ms))
         return int(self._now_ms)
 
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        """Commands that arrive together get one time. Do not await within it."""
-        self._held_ms = self.now_ms()
-        try:
-            yield
-        finally:
-            self._held_ms = 0
-
     def reach(self, time_ms: float) -> None:
         """Moves on to a time, such as that of a record from a host whose clock was ahead."""
         if time_ms > self._now_ms:
-            self.outages += time_ms - self._now_ms > STALL_MS
+            if time_ms - self._now_ms > STALL_MS:
+                self.outages += 1
             self._now_ms = time_ms

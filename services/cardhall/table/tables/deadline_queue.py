@@ -1,4 +1,4 @@
-"""When each table next needs a look."""
+"""A heap of the tables' next deadlines."""
 
 import heapq
 
@@ -8,12 +8,12 @@ _STALE_ENTRIES_MAX = 1_000
 
 
 class DeadlineQueue:
-    """A look may come early, so a deadline that moves later, as at most moves, costs nothing."""
+    """Table ids by deadline. An entry may be early, so a later deadline changes nothing."""
 
     def __init__(self) -> None:
         self._heap: list[tuple[int, str]] = []
         self._at_ms: dict[str, int] = {}
-        #: Rung when the earliest time changes.
+        #: Set when the earliest time changes.
         self.wakeup = Wakeup()
 
     def add(self, table_id: str, at_ms: int) -> None:

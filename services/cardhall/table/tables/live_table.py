@@ -1,49 +1,41 @@
-"""A table in memory."""
+"""A table in memory: its state, its lock, its watchers and its recent requests."""
 
-from collections import Counter, deque
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cardhall.eventlog.chain import Entry
+from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
-from cardhall.table.storage.batch import Session
 from cardhall.table.storage.stretches import Stretch
+from cardhall.table.viewers.gateway_links import ClientRoute
 
 #: Known without a look at the log: the live hand's request ids, and at least this many in all.
 REQUESTS_REMEMBERED = 256
 NOT_RESUMED = -1
 
 
-@dataclass(frozen=True, slots=True)
-class Watcher:
+class Watcher(NamedTuple):
+    """Who watches, and what they asked each update to hold."""
+
     player_id: str
     events_only: bool
     legal_moves: bool
 
 
-Work = Callable[["LiveTable"], Awaitable[None] | None]
-OnRefusal = Callable[[Refused], None]
-
-
-class Errand(NamedTuple):
-    """Work that has to wait for something. Nothing else happens at its table meanwhile."""
-
-    run: Work
-    fail: OnRefusal
-
-
 class Resumption(NamedTuple):
     """The record that ended an outage, and where the cursors stood before it."""
 
-    entry: Entry
+    applied: AppliedRecord
     step: int
     private_steps: dict[str, int]
 
 
 @dataclass(slots=True, eq=False)
 class LiveTable:
+    """A table's state, and all that the process keeps beside it while it is loaded."""
+
     id: str
     shard: int
     touched_ms: int
@@ -61,10 +53,13 @@ class LiveTable:
     #: Kept while it is the newest record, since it is all that most returning watchers missed.
     resumption: Resumption | None = None
     snapshot_sequence: int = 0
-    #: The one that holds the newest record.
+    #: The stretch that holds the newest record.
     stretch: Stretch | None = None
-    watchers: dict[Session, Watcher] = field(default_factory=dict)
-    errands: deque[Errand] = field(default_factory=deque)
+    watchers: dict[ClientRoute, Watcher] = field(default_factory=dict)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    #: How many tasks hold the lock or wait for it.
+    tasks: int = 0
+    #: Idempotency keys, in two generations.
     requests: set[int] = field(default_factory=set)
     earlier_requests: set[int] = field(default_factory=set)
     #: The latest hand's number, and each player's buy-ins and top-ups since it began.
@@ -84,6 +79,17 @@ class LiveTable:
             message = "This table is set aside. An operator can close it and return its stakes."
             raise Refused(Reason.REASON_TABLE_DAMAGED, message)
         raise no_such_table()
+
+    def add_watcher(self, client: ClientRoute, watcher: Watcher) -> None:
+        self.watchers[client] = watcher
+        client.link.watching[client.number, self.id] = None
+
+    def remove_watcher(self, client: ClientRoute) -> None:
+        if self.watchers.pop(client, None):
+            del client.link.watching[client.number, self.id]
+
+    def remembers(self, request: int) -> bool:
+        return request in self.requests or request in self.earlier_requests
 
     def forget_old_requests(self) -> None:
         """Only between hands, since a move that needs no prompt is good for its whole hand."""

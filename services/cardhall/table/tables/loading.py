@@ -1,11 +1,11 @@
-"""A table from its log."""
+"""Loads a table by folding its log from the last snapshot."""
 
 import asyncio
 import zlib
 from collections.abc import AsyncIterator
 
 from cardhall.api.table.v1.log_pb2 import Snapshot
-from cardhall.eventlog.chain import BrokenLog, Entry, fold, parse, table_before
+from cardhall.eventlog.chain import AppliedRecord, BrokenLog, fold, parse, table_before
 from cardhall.eventlog.state import Table
 from cardhall.runtime.db.database import Reader
 from cardhall.table.storage.stretches import NEWEST, newest_stretch, read_page, select_records
@@ -33,7 +33,7 @@ async def snapshot_before(db: Reader, table_id: str, step: int = NEWEST) -> Tabl
 
 async def replay(
     db: Reader, table_id: str, table: Table | None
-) -> AsyncIterator[tuple[Table, Entry]]:
+) -> AsyncIterator[tuple[Table, AppliedRecord]]:
     """Folds the records after a snapshot, or all of them. Raises BrokenLog."""
     while True:
         first = table.sequence + 1 if table else 1
@@ -70,12 +70,12 @@ async def load(db: Reader, live: LiveTable) -> str:
         live.damage = str(broken)
         return str(known_damage)
     if table:
-        await _recall(db, live, table)
+        await _load_requests_and_void_mark(db, live, table)
     live.state = table
     return str(known_damage)
 
 
-async def _recall(db: Reader, live: LiveTable, table: Table) -> None:
+async def _load_requests_and_void_mark(db: Reader, live: LiveTable, table: Table) -> None:
     hand, first = table.live_hand, table.sequence - REQUESTS_REMEMBERED + 1
     first = min(first, hand.first_sequence) if hand else first
     rows = await db.fetch(_REQUESTS, live.id, first, table.sequence)

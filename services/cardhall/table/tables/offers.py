@@ -7,36 +7,50 @@ from cardhall.api.common.v1.common_pb2 import Refusal
 from cardhall.api.table.v1.log_pb2 import Offer, Record
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.db.database import Reader
+from cardhall.table.storage.group_commit import GroupCommit
 from cardhall.table.tables.commands import COMMAND_BYTES_MAX
 from cardhall.table.tables.live_table import LiveTable
+from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.record_writer import RecordWriter
 
 OFFERS_PER_HAND_MAX = 50
+_STORED_ANSWER = "SELECT refusal FROM offers WHERE id = $1"
 
 
 class Offers:
-    def __init__(self, dealer: RecordWriter, overloaded: Callable[[], bool]) -> None:
-        self._dealer = dealer
+    """Accepts or refuses matchmaking's offers, idempotently."""
+
+    def __init__(
+        self,
+        db: Reader,
+        tables: LoadedTables,
+        writer: RecordWriter,
+        commits: GroupCommit,
+        overloaded: Callable[[], bool],
+    ) -> None:
+        self._db = db
+        self._tables = tables
+        self._writer = writer
+        self._commits = commits
         self._overloaded = overloaded
 
     async def answer(self, offer: Offer) -> Refusal | None:
-        """None if the offer is accepted."""
+        """None if the offer is accepted. It returns once the answer is on disk."""
         if not offer.id or not offer.player.id:
             raise Refused(Reason.REASON_INVALID_REQUEST, "An offer needs an id and a player.")
-        hall, refusal = self._dealer.hall, b""
-
-        async def answer_once(live: LiveTable) -> None:
-            nonlocal refusal
-            stored = await hall.db.fetch_value("SELECT refusal FROM offers WHERE id = $1", offer.id)
+        async with self._tables.lock(offer.table_id) as live:
+            await self._commits.flushed()  # an earlier try's answer may still be in the batch
+            refusal = await self._db.fetch_value(_STORED_ANSWER, offer.id)
             live.require_current()
-            refusal = self._decide(live, offer) if stored is None else stored
-            if stored is None:
-                hall.journal.batch.add_offer(live.shard, offer.id, refusal)
-
-        await hall.call(offer.table_id, answer_once)
+            if refusal is None:
+                refusal = self._decide(live, offer)
+                self._commits.batch.add_offer(live.shard, offer.id, refusal)
+        await self._commits.flushed()
         return Refusal.FromString(refusal) if refusal else None
 
     def _decide(self, live: LiveTable, offer: Offer) -> bytes:
+        """The encoded refusal, or empty if the offer is accepted."""
         is_new = live.state is None and not live.damage and offer.HasField("buy_in")
         try:
             offer.DiscardUnknownFields()
@@ -46,13 +60,13 @@ class Offers:
                 raise Refused(Reason.REASON_LIMIT_REACHED, message)
             if is_new:
                 live.state = _new_table(offer)
-            table, now_ms = self._dealer.ready(live)
+            table, now_ms = self._writer.prepare(live)
             if offer.HasField("buy_in") and not table.seatings and self._overloaded():
                 message = "The server is too busy to start another table. Try again in a while."
                 raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=5_000)
             if not offer.HasField("use_item"):
                 _count(live, table, offer.player.id)
-            self._dealer.write(live, Record(time_ms=now_ms, offer=offer))
+            self._writer.write(live, Record(time_ms=now_ms, offer=offer))
         except Refused as refused:
             if is_new:
                 live.state = None

@@ -1,115 +1,117 @@
-"""Writes a table's next record, and tells everybody who may know."""
-
-from google.protobuf.message import Message
+"""Decides a table's next record, and adds it to the open batch with each viewer's update."""
 
 from cardhall.api.table.v1.events_pb2 import Resumed, Seal
-from cardhall.api.table.v1.log_pb2 import Act, Record, VoidHand
+from cardhall.api.table.v1.log_pb2 import Act, OpenHand, Record, VoidHand
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED
-from cardhall.eventlog.chain import append
-from cardhall.eventlog.draft import Adviser
-from cardhall.eventlog.fairness import seal_statement
+from cardhall.eventlog.chain import AppliedRecord, append
+from cardhall.eventlog.fairness import commitment_statement, seal_statement, seed_commitment
 from cardhall.eventlog.state import Table
 from cardhall.table.keyring import Keyring
 from cardhall.table.metrics import Metrics
-from cardhall.table.storage.batch import Batch
+from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.tables.clock import TableClock
 from cardhall.table.tables.live_table import LiveTable, Resumption
 from cardhall.table.tables.loaded_tables import LoadedTables
-from cardhall.table.viewers.viewer_updates import Bulletin, Cursors, may_watch, not_invited
+from cardhall.table.viewers.viewer_updates import Cursors, RecordUpdates, may_watch, not_invited
 
 #: A snapshot comes before each hand, and this often where players come and go without one.
 _SNAPSHOT_EVERY_RECORDS = 1_000
 _RESTORED = "The server was restored from a backup."
 
 
-def advise(table: Table, seat: int, command: Message, by_table: bool) -> Message | None:
-    assert table.hand is not None
-    return table.game.advise(table.hand.play, seat, command, by_table)
-
-
 class RecordWriter:
-    def __init__(
-        self, hall: LoadedTables, keyring: Keyring, cursors: Cursors, metrics: Metrics
-    ) -> None:
-        self.hall = hall
-        self.keyring = keyring
-        self.cursors = cursors
-        self.metrics = metrics
+    """The one writer of records. Its caller holds the table's lock, and nothing here awaits."""
 
-    def ready(self, live: LiveTable) -> tuple[Table, int]:
+    def __init__(
+        self,
+        tables: LoadedTables,
+        commits: GroupCommit,
+        clock: TableClock,
+        keyring: Keyring,
+        cursors: Cursors,
+        metrics: Metrics,
+    ) -> None:
+        self._tables = tables
+        self._commits = commits
+        self._clock = clock
+        self._keyring = keyring
+        self._cursors = cursors
+        self._metrics = metrics
+
+    def prepare(self, live: LiveTable) -> tuple[Table, int]:
         """The table and the time. After an outage, the table first logs that it has resumed."""
-        table, clock = live.require(), self.hall.clock
-        now_ms = live.touched_ms = clock.now_ms()
-        if live.outages != clock.outages:
-            live.outages = clock.outages
+        table = live.require()
+        now_ms = live.touched_ms = self._clock.now_ms()
+        if live.outages != self._clock.outages:
+            live.outages = self._clock.outages
             if live.must_void:
                 live.must_void = False
                 self.act(live, now_ms, Act(void_hand=VoidHand(reason=_RESTORED)))
             if table.seatings:
-                self.metrics.resumes.inc()
+                self._metrics.resumes.inc()
                 self.act(live, now_ms, Act(resume=Resumed()))
         return table, now_ms
 
-    def act(self, live: LiveTable, now_ms: int, act: Act) -> None:
-        self.write(live, Record(time_ms=now_ms, act=act))
-
-    def write(
-        self, live: LiveTable, record: Record, request: int | None = None, adviser: Adviser = advise
-    ) -> str:
-        """Returns the actor's cursor, or raises Refused. Call `ready` first."""
+    def write(self, live: LiveTable, record: Record, request: int | None = None) -> str:
+        """Returns the actor's cursor, or raises Refused. Call `prepare` first."""
         table = live.require()
-        cursor = self._append(live, table, record, request, adviser)
+        cursor = self._append(live, table, record, request)
         if table.hand and table.hand.phase == HAND_PHASE_SETTLED:
-            self.seal(live, table)
-        self.hall.schedule(live)
+            self.seal_hand(live, table)
+        self._tables.schedule(live)
         return cursor
 
-    def seal(self, live: LiveTable, table: Table) -> None:
+    def act(self, live: LiveTable, now_ms: int, act: Act) -> None:
+        """Writes a record whose cause is the table's own."""
+        self.write(live, Record(time_ms=now_ms, act=act))
+
+    def open_hand(self, live: LiveTable, now_ms: int, hand_id: str, seed: bytes) -> None:
+        statement = commitment_statement(hand_id, seed_commitment(hand_id, seed))
+        key_id, signature = self._keyring.sign(statement)
+        opening = OpenHand(hand_id=hand_id, seed=seed, key_id=key_id, signature=signature)
+        self.act(live, now_ms, Act(open_hand=opening))
+
+    def seal_hand(self, live: LiveTable, table: Table) -> None:
         """No signature covers the seal's own record, so that holds nothing new, not even a time."""
         hand = table.hand
         assert hand is not None
         assert hand.settled is not None
-        key_id, signature = self.keyring.sign(seal_statement(hand.id, table.head_hash))
+        key_id, signature = self._keyring.sign(seal_statement(hand.id, table.head_hash))
         act = Act(seal_hand=Seal(key_id=key_id, signature=signature))
-        self._append(live, table, Record(time_ms=table.time_ms, act=act), None, advise)
-        self.metrics.hands.labels(
-            table.game.name, "voided" if hand.settled.voided else "played"
-        ).inc()
+        self._append(live, table, Record(time_ms=table.time_ms, act=act), None)
+        ending = "voided" if hand.settled.voided else "played"
+        self._metrics.hands.labels(table.game.name, ending).inc()
 
-    def _append(
-        self, live: LiveTable, table: Table, record: Record, request: int | None, adviser: Adviser
-    ) -> str:
-        snapshot = before = None
+    def _append(self, live: LiveTable, table: Table, record: Record, request: int | None) -> str:
+        snapshot = None
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
             live.forget_old_requests()
             overdue = table.sequence - live.snapshot_sequence >= _SNAPSHOT_EVERY_RECORDS
             snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
-        if request is None and record.act.HasField("resume"):
-            before = (table.step, dict(table.private_steps))
-        if (entry := append(table, record, adviser)) is None:
-            return self.cursors.of(table, record.actor)
-        bulletin = Bulletin(table, entry, self.cursors)
-        cursor = bulletin.cursor or self.cursors.of(table, record.actor)
-        live.resumption = Resumption(entry, *before) if before else None
-        batch = self.hall.journal.batch
+        steps_before = table.step, dict(table.private_steps)
+        applied = append(table, record)
+        cursor = self._cursors.of(table, record.actor)
+        if applied is None:
+            return cursor
+        resumes = record.act.HasField("resume")
+        live.resumption = Resumption(applied, *steps_before) if resumes else None
+        batch = self._commits.batch
         answer = None if request is None else cursor
-        live.stretch = batch.add_record(table, live.shard, live.stretch, entry, request, answer)
+        live.stretch = batch.add_record(table, live.shard, live.stretch, applied, request, answer)
         if request is not None:
             live.requests.add(request)
         if snapshot is not None:
             batch.add_snapshot(live.shard, snapshot)
             live.snapshot_sequence = snapshot.sequence
-        self._announce(batch, live, table, bulletin)
+        self._add_updates(live, table, applied)
         return cursor
 
-    def _announce(self, batch: Batch, live: LiveTable, table: Table, bulletin: Bulletin) -> None:
-        plain_cursor = "" if bulletin.names_players else bulletin.cursor
-        for session, watcher in live.watchers.items():
-            if update := bulletin.update_for(watcher):
-                cursor = plain_cursor if watcher.events_only else ""
-                batch.frame(session).add_update(live.id, update, cursor)
-        if table.private:
-            for session, watcher in list(live.watchers.items()):
-                if not may_watch(table, watcher.player_id):
-                    self.hall.end_watch(live, session, not_invited())
-        elif bulletin.public:
-            batch.play[table.game.name].append(bulletin.public)
+    def _add_updates(self, live: LiveTable, table: Table, applied: AppliedRecord) -> None:
+        batch, updates = self._commits.batch, RecordUpdates(table, applied, self._cursors)
+        for client, watcher in list(live.watchers.items()):
+            if update := updates.for_watcher(watcher):
+                batch.add_update(client, update)
+            if not may_watch(table, watcher.player_id):
+                self._tables.end_watch(live, client, not_invited())
+        if applied.public and not table.private:
+            batch.play[table.game.name].updates.append(updates.for_bus())

@@ -4,18 +4,21 @@ from cardhall.api.table.v1 import events_pb2 as pb
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import TableSummary
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.db.database import Reader
+from cardhall.table.storage.group_commit import GroupCommit
 from cardhall.table.tables.live_table import LiveTable
-from cardhall.table.tables.loaded_tables import LoadedTables
 
 
-async def salvage(hall: LoadedTables, live: LiveTable, reason: str) -> None:
-    await hall.journal.flushed()
-    rows = await hall.db.fetch(
+async def salvage(
+    db: Reader, commits: GroupCommit, live: LiveTable, reason: str, now_ms: int
+) -> None:
+    await commits.flushed()
+    rows = await db.fetch(
         "SELECT body FROM facts WHERE shard = $1 AND table_id = $2 ORDER BY number",
         live.shard,
         live.id,
     )
-    hands = await hall.db.fetch_one(
+    hands = await db.fetch_one(
         "SELECT id, number FROM hands WHERE table_id = $1 ORDER BY number DESC LIMIT 1", live.id
     )
     live.require_current()
@@ -23,7 +26,7 @@ async def salvage(hall: LoadedTables, live: LiveTable, reason: str) -> None:
         raise Refused(Reason.REASON_NOT_FOUND, "The table has no facts, so it holds no stakes.")
     facts = [Fact.FromString(body) for (body,) in rows]
     seated, held = _stakes(facts)
-    payout = Fact(shard=live.shard, table=facts[0].table, time_ms=hall.clock.now_ms())
+    payout = Fact(shard=live.shard, table=facts[0].table, time_ms=now_ms)
     if held:
         voided = pb.Settled(hand_id=hands["id"] if hands else "", voided=True, void_reason=reason)
         for seating in held:
@@ -41,7 +44,7 @@ async def salvage(hall: LoadedTables, live: LiveTable, reason: str) -> None:
     summary = TableSummary(
         info=payout.table, shard=live.shard, hands=hands["number"] if hands else 0, closed=True
     )
-    batch = hall.journal.batch
+    batch = commits.batch
     batch.add_fact(payout)
     batch.add_summary(summary, facts[-1].sequence)
     batch.set_damage(live.shard, live.id, live.damage)

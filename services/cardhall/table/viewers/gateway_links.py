@@ -1,47 +1,46 @@
-"""The gateways' streams, and whether they can be heard."""
+"""The gateways' streams, and their heartbeats."""
 
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator
+from typing import NamedTuple
 
 from cardhall.api.table.v1.table_pb2 import LinkResponse
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime import rpc
 from cardhall.runtime.jobs import Wakeup
 
 _KEEP_ALIVE_S = 1
 _SILENT_S = 2
 _LOST_S = 3
-#: A longer gap between two looks is this process's own stall.
-_BETWEEN_LOOKS_MAX_S = 0.6
+#: A longer gap between two checks is this process's own stall.
+_BETWEEN_CHECKS_MAX_S = 0.6
 _RESPONSES_MAX = 5_000
 
 
 class GatewayLink:
-    def __init__(self, duplex: rpc.Duplex | None = None) -> None:
-        self._duplex = duplex
+    """The table's end of one gateway's stream, with the responses that wait to be sent."""
+
+    def __init__(self) -> None:
         self.heard_s = asyncio.get_running_loop().time()
         #: How long this process has listened since then.
         self.silent_s = 0.0
         self.ended = False
         #: The task that takes the gateway's instructions, and tidies up when it stops.
         self.reading: asyncio.Task[None] | None = None
-        #: The id of each table that a session watches over this link.
+        #: Each watch over this link, as its client's number and its table's id.
         self.watching: dict[tuple[int, str], None] = {}
-        self._waiting: deque[bytes] = deque()
+        self._waiting: deque[LinkResponse] = deque()
         self._wakeup = Wakeup()
 
-    def hear(self) -> None:
+    def note_heartbeat(self) -> None:
         self.heard_s, self.silent_s = asyncio.get_running_loop().time(), 0
 
-    def send(self, response: bytes) -> None:
-        """An encoded LinkResponse."""
+    def send(self, response: LinkResponse) -> None:
         if len(self._waiting) >= _RESPONSES_MAX:
             self.end()
-        if self.ended or (self._duplex and not self._waiting and self._duplex.send_now(response)):
-            return
-        self._waiting.append(response)
-        self._wakeup.set()
+        if not self.ended:
+            self._waiting.append(response)
+            self._wakeup.set()
 
     def end(self) -> None:
         """The gateway then links anew, and watches again from its clients' cursors."""
@@ -55,9 +54,9 @@ class GatewayLink:
         yield LinkResponse()
         while not self.ended:
             await self._wakeup.wait(_KEEP_ALIVE_S)
-            response = LinkResponse()
+            response = self._waiting.popleft() if self._waiting else LinkResponse()
             while self._waiting and len(response.deliveries) < _RESPONSES_MAX:
-                response.MergeFromString(self._waiting.popleft())
+                response.MergeFrom(self._waiting.popleft())
             if self._waiting:
                 self._wakeup.set()
             yield response
@@ -66,23 +65,35 @@ class GatewayLink:
         )
 
 
+class ClientRoute(NamedTuple):
+    """The way to one client's stream or call: its gateway's link, and its number there."""
+
+    link: GatewayLink
+    number: int
+
+
 class GatewayLinks:
+    """All open links. Timers run only while every one of them is heard."""
+
     def __init__(self) -> None:
         self.open: dict[GatewayLink, None] = {}
-        self._looked_s = 0.0
+        self._checked_s = 0.0
 
     def end_all(self) -> None:
         for link in self.open:
             link.end()
 
     def end_lost(self) -> None:
-        """Our own stalls do not count, or the flood of watches on a new link could end it again."""
+        """Ends the links that have gone silent.
+
+        Our own stalls do not count, or the flood of watches on a new link could end it again.
+        """
         now_s = asyncio.get_running_loop().time()
         for link in self.open:
-            link.silent_s += min(now_s - max(self._looked_s, link.heard_s), _BETWEEN_LOOKS_MAX_S)
+            link.silent_s += min(now_s - max(self._checked_s, link.heard_s), _BETWEEN_CHECKS_MAX_S)
             if link.silent_s > _LOST_S and not link.ended:
                 link.end()
-        self._looked_s = now_s
+        self._checked_s = now_s
 
     def all_heard(self) -> bool:
         """Whether players can reach their tables, as far as this process can tell."""

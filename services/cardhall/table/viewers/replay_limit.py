@@ -1,4 +1,4 @@
-"""How much of the logs each account may have read again, to catch up from a cursor.
+"""The rate limit on catching up from a cursor, in records read again for each account.
 
 A table does nothing else meanwhile. Without a limit, anyone could hold up its players' moves until
 their time ran out, by asking for the same past over and over.
@@ -11,12 +11,14 @@ _RECORDS_A_SECOND = 250
 
 
 class ReplayLimit:
+    """A token bucket for each account."""
+
     def __init__(self) -> None:
         self._clock = asyncio.get_running_loop().time
         #: When each account has its whole allowance back. The last to spend comes last.
         self._whole_at_s: dict[str, float] = {}
 
-    def is_left(self, player_id: str) -> bool:
+    def allows(self, player_id: str) -> bool:
         owed_s = self._whole_at_s.get(player_id, 0) - self._clock()
         return owed_s * _RECORDS_A_SECOND < _RECORDS_AT_ONCE
 

@@ -131,15 +131,13 @@ class Delivery(_message.Message):
     session: _builtins.int
     """Which client."""
     plain_frame: _builtins.bytes
-    """Instead of `frame`, an encoded Frame that the gateway can pass on unread. It concerns one
-    table, and holds at most one answer and no Player, refusal or ended watch.
-    """
+    """Not used."""
     table_id: _builtins.str
-    """With `plain_frame`: its table."""
+    """Not used."""
     cursor: _builtins.str
-    """With `plain_frame`: the cursor of its last update, if it has one."""
+    """Not used."""
     accepted_request_id: _builtins.str
-    """With `plain_frame`: the request that it answers, if any."""
+    """Not used."""
     @_builtins.property
     def frame(self) -> _play_pb2.Frame:
         """What it gets."""

@@ -10,13 +10,13 @@ from cardhall.runtime.shards import SHARDS
 from cardhall.table.publisher import Publisher
 from tests.runtime.test_facts import keep_settling
 from tests.support.waiting import simulated
-from tests.table.rig import TABLE, rig_in
+from tests.table.harness import TABLE, table_service
 from tests.table.test_watching import listen
 
 
-async def assert_all_stored_are_published_once(rig, heard):
+async def assert_all_stored_are_published_once(harness, heard):
     stored, after = [], [0] * SHARDS
-    while page := (await rig.tables.read_facts(ReadFactsRequest(after=after))).facts:
+    while page := (await harness.tables.read_facts(ReadFactsRequest(after=after))).facts:
         stored += page
         for fact in page:
             after[fact.shard] = fact.number
@@ -33,14 +33,14 @@ async def test_facts_of_a_time_without_the_bus_are_published_afterwards(tmp_path
     async def down(envelopes):
         raise rpc.unavailable("NATS")
 
-    async with rig_in(tmp_path) as rig:
-        heard = listen(rig)
-        await keep_settling(rig)
+    async with table_service(tmp_path) as harness:
+        heard = listen(harness)
+        await keep_settling(harness)
         with monkeypatch.context() as outage:
-            outage.setattr(rig.stack.bus, "publish", down)
-            await rig.sit("meera")
+            outage.setattr(harness.stack.bus, "publish", down)
+            await harness.sit("meera")
             await asyncio.sleep(3)
-        await assert_all_stored_are_published_once(rig, heard)
+        await assert_all_stored_are_published_once(harness, heard)
 
 
 @simulated
@@ -52,9 +52,9 @@ async def test_a_fact_that_only_the_log_has_is_published_while_others_flow(tmp_p
         note(relay, batch)
 
     monkeypatch.setattr(Publisher, "note", overlook_one_table)
-    async with rig_in(tmp_path) as rig:
-        heard = listen(rig)
-        await keep_settling(rig)
-        await rig.sit("meera")
+    async with table_service(tmp_path) as harness:
+        heard = listen(harness)
+        await keep_settling(harness)
+        await harness.sit("meera")
         await asyncio.sleep(1)
-        await assert_all_stored_are_published_once(rig, heard)
+        await assert_all_stored_are_published_once(harness, heard)

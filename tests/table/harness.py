@@ -49,15 +49,11 @@ def move(prompt_id, command):
     return message
 
 
-def frame_of(delivery):
-    return play.Frame.FromString(delivery.plain_frame) if delivery.plain_frame else delivery.frame
-
-
 def kinds(events):
     return [event.WhichOneof("kind") for event in events]
 
 
-class Rig(AsyncExitStack):
+class TableHarness(AsyncExitStack):
     def __init__(self, stack):
         super().__init__()
         self.stack = stack
@@ -67,7 +63,6 @@ class Rig(AsyncExitStack):
         #: By session, which is a name here.
         self.updates, self.ended = defaultdict(list), defaultdict(list)
         self.answers = {}
-        self.deliveries = []
         self.beating = True
         self.link = None
         self._sessions = defaultdict(count(1).__next__)
@@ -205,17 +200,16 @@ class Rig(AsyncExitStack):
             async for response in self.tables.link(self._requests(self._outgoing)):
                 up.set()
                 names = {number: name for name, number in self._sessions.items()}
-                self.deliveries += response.deliveries
                 for delivery in response.deliveries:
-                    frame = frame_of(delivery)
+                    frame = delivery.frame
                     self.updates[names[delivery.session]] += frame.updates
                     self.ended[names[delivery.session]] += frame.ended
                     self.answers |= {each.request_id: each for each in frame.answers}
 
 
 @asynccontextmanager
-async def rig_in(folder, seed=1, kind=VirtualStack, **settings):
+async def table_service(folder, seed=1, kind=VirtualStack, **settings):
     stack = kind(folder, VirtualWorld(seed), services=["table"], settings={"table": settings})
-    async with stack, Rig(stack) as rig:
-        await rig.connect()
-        yield rig
+    async with stack, TableHarness(stack) as harness:
+        await harness.connect()
+        yield harness
