@@ -1,4 +1,4 @@
-"""A gateway, callers who use its API raw, and a table for them to sit at."""
+"""A gateway under test, raw callers of its API, and a table for them to sit at."""
 
 import asyncio
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
@@ -51,15 +51,15 @@ def real(data, *services, **settings):
     return InProcessStack(data, MovableWorld(), services=[*services, "gateway"], settings=settings)
 
 
-class Twin(InProcessStack):
+class Replica(InProcessStack):
     """A second process of one service, on the first stack's network."""
 
     def __init__(self, first, service, **settings):
         super().__init__(first.data, first.world, services=[service], settings={service: settings})
-        self.nodes, self.bus, self._twinned = first.nodes, first.bus, service
+        self.nodes, self.bus, self._replicated = first.nodes, first.bus, service
 
     def address_of(self, service):
-        return "127.0.0.1:9000" if service == self._twinned else super().address_of(service)
+        return "127.0.0.1:9000" if service == self._replicated else super().address_of(service)
 
 
 def metric(stack, name, **labels):
@@ -237,8 +237,8 @@ async def play(moves, *streams):
         assert not answer.HasField("refusal"), answer
 
 
-def story(updates):
-    """Which changes a viewer was told of."""
+def event_cursors(updates):
+    """The cursors of the updates that have events."""
     return [update.cursor for update in updates if update.events]
 
 

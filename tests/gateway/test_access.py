@@ -1,4 +1,4 @@
-"""Every RPC in the descriptors, through both doors, as each kind of caller."""
+"""Every RPC in the descriptors, through both ports, as each kind of caller."""
 
 from contextlib import aclosing
 
@@ -11,8 +11,8 @@ from cardhall.refusals import Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.rpc.credentials import on_behalf_of
 from cardhall.runtime.settings import SERVICES
-from tests.gateway.doors import open_doors
 from tests.gateway.harness import METHODS, TABLE, Stream, guest, nobody, real, reason, seat, staff
+from tests.gateway.ports import open_ports
 from tests.support.refusals import refused
 
 LET_IN = {
@@ -45,7 +45,7 @@ async def outcome(channel, method, metadata, **fields):
     return "OK", ""
 
 
-def stopped_at_the_gate(why, message):
+def denied_access(why, message):
     return (
         (why == "UNAUTHENTICATED" and "authorization: Bearer" in message)
         or (why == "FORBIDDEN" and message.endswith("may do this."))
@@ -64,9 +64,9 @@ def test_only_operators_may_call_an_admin_service_with_side_effects():
             assert method.access in (Access.ACCESS_OPERATOR, Access.ACCESS_STACK), name
 
 
-@pytest.mark.parametrize("door", ["grpc", "web"])
-async def test_each_rpc_lets_in_exactly_those_whom_its_rule_names(tmp_path, door):
-    async with real(tmp_path, *INNER, **LOAD_TEST_LIMITS) as stack, open_doors(stack) as doors:
+@pytest.mark.parametrize("transport", ["grpc", "web"])
+async def test_each_rpc_lets_in_exactly_those_whom_its_rule_names(tmp_path, transport):
+    async with real(tmp_path, *INNER, **LOAD_TEST_LIMITS) as stack, open_ports(stack) as ports:
         callers = {
             "nobody": nobody(stack),
             "player": await guest(stack),
@@ -82,9 +82,11 @@ async def test_each_rpc_lets_in_exactly_those_whom_its_rule_names(tmp_path, door
             for name in sorted(METHODS, key=lambda name: name.endswith("/SignOut")):
                 method, let_in = METHODS[name], set()
                 for who, caller in callers.items():
-                    got = await outcome(getattr(doors, door), method, [*caller.metadata, *claim])
+                    got = await outcome(
+                        getattr(ports, transport), method, [*caller.metadata, *claim]
+                    )
                     assert got[0] not in ("INTERNAL", "UNAVAILABLE"), (name, who, got)
-                    if not stopped_at_the_gate(*got):
+                    if not denied_access(*got):
                         let_in.add(who)
                 assert let_in == LET_IN[method.access], name
 
@@ -99,10 +101,10 @@ async def test_inner_services_take_no_token_in_place_of_the_stacks_credential(tm
                     assert why == "UNAUTHENTICATED", method.path
 
 
-@pytest.mark.parametrize("door", ["grpc", "web"])
-async def test_nobody_acts_for_another_player_or_looks_in_at_a_private_table(tmp_path, door):
-    async with real(tmp_path, "table") as stack, open_doors(stack) as doors:
-        channel, asha, mei = getattr(doors, door), await guest(stack), await guest(stack)
+@pytest.mark.parametrize("transport", ["grpc", "web"])
+async def test_nobody_acts_for_another_player_or_looks_in_at_a_private_table(tmp_path, transport):
+    async with real(tmp_path, "table") as stack, open_ports(stack) as ports:
+        channel, asha, mei = getattr(ports, transport), await guest(stack), await guest(stack)
         await seat(stack, asha, private=True)
         leave = Command(request_id="r", table_id=TABLE, leave=Leave())
         with refused("NOT_SEATED"):

@@ -13,6 +13,7 @@ from cardhall.runtime.rpc.grpc_server import serve_grpc
 from tests.gateway.harness import (
     TABLE,
     Stream,
+    event_cursors,
     guest,
     metric,
     mover,
@@ -20,7 +21,6 @@ from tests.gateway.harness import (
     real,
     reason,
     seat,
-    story,
 )
 from tests.runtime.rpc.rig import PLAY, data, enveloped, frame, opening, peer_of, reason_in, setting
 from tests.support.waiting import until
@@ -89,7 +89,7 @@ async def test_a_watch_goes_on_from_the_last_frame_when_the_table_service_return
     await until(lambda: all(map(resumed, venue.streams)))
     await play(2, *venue.streams)
     for stream in venue.streams:
-        assert len(set(story(stream.updates))) == len(story(stream.updates))
+        assert len(set(event_cursors(stream.updates))) == len(event_cursors(stream.updates))
 
 
 async def test_a_watch_keeps_its_options_when_the_table_service_returns(venue):

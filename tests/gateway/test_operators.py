@@ -6,7 +6,7 @@ from cardhall.api.gateway.v1.player_pb2 import FindPlayersRequest
 from cardhall.gateway.handlers.player import PlayerService
 from cardhall.runtime import rpc
 from cardhall.runtime.db.migrations import open_database
-from tests.gateway.harness import TABLE, Stream, Twin, guest, real, seat, staff, virtual
+from tests.gateway.harness import TABLE, Replica, Stream, guest, real, seat, staff, virtual
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
 
@@ -27,9 +27,9 @@ async def pages(caller, name, field, **fields):
 
 
 async def test_a_ban_ends_streams_on_every_gateway_until_it_is_lifted(stack, database_url):
-    async with Twin(stack, "gateway", database_url=database_url) as twin:
+    async with Replica(stack, "gateway", database_url=database_url) as replica:
         asha, mei = await guest(stack), await guest(stack, "Mei")
-        elsewhere = asha.via(twin.channel())
+        elsewhere = asha.via(replica.channel())
         async with Stream(asha) as here, Stream(elsewhere) as there, Stream(mei) as bystander:
             await staff(stack)("AccountAdminService/Ban", player_id=asha.id, reason="Collusion")
             assert [await here.end(), await there.end()] == ["BANNED", "BANNED"]

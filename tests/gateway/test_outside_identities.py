@@ -79,7 +79,7 @@ def test_a_studio_token_with_a_wrong_claim_is_refused(tmp_path, changes):
 
 def test_a_studio_token_with_another_key_or_algorithm_is_refused(tmp_path):
     studio = studio_with(tmp_path, public_pem(rsa_key("studio")))
-    for key, algorithm in ((rsa_key("stranger"), "RS256"), ("x" * 32, "HS256"), (None, "none")):
+    for key, algorithm in ((rsa_key("impostor"), "RS256"), ("x" * 32, "HS256"), (None, "none")):
         with refused("WRONG_CREDENTIALS"):
             studio.player_in(jwt.encode(CLAIMS, key, algorithm), START_MS)
 
@@ -130,7 +130,7 @@ class Apple:
 
     async def __call__(self, url):
         self.asked.append(url)
-        return game_center.Download(self.content, keep_s=60)
+        return game_center.Download(self.content, max_age_s=60)
 
 
 @simulated
@@ -162,7 +162,7 @@ async def test_a_forged_stale_or_foreign_game_center_identity_is_refused():
     swapped = identity()
     swapped.team_player_id = "T:_b2"
     for bad, saying in (
-        (identity(signer="stranger"), "false signature"),
+        (identity(signer="impostor"), "false signature"),
         (swapped, "false signature"),
         (identity(time_ms=START_MS - 601_000), "stale"),
         (identity(time_ms=2**64 - 1), "future"),
@@ -205,7 +205,7 @@ async def test_the_game_center_certificate_is_checked(tmp_path):
     settings, apple = Settings(game_center_bundle_ids=BUNDLE, game_center_authority=path), Apple()
     assert await game_center.GameCenter(settings, apple).player_in(identity(), START_MS) == "T:_a1"
     for content, saying in (
-        (certificate("apple", "stranger", encoding="DER"), "unknown authority"),
+        (certificate("apple", "impostor", encoding="DER"), "unknown authority"),
         (certificate("apple", "authority", until_year=2025, encoding="DER"), "out of date"),
         (b"<html>", "not a certificate"),
     ):

@@ -11,8 +11,9 @@ from cardhall.stack.in_process import InProcessStack
 from tests.gateway.harness import (
     TABLE,
     MovableWorld,
+    Replica,
     Stream,
-    Twin,
+    event_cursors,
     guest,
     hand,
     metric,
@@ -21,7 +22,6 @@ from tests.gateway.harness import (
     reason,
     seat,
     staff,
-    story,
     virtual,
 )
 from tests.support.refusals import refused
@@ -34,7 +34,7 @@ async def test_moves_are_answered_and_all_see_them_with_nicknames(tmp_path):
         async with Stream(staff(stack, "auditor")) as spectator:
             await spectator.watch()
             await play(4, asha, mei)
-            await until(lambda: len(story(spectator.updates)) == 4)
+            await until(lambda: len(event_cursors(spectator.updates)) == 4)
         for stream in (asha, mei, spectator):
             view = stream.updates[-1].view
             for seats in (view.seatings, view.hand.seats):
@@ -114,12 +114,12 @@ async def test_a_phone_that_wakes_up_misses_no_update_even_after_a_restart(tmp_p
             awake = await mover(*streams)
             (asleep,) = set(streams) - {awake}
             asleep.reader.cancel()
-            cursor, seen = asleep.updates[-1].cursor, len(story(awake.updates))
+            cursor, seen = asleep.updates[-1].cursor, len(event_cursors(awake.updates))
             await play(2, awake)
         await stack.restart("gateway")
         async with Stream(asleep.caller) as woken:
             await woken.watch(cursor)
-            assert story(woken.updates)[:2] == story(awake.updates)[seen:]
+            assert event_cursors(woken.updates)[:2] == event_cursors(awake.updates)[seen:]
             assert not any(update.skipped for update in woken.updates)
             await play(2, woken)
 
@@ -161,11 +161,11 @@ async def test_watches_ride_out_a_table_restart_without_gap_or_repeat(tmp_path):
 
 async def assert_whole(stream):
     """The stream told what a replay from its first cursor tells."""
-    told = story(stream.updates)
+    told = event_cursors(stream.updates)
     assert not stream.ended
     async with Stream(stream.caller) as again:
         await again.watch(stream.updates[0].cursor)
-        assert story(again.updates) == told
+        assert event_cursors(again.updates) == told
 
 
 @simulated
@@ -196,13 +196,13 @@ async def test_a_command_to_a_silent_table_process_is_answered_and_safe_to_repea
     thawed.set()
     async with stack, hand(stack) as streams:
         stream = await mover(*streams)
-        command, seen = stream.next_move(), len(story(stream.updates))
+        command, seen = stream.next_move(), len(event_cursors(stream.updates))
         thawed.clear()
         async with asyncio.timeout(6):
             assert reason(await stream.answer_to(command)) == "UNAVAILABLE"
         thawed.set()
-        await until(lambda: story(stream.updates)[seen:])
-        assert (await stream.answer_to(command)).cursor == story(stream.updates)[seen]
+        await until(lambda: event_cursors(stream.updates)[seen:])
+        assert (await stream.answer_to(command)).cursor == event_cursors(stream.updates)[seen]
         await assert_whole(stream)
 
 
@@ -218,7 +218,7 @@ async def test_watches_follow_a_shard_to_another_process(tmp_path, postgres):
     async def shared_out():
         return list(await owners()).count("127.0.0.1:9000") == 32
 
-    async with stack, Twin(stack, "table", database_url=url):
+    async with stack, Replica(stack, "table", database_url=url):
         await until(shared_out, every_s=0.2)
         await until(lambda: metric(stack, "cardhall_table_links") == 2)
         async with hand(stack) as streams:
@@ -243,13 +243,15 @@ async def test_a_client_that_stops_reading_is_cut_off_and_stalls_nobody(tmp_path
     ):
         await slow.watch()
         slow.reading.clear()
-        seen = len(story(streams[0].updates))
+        seen = len(event_cursors(streams[0].updates))
         await play(36, *streams)
         assert metric(stack, "cardhall_streams_cut_total", reason="TOO_SLOW") == 1
         slow.reading.set()
         assert await slow.end() == "TOO_SLOW"
         await again.watch(slow.updates[-1].cursor)
-        assert story(slow.updates + again.updates) == story(streams[0].updates)[seen:]
+        assert (
+            event_cursors(slow.updates + again.updates) == event_cursors(streams[0].updates)[seen:]
+        )
 
 
 @simulated

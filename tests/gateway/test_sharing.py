@@ -14,8 +14,8 @@ from cardhall.gateway.sharing.share_page import Caption
 from cardhall.gateway.sharing.share_preview import draw_preview, legible
 from cardhall.table.handlers import history
 from tests.client.helpers import lay
-from tests.gateway.doors import open_doors
-from tests.gateway.harness import Caller, Twin, nobody, real, staff, virtual
+from tests.gateway.harness import Caller, Replica, nobody, real, staff, virtual
+from tests.gateway.ports import open_ports
 from tests.support.players import Players
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
@@ -75,9 +75,9 @@ class Page(HTMLParser):
 
 
 @simulated
-async def test_a_link_shows_a_stranger_the_score_and_the_replay_until_it_is_revoked(tmp_path):
+async def test_a_link_shows_anybody_the_score_and_the_replay_until_it_is_revoked(tmp_path):
     stack = virtual(tmp_path, *INNER)
-    async with sharers(stack, "Asha", "Bo") as (asha, bo), Twin(stack, "gateway") as other:
+    async with sharers(stack, "Asha", "Bo") as (asha, bo), Replica(stack, "gateway") as other:
         table = await asha.begin()
         await asha.bot.play(table)
         share = await asha.share(table.view.hand.id)
@@ -163,14 +163,14 @@ async def test_links_are_limited_listed_and_end_with_their_account(tmp_path, dat
 @pytest.mark.parametrize("public_url", ["", " HTTPS://Play.Example.com/ "])
 async def test_the_page_has_tags_and_a_picture_even_while_the_tables_are_away(tmp_path, public_url):
     stack = real(tmp_path, *INNER, public_url=public_url)
-    async with sharers(stack, MARKUP) as (asha,), open_doors(stack) as doors:
+    async with sharers(stack, MARKUP) as (asha,), open_ports(stack) as ports:
         share = await asha.share(await asha.quit_a_run())
         await stack.kill("table")
-        origin = "https://play.example.com" if public_url else str(doors.http.base_url)
+        origin = "https://play.example.com" if public_url else str(ports.http.base_url)
         path = f"/s/{share.id}"
         assert share.url == (origin if public_url else "") + path
 
-        reply = await doors.http.get(f"{path}/?from=chat")
+        reply = await ports.http.get(f"{path}/?from=chat")
         page = Page(reply.text)
         assert (reply.status_code, reply.headers["cache-control"]) == (200, "no-store")
         assert page.scripts == ["/app.js"]
@@ -178,16 +178,16 @@ async def test_the_page_has_tags_and_a_picture_even_while_the_tables_are_away(tm
         assert page.tags["og:url"] == origin + path
         assert page.tags["og:image"] == f"{origin}{path}/preview.png"
         assert "scored 0" in reply.text.partition("<noscript>")[2]
-        proxied = await doors.http.get(path, headers={"x-forwarded-proto": "https"})
+        proxied = await ports.http.get(path, headers={"x-forwarded-proto": "https"})
         assert Page(proxied.text).tags["og:url"].startswith("https://")
-        picture = Image.open(BytesIO((await doors.http.get(f"{path}/preview.png")).content))
+        picture = Image.open(BytesIO((await ports.http.get(f"{path}/preview.png")).content))
         assert (picture.format, picture.size) == ("PNG", (1200, 630))
 
         for wrong in (path[:-1], f"{path}/more", "/s/", "/s/%00", "/s/中"):
-            assert (await doors.http.get(wrong)).status_code == 404
+            assert (await ports.http.get(wrong)).status_code == 404
         await asha.revoke(share)
         for ended in (path, f"{path}/preview.png"):
-            reply = await doors.http.get(ended)
+            reply = await ports.http.get(ended)
             assert (reply.status_code, Page(reply.text).tags) == (404, {})
 
 
@@ -208,7 +208,7 @@ def test_the_longest_words_stay_clear_of_the_cards():
 
 
 async def test_a_crowd_has_a_thing_made_once_and_the_shelf_is_bounded():
-    shelf, made, go = ShareCache(bytes_max=20), [], asyncio.Event()
+    cache, made, go = ShareCache(bytes_max=20), [], asyncio.Event()
 
     async def get(key):
         async def make():
@@ -216,14 +216,14 @@ async def test_a_crowd_has_a_thing_made_once_and_the_shelf_is_bounded():
             made.append(key)
             return key.encode() * 10
 
-        return await shelf.get(key, make)
+        return await cache.get(key, make)
 
-    crowd = asyncio.gather(*(get("a") for _ in range(WAITING_MAX)))
+    waiting = asyncio.gather(*(get("a") for _ in range(WAITING_MAX)))
     await asyncio.sleep(0)
     with refused("OVERLOADED"):
         await get("a")
     go.set()
-    assert set(await crowd) == {b"a" * 10}
+    assert set(await waiting) == {b"a" * 10}
     for key in "bacab":
         await get(key)
     assert made == list("abcb")

@@ -16,7 +16,7 @@ from cardhall.characters import harmless
 from cardhall.cli.token import staff_token
 from cardhall.client import connect
 from cardhall.stack.stack_file import running_stack
-from tests.ops.rig import ROOMS, seat_pair
+from tests.ops.harness import ROOMS, seat_pair
 from tests.support.commands import CARDHALL, in_this_process, without_settings
 from tests.support.refusals import refused
 from tests.support.servers import free_port
@@ -28,7 +28,7 @@ MARKUP = "[red]王[/] :smile:"
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("hall")
+    folder = tmp_path_factory.mktemp("stack")
     command = [*CARDHALL, "up", "--embedded", "--data", folder, "--port", "0", "--http-port", "0"]
     variables = without_settings() | {"CARDHALL_ROOMS": str(ROOMS)}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables, text=True) as stack:

@@ -16,7 +16,7 @@ from cardhall.runtime.process import host
 from cardhall.runtime.settings import SERVICES, load_settings, split_address
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack, app_module
-from tests.ops.rig import DEPLOY, ROOT
+from tests.ops.harness import DEPLOY, ROOT
 from tests.support.commands import report
 from tests.support.servers import free_port
 from tests.support.waiting import until

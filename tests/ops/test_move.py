@@ -14,7 +14,7 @@ from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
 from cardhall.stack.local import local_stack
-from tests.ops.rig import ROOMS, seat_pair
+from tests.ops.harness import ROOMS, seat_pair
 from tests.support.commands import cardhall, complaint, report
 from tests.support.players import Players
 

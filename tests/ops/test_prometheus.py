@@ -16,7 +16,7 @@ from cardhall.api.gateway.v1.monitor_rpc import MonitorClient
 from cardhall.cli.admin.connection import Door
 from cardhall.gateway.operators.charts import CHARTS, WINDOW
 from cardhall.stack.local import local_stack
-from tests.ops.rig import DEPLOY, ROOMS, ROOT, bot_load, get, monitor
+from tests.ops.harness import DEPLOY, ROOMS, ROOT, bot_load, get, monitor
 from tests.support.commands import cardhall
 from tests.support.servers import free_port
 from tests.support.waiting import until

@@ -22,7 +22,7 @@ from cardhall.runtime.settings import SERVICES, ServiceSettings, SettingsError, 
 from cardhall.runtime.world import World
 from cardhall.stack.local import local_stack
 from cardhall.stack.postgres_server import Postgres
-from tests.ops.rig import ROOMS, get, seat_pair
+from tests.ops.harness import ROOMS, get, seat_pair
 from tests.support.servers import free_port
 from tests.support.waiting import simulated, until
 
@@ -111,13 +111,13 @@ async def test_the_gateway_says_why_it_has_no_charts():
     [(401, b"", "HTTP 401"), (200, b"<html>", "unknown answer"), (200, b'{"data":1}', "unknown")],
 )
 async def test_a_server_that_is_not_prometheus_is_named_as_the_cause(status, body, said):
-    class Stranger(BaseHTTPRequestHandler):
+    class NotPrometheus(BaseHTTPRequestHandler):
         def do_GET(self):
             self.send_response(status)
             self.end_headers()
             self.wfile.write(body)
 
-    with HTTPServer(("127.0.0.1", 0), Stranger) as server:
+    with HTTPServer(("127.0.0.1", 0), NotPrometheus) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
             assert said in (await refusal_of(f"http://127.0.0.1:{server.server_port}")).message

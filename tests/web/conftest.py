@@ -4,29 +4,29 @@ import shutil
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from tests.web.hall import Hall
-from tests.web.visitor import DESKTOP, PHONE, PLAIN_HOST, Visitor
+from tests.web.browser_user import DESKTOP, PHONE, PLAIN_HOST, BrowserUser
+from tests.web.stack import ServedStack
 
 PATIENCE_MS = 20_000
 
 
 @pytest.fixture(scope="session")
-def hall(tmp_path_factory):
-    stack = Hall(tmp_path_factory.mktemp("hall"))
+def stack(tmp_path_factory):
+    stack = ServedStack(tmp_path_factory.mktemp("stack"))
     stack.start()
     yield stack
     stack.stop()
 
 
 @pytest.fixture
-async def visit(hall):
+async def visit(stack):
     """Opens the page in a new browser profile. Any error in its console fails the test."""
     chromium = shutil.which("chromium")
     assert chromium, "These tests need Chromium on PATH: apt-get install chromium"
     only_loopback = f"MAP {PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     flags = [f"--host-resolver-rules={only_loopback}", "--no-proxy-server", "--disable-gpu"]
     expect.set_options(timeout=PATIENCE_MS)
-    visitors = []
+    users = []
 
     async def open_page(nickname=None, *, phone=False, motion=False, host="127.0.0.1", **options):
         context = await browser.new_context(
@@ -35,27 +35,27 @@ async def visit(hall):
             **{"locale": "en-US", **options},
         )
         context.set_default_timeout(PATIENCE_MS)
-        visitor = Visitor(await context.new_page(), touch=phone)
-        visitors.append(visitor)
-        await visitor.page.goto(hall.web.replace("127.0.0.1", host))
+        user = BrowserUser(await context.new_page(), touch=phone)
+        users.append(user)
+        await user.page.goto(stack.web.replace("127.0.0.1", host))
         if nickname:
-            await visitor.sign_in(nickname)
-        return visitor
+            await user.sign_in(nickname)
+        return user
 
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=chromium, args=flags)
         yield open_page
         await browser.close()
-    assert [error for visitor in visitors for error in visitor.errors] == []
+    assert [error for user in users for error in user.errors] == []
 
 
 @pytest.fixture
-async def bots(hall):
+async def bots(stack):
     """Sends bots to a room, until the end of the test."""
     tasks = []
 
     def send(room, *nicknames, **options):
-        tasks.extend(asyncio.create_task(hall.bot(name, room, **options)) for name in nicknames)
+        tasks.extend(asyncio.create_task(stack.bot(name, room, **options)) for name in nicknames)
 
     yield send
     for task in tasks:

@@ -6,7 +6,7 @@ from cardhall.client import connect
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
 
 
-async def test_a_player_left_alone_joins_another_with_the_same_stack(visit, hall):
+async def test_a_player_left_alone_joins_another_with_the_same_stack(visit, stack):
     kit = await visit("Kit")
     await kit.choose("Rummy", "Corner")
     await kit.dialog.get_by_role("spinbutton").fill("7000")
@@ -15,7 +15,7 @@ async def test_a_player_left_alone_joins_another_with_the_same_stack(visit, hall
     await kit.sees("Waiting for players")
 
     # A bot cannot join Kit, so it opens a second table, where it leaves Lev alone.
-    async with connect(hall.grpc) as bot, connect(hall.grpc) as lev:
+    async with connect(stack.grpc) as bot, connect(stack.grpc) as lev:
         await bot.sign_in("Opener", bot=True)
         await lev.sign_in("Lev")
         opened = await bot.sit(room="rummy-corner")

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.commands import printed
-from tests.web.visitor import MARKUP
+from tests.web.browser_user import MARKUP
 
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
 
@@ -30,8 +30,8 @@ async def test_a_password_opens_the_account_elsewhere_until_it_signs_out(visit):
     await expect(phone.link("Kim")).to_be_visible()
 
     await kim.press("Sign out everywhere")
-    for visitor in (kim, phone):
-        await expect(visitor.button("Take a seat")).to_be_visible()
+    for user in (kim, phone):
+        await expect(user.button("Take a seat")).to_be_visible()
 
 
 async def test_the_lobby_marks_the_hot_room_and_a_cancelled_wait_returns_the_chips(visit):
@@ -70,10 +70,10 @@ async def test_a_chinese_browser_gets_chinese_words_rules_and_refusals(visit):
     await mei.sees("Choose a room")
 
 
-async def test_an_auditor_finds_a_players_hand_and_replays_it(visit, hall):
-    await hall.bot("Audited", "trail-arcade")
-    await hall.bot("Someone else", "trail-arcade")
-    token = await printed("token", "auditor", "--name", "Noor", "--data", hall.data)
+async def test_an_auditor_finds_a_players_hand_and_replays_it(visit, stack):
+    await stack.bot("Audited", "trail-arcade")
+    await stack.bot("Someone else", "trail-arcade")
+    token = await printed("token", "auditor", "--name", "Noor", "--data", stack.data)
     noor = await visit()
     await noor.press("Staff sign-in")
     await noor.page.get_by_label("token").fill(token)
@@ -91,20 +91,20 @@ async def test_an_auditor_finds_a_players_hand_and_replays_it(visit, hall):
 
 
 async def test_the_page_runs_no_inline_script(visit):
-    visitor = await visit()
-    await visitor.page.evaluate(
+    user = await visit()
+    await user.page.evaluate(
         """() => document.body.append(
             Object.assign(document.createElement("script"), {text: "document.title = 'ran'"})
         )"""
     )
-    assert await visitor.page.title() == "Cardhall"
-    assert "Content Security Policy" in visitor.errors.pop()
+    assert await user.page.title() == "Cardhall"
+    assert "Content Security Policy" in user.errors.pop()
 
 
-async def test_a_player_who_has_run_low_claims_the_daily_chips(visit, hall):
+async def test_a_player_who_has_run_low_claims_the_daily_chips(visit, stack):
     pia = await visit("Pia")
     player_id = await pia.page.evaluate("JSON.parse(localStorage['cardhall.session']).id")
-    options = ["--data", hall.data, "--reason", MARKUP]
+    options = ["--data", stack.data, "--reason", MARKUP]
     await printed("admin", "adjust", *options, "--", player_id, -199_000)
     await pia.press("Claim 50,000")
     await expect(pia.page.locator(".purse")).to_have_text("51,000")

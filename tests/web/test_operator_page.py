@@ -6,31 +6,31 @@ import pytest
 from playwright.async_api import expect
 
 from cardhall.stack.local import local_stack
-from tests.ops.rig import ROOMS, bot_load, monitor, seat_pair
+from tests.ops.harness import ROOMS, bot_load, monitor, seat_pair
 from tests.support.commands import report
 from tests.support.servers import free_port
-from tests.web.visitor import MARKUP
+from tests.web.browser_user import MARKUP
 
 pytestmark = [pytest.mark.processes, pytest.mark.browser]
 
 PROMETHEUS_PATIENCE_MS = 60_000
 
 
-async def sign_in(visitor, role, data):
+async def sign_in(user, role, data):
     made = await report("token", role, "--name", "Mei", "--data", data)
-    await visitor.press("Staff sign-in")
-    await visitor.page.locator("input[name=token]").fill(made["token"])
-    await visitor.press("Sign in")
-    await expect(visitor.page.get_by_role("navigation", name="Main menu")).to_be_visible()
+    await user.press("Staff sign-in")
+    await user.page.locator("input[name=token]").fill(made["token"])
+    await user.press("Sign in")
+    await expect(user.page.get_by_role("navigation", name="Main menu")).to_be_visible()
 
 
-async def test_only_an_operator_has_the_page_and_it_says_that_prometheus_is_not_set(visit, hall):
+async def test_only_an_operator_has_the_page_and_it_says_that_prometheus_is_not_set(visit, stack):
     auditor, operator = await visit(), await visit()
-    await sign_in(auditor, "auditor", hall.data)
-    await auditor.page.goto(f"{hall.web}/#/operations")
+    await sign_in(auditor, "auditor", stack.data)
+    await auditor.page.goto(f"{stack.web}/#/operations")
     await expect(auditor.page.get_by_text("Operations")).to_have_count(0)
 
-    await sign_in(operator, "operator", hall.data)
+    await sign_in(operator, "operator", stack.data)
     await operator.sees("Prometheus is not configured")
     await operator.sees("64 of 64")
     await operator.look("operator-without-prometheus")

@@ -6,21 +6,21 @@ from playwright.async_api import expect
 
 from tests.support.commands import printed
 from tests.support.waiting import until
-from tests.web.visitor import MARKUP, PLAIN_HOST
+from tests.web.browser_user import MARKUP, PLAIN_HOST
 
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
 
 CORNER = {"x": 10, "y": 30}
 
 
-def hand(visitor):
-    return visitor.page.get_by_role("group", name="My hand")
+def hand(user):
+    return user.page.get_by_role("group", name="My hand")
 
 
-async def groups(visitor):
+async def groups(user):
     """As the table has them: a group gets its label only from the table's view."""
-    await expect(hand(visitor).locator(".meld-label:empty")).to_have_count(0)
-    return [await visitor.cards(meld) for meld in await hand(visitor).locator(".meld").all()]
+    await expect(hand(user).locator(".meld-label:empty")).to_have_count(0)
+    return [await user.cards(meld) for meld in await hand(user).locator(".meld").all()]
 
 
 async def sit_together(first, second):
@@ -53,7 +53,7 @@ async def discard_the_hint(player):
 
 
 @pytest.mark.timeout(420)  # the deal decides how many turns it takes
-async def test_two_people_play_to_a_showdown_and_replay_the_hand(visit, hall):
+async def test_two_people_play_to_a_showdown_and_replay_the_hand(visit, stack):
     asha = await visit("Asha")
     other = await visit(MARKUP, phone=True, host=PLAIN_HOST)
     assert await other.page.evaluate("crypto.subtle === undefined")
@@ -92,7 +92,7 @@ async def test_two_people_play_to_a_showdown_and_replay_the_hand(visit, hall):
     await expect(asha.result).to_contain_text(re.compile(r"Pot [\d,]+ · Rake \d+"))
     await asha.look("rummy-settlement")
 
-    await other.replay("rummy-phone", witness=True)
+    await other.replay("rummy-phone", saw_the_deal=True)
     await asha.replay("rummy")
     theirs = asha.page.locator(".rummy-other")
     await expect(theirs.locator(".card-back")).to_have_count(13)
@@ -178,7 +178,7 @@ async def test_a_drop_shows_its_penalty_and_leads_to_another_table(visit, bots):
     await dee.look("rummy-drop")
     async with dee.page.expect_request("**/CreateTicket"):
         await dee.press("Drop", dee.dialog)
-        for visitor in (dee, watcher):
-            await visitor.sees("Dropped · 20 points · −2,000")
+        for user in (dee, watcher):
+            await user.sees("Dropped · 20 points · −2,000")
     await watcher.look("rummy-watching")
     await dee.sees(re.compile("Waiting for players|About to deal|You join at the next deal"))

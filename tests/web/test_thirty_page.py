@@ -12,22 +12,22 @@ def duellist(view, moves, random):
     return fights[0] if fights else moves[0]
 
 
-async def move(visitor):
+async def move(user):
     """Forces a duel if it can, and otherwise answers, takes, draws or plays."""
-    page = visitor.page
+    page = user.page
     mine = page.get_by_role("group", name="My hand").locator("button:enabled")
     targets = page.locator(".standing:not(.standing-me) button:enabled")
-    answering = await visitor.button("No answer").is_visible()
+    answering = await user.button("No answer").is_visible()
     piles = page.locator("button.pile:enabled")
     exposed = await page.locator(".standing:not(.standing-me) .mark").count()
     if await mine.count() and (answering or exposed or not await piles.count()):
-        await visitor.touch(mine.last)
-        if await visitor.button("Play face down").is_visible():
-            await visitor.look("thirty-force")
+        await user.touch(mine.last)
+        if await user.button("Play face down").is_visible():
+            await user.look("thirty-force")
             can_force = await targets.count()
-            await visitor.touch(targets.last if can_force else visitor.button("Play face down"))
+            await user.touch(targets.last if can_force else user.button("Play face down"))
     else:
-        await visitor.touch(piles.last)
+        await user.touch(piles.last)
 
 
 async def test_a_game_is_played_to_its_result_and_replayed(visit, bots):
@@ -60,7 +60,7 @@ async def test_a_game_is_played_to_its_result_and_replayed(visit, bots):
     await expect(fay.result.get_by_role("heading")).to_have_text(re.compile("win"))
     await fay.look("thirty-result")
 
-    await fay.replay("thirty", witness=True)
+    await fay.replay("thirty", saw_the_deal=True)
     await expect(page.locator(".standing-me .unknown")).to_have_count(3)
     await page.get_by_label("Viewpoint").select_option(label="All cards open")
     await expect(page.locator(".card-back")).to_have_count(0)

@@ -4,25 +4,25 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.web.visitor import MARKUP
+from tests.web.browser_user import MARKUP
 
 pytestmark = [pytest.mark.browser, pytest.mark.processes]
 
 LAY = re.compile("^Lay on")
 
 
-def gauge(visitor, name):
-    return visitor.page.locator(".gauge").filter(has_text=name)
+def gauge(user, name):
+    return user.page.locator(".gauge").filter(has_text=name)
 
 
-def board(visitor):
-    return visitor.page.locator(".board")
+def board(user):
+    return user.page.locator(".board")
 
 
-async def lay(visitor):
-    async with visitor.page.expect_response("**/Send"):
-        await visitor.touch(visitor.button(LAY).first)
-    await expect(visitor.page.locator(".stage")).to_have_attribute("aria-busy", "false")
+async def lay(user):
+    async with user.page.expect_response("**/Send"):
+        await user.touch(user.button(LAY).first)
+    await expect(user.page.locator(".stage")).to_have_attribute("aria-busy", "false")
 
 
 async def test_coins_buy_items_and_the_run_that_used_them_is_marked_and_shared(visit):
@@ -71,17 +71,17 @@ async def test_coins_buy_items_and_the_run_that_used_them_is_marked_and_shared(v
     link = await gus.dialog.get_by_label("Link").input_value()
     await gus.look("share-dialog")
     await gus.press("Close")
-    stranger = await visit(phone=True)
-    await stranger.page.goto(link)
-    await expect(stranger.page).to_have_title(f"{MARKUP} scored {score} in Suit Trail")
-    await expect(stranger.page.locator(".shared-score")).to_have_text(score)
-    await stranger.sees("used items")
-    await stranger.look("shared")
-    await stranger.press("Watch the replay")
-    await expect(stranger.page.get_by_role("slider")).not_to_have_value("0")
-    await stranger.page.keyboard.press("End")
-    await expect(stranger.page.locator(".final-score")).to_have_text(score)
-    await stranger.look("shared-replay")
+    anonymous = await visit(phone=True)
+    await anonymous.page.goto(link)
+    await expect(anonymous.page).to_have_title(f"{MARKUP} scored {score} in Suit Trail")
+    await expect(anonymous.page.locator(".shared-score")).to_have_text(score)
+    await anonymous.sees("used items")
+    await anonymous.look("shared")
+    await anonymous.press("Watch the replay")
+    await expect(anonymous.page.get_by_role("slider")).not_to_have_value("0")
+    await anonymous.page.keyboard.press("End")
+    await expect(anonymous.page.locator(".final-score")).to_have_text(score)
+    await anonymous.look("shared-replay")
 
     await gus.replay("trail")
     await expect(page.get_by_role("status", name="Score")).to_have_text("0")
@@ -109,11 +109,11 @@ async def test_coins_buy_items_and_the_run_that_used_them_is_marked_and_shared(v
     await expect(gus.dialog.get_by_label("Link")).to_have_value(link)
     await gus.press("Revoke")
     await gus.sees("You have shared no runs")
-    await stranger.page.reload()
-    await expect(stranger.page.get_by_role("heading", name="has been revoked")).to_be_visible()
-    await stranger.look("shared-revoked")
+    await anonymous.page.reload()
+    await expect(anonymous.page.get_by_role("heading", name="has been revoked")).to_be_visible()
+    await anonymous.look("shared-revoked")
     # Chromium itself reports each answer that says so.
-    stranger.errors[:] = [error for error in stranger.errors if "status of 404" not in error]
+    anonymous.errors[:] = [error for error in anonymous.errors if "status of 404" not in error]
 
 
 async def test_a_timed_run_pauses_restarts_and_quits_to_the_menu(visit):
@@ -136,16 +136,16 @@ async def test_a_timed_run_pauses_restarts_and_quits_to_the_menu(visit):
     await hana.look("trail-menu")
 
 
-async def test_the_page_returns_to_its_table_after_the_server_restarts(visit, hall):
+async def test_the_page_returns_to_its_table_after_the_server_restarts(visit, stack):
     ivo = await visit("Ivo")
     await ivo.choose("Suit Trail", "Arcade")
     await lay(ivo)
-    await asyncio.to_thread(hall.stop)
+    await asyncio.to_thread(stack.stop)
     try:
         await ivo.sees("Connection lost")
         await ivo.look("disconnected")
     finally:
-        await asyncio.to_thread(hall.start)
+        await asyncio.to_thread(stack.start)
     await expect(ivo.page.get_by_text("Connection lost")).to_be_hidden()
     await lay(ivo)
     await expect(gauge(ivo, "Moves")).to_have_text("Moves2")

@@ -2,6 +2,10 @@
 
 from contextlib import AbstractAsyncContextManager, nullcontext
 
+from cardhall.api.matchmaking.v1.lobby_rpc import LobbyClient
+from cardhall.api.table.v1.history_rpc import HistoryClient, ShowcaseClient
+from cardhall.api.wallet.v1.store_rpc import CallbackClient
+from cardhall.gateway.auth.accounts import newest_revision
 from cardhall.gateway.auth.authentication import Authenticator
 from cardhall.gateway.auth.sessions import Sessions
 from cardhall.gateway.auth.tokens import TokenSigner
@@ -13,7 +17,6 @@ from cardhall.gateway.handlers.play import PlayService
 from cardhall.gateway.handlers.player import PlayerService
 from cardhall.gateway.handlers.share import ShareService
 from cardhall.gateway.http import callbacks
-from cardhall.gateway.http.routes import Route
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.operators.operator_log import OperatorLog
@@ -35,10 +38,10 @@ async def build(env: Env, settings: Settings) -> App:
     await migrate(env.db, SCHEMA)
     metrics, limiters = Metrics(env.metrics), RateLimiters()
     tokens = TokenSigner(env.secrets, env.world)
-    revision = await env.db.fetch_value("SELECT max(revision) FROM accounts") or 0
+    revision = await newest_revision(env.db)
     authenticator = Authenticator(env.db, env.world, tokens, revision)
     nicknames, operator_log = Nicknames(env.db), OperatorLog(env.db, env.world)
-    sessions = Sessions(env, settings, authenticator, tokens, limiters, metrics)
+    sessions = Sessions(env.db, env.world, settings, authenticator, tokens, limiters, metrics)
 
     shards = ShardMap(env, metrics)
     router = PlayRouter(shards, env.world, metrics, settings.backlog_bytes_max)
@@ -46,9 +49,11 @@ async def build(env: Env, settings: Settings) -> App:
     play = PlayService(env.world, settings, authenticator, router, nicknames, validator, metrics)
     authenticator.listeners += [nicknames.forget, play.end_revoked_streams]
 
-    sharing = ShareService(env, settings, nicknames)
+    history, showcase = HistoryClient(env.peer("table")), ShowcaseClient(env.peer("table"))
+    lobby = LobbyClient(env.peer("matchmaking"))
+    sharing = ShareService(env.db, env.world, settings, nicknames, history, showcase, lobby)
     handlers = [
-        AccountService(env, settings, authenticator, sessions, limiters),
+        AccountService(env.db, env.world, settings, authenticator, sessions, limiters),
         PlayerService(env.db),
         play,
         sharing,
@@ -56,20 +61,21 @@ async def build(env: Env, settings: Settings) -> App:
         MonitorService(settings, env.world),
     ]
     dispatcher = Dispatcher(
-        env, settings, handlers, authenticator, limiters, nicknames, operator_log
+        settings, handlers, env.peer, authenticator, limiters, nicknames, operator_log
     )
-    routes: list[Route] = [*callbacks.routes(env), SharePage(sharing, settings, env.world).route]
+    routes = [
+        *callbacks.routes(CallbackClient(env.peer("wallet"))),
+        SharePage(sharing.find, settings, env.world).route,
+    ]
 
     async def keep_links() -> None:
         await shards.keep_links(router)
 
-    def http_door(server: rpc.Server) -> AbstractAsyncContextManager[object]:
+    def http_listener(server: rpc.Server) -> AbstractAsyncContextManager[object]:
         if not settings.http_listen:
             return nullcontext()
-        from cardhall.gateway.http.http_server import (  # slow, and not for simulators
-            HttpApplication,
-            serve_http,
-        )
+        # Slow to import, and the simulator opens no ports.
+        from cardhall.gateway.http.http_server import HttpApplication, serve_http
 
         return serve_http(
             HttpApplication(server, settings, routes, dispatcher.limit_anonymous), settings
@@ -89,5 +95,5 @@ async def build(env: Env, settings: Settings) -> App:
         # Not by the links: sign-in and the lobby work while the tables are away.
         ready=lambda: not validator.draining,
         drain=play.drain,
-        extra_listeners=http_door,
+        extra_listeners=http_listener,
     )

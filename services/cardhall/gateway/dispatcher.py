@@ -1,4 +1,4 @@
-"""The server behind both doors. Every call passes the same checks here, whoever answers it."""
+"""The RPC server behind both ports. Every call passes the same checks here."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing
@@ -17,7 +17,6 @@ from cardhall.gateway.rate_limits import RateLimiters, client_address
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.app import Env
 from cardhall.runtime.rpc.credentials import on_behalf_of
 
 #: An address may call as often as this many accounts together, since many players share one.
@@ -25,11 +24,16 @@ _ACCOUNTS_PER_ADDRESS = 5
 
 
 class Dispatcher:
+    """Checks a call's size, access rule and rate limit, and logs an operator's call.
+
+    Then it runs one of the gateway's `own` handlers, or forwards the call to its service.
+    """
+
     def __init__(
         self,
-        env: Env,
         settings: Settings,
         own: Sequence[rpc.Handlers],
+        channel_to: Callable[[str], rpc.Channel],
         authenticator: Authenticator,
         limiters: RateLimiters,
         nicknames: Nicknames,
@@ -41,7 +45,7 @@ class Dispatcher:
         self._operator_log = operator_log
         calls = 2 * settings.calls_per_second
         self._calls = limiters.add(calls, 2, "calls")
-        self._unsigned_calls = limiters.add(
+        self._anonymous_calls = limiters.add(
             calls * _ACCOUNTS_PER_ADDRESS, 2, "calls from this address"
         )
 
@@ -53,7 +57,7 @@ class Dispatcher:
             for method in rpc.methods_of(group.descriptor)
         }
         for service in forwarded:
-            peer = env.peer(owner_of(service))
+            peer = channel_to(owner_of(service))
             for method in filter(is_public, rpc.methods_of(service)):
                 assert not method.server_streaming, f"{method.path}: only unary calls are forwarded"
                 self._handlers[method.path] = partial(self._forward, peer, method)
@@ -75,8 +79,8 @@ class Dispatcher:
                 yield response
 
     def limit_anonymous(self, metadata: rpc.Metadata) -> None:
-        """Those who show no token are limited by their address."""
-        self._unsigned_calls.spend(client_address(metadata, self._settings.trusted_proxies))
+        """Applies the rate limit of calls without a token, which is by address."""
+        self._anonymous_calls.spend(client_address(metadata, self._settings.trusted_proxies))
 
     async def _admit(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> rpc.Caller:
         if method.path not in self._handlers:
@@ -87,7 +91,7 @@ class Dispatcher:
             self.limit_anonymous(metadata)
             return rpc.Caller(metadata=metadata)
         identity = await self._authenticator.admit(method.access, metadata)
-        if method.request_type is not SendRequest:  # commands have a rate of their own
+        if method.request_type is not SendRequest:  # commands have their own rate limit
             self._calls.spend(identity.limit_key)
         return rpc.Caller(identity.subject, identity.role, identity.bot, metadata)
 

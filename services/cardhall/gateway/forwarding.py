@@ -12,7 +12,7 @@ from cardhall.runtime.settings import SERVICES
 
 
 def api_services() -> list[ServiceDescriptor]:
-    """Loads the games' messages too, which reflection and JSON need to open an `Any`."""
+    """Every service. Also imports the games' messages, which are needed to unpack an `Any`."""
     modules = walk_packages(cardhall.api.__path__, "cardhall.api.")
     files = [import_module(each.name).DESCRIPTOR for each in modules if each.name.endswith("_pb2")]
     return [service for file in files for service in file.services_by_name.values()]

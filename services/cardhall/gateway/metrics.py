@@ -1,4 +1,4 @@
-"""What the gateway tells Prometheus, besides the calls that every service counts."""
+"""The gateway's Prometheus metrics."""
 
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
@@ -8,6 +8,8 @@ from cardhall.runtime.rpc import reason_name
 
 
 class Metrics:
+    """Commands, sign-ins, streams and table links. The runtime counts calls for every service."""
+
     def __init__(self, registry: CollectorRegistry) -> None:
         self._commands = Counter(
             "cardhall_commands",

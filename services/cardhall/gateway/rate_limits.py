@@ -1,4 +1,4 @@
-"""RateLimiters, and caches that cannot grow for ever."""
+"""Rate limits, and the client address by which anonymous callers are limited."""
 
 import asyncio
 import math
@@ -13,7 +13,7 @@ HOUR_S = 3600
 
 
 class RateLimiter:
-    """A token bucket for each key, kept as the moment at which it will be full again."""
+    """A token bucket for each key, stored as the time at which it will be full again (GCRA)."""
 
     def __init__(self, count: int, per_s: float, what: str) -> None:
         self._cost_s = per_s / count
@@ -35,31 +35,32 @@ class RateLimiter:
         if key in self._full_at:
             self._full_at[key] -= self._cost_s
 
-    def forget_rested(self) -> None:
+    def drop_full_buckets(self) -> None:
         now = self._clock()
         for key in [key for key, full_at in self._full_at.items() if full_at <= now]:
             del self._full_at[key]
 
 
 class RateLimiters:
-    """Makes limiters, and frees their memory of those who have gone."""
+    """Makes rate limiters, and periodically drops their idle keys."""
 
     def __init__(self) -> None:
-        self._rates: list[RateLimiter] = []
+        self._limiters: list[RateLimiter] = []
 
     def add(self, count: int, per_s: float, what: str) -> RateLimiter:
-        self._rates.append(RateLimiter(count, per_s, what))
-        return self._rates[-1]
+        limiter = RateLimiter(count, per_s, what)
+        self._limiters.append(limiter)
+        return limiter
 
     async def sweep(self) -> None:
         while True:
             await asyncio.sleep(60)
-            for rate in self._rates:
-                rate.forget_rested()
+            for limiter in self._limiters:
+                limiter.drop_full_buckets()
 
 
 def client_address(metadata: rpc.Metadata, proxies: Sequence[IPv4Network | IPv6Network]) -> str:
-    """The last hop that is no trusted proxy. Any before it are the client's own word."""
+    """The nearest hop that is not a trusted proxy. A client could forge those before it."""
     forwarded = ",".join(value for key, value in metadata if key == "x-forwarded-for")
     address = None
     for hop in (rpc.value_of(metadata, rpc.PEER_KEY), *reversed(forwarded.split(","))):

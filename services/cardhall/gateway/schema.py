@@ -1,4 +1,4 @@
-"""The gateway's tables. They alone tie a name to a player's id."""
+"""The gateway's tables. No other service stores players' names."""
 
 from cardhall.runtime.db.migrations import AppendOnly, Schema
 
@@ -6,7 +6,7 @@ SCHEMA = Schema(
     "gateway",
     [
         [
-            # Each change that caches must hear of gives the account the next `revision`.
+            # Each change that invalidates caches gives the account the next `revision`.
             """CREATE TABLE accounts (
                 id TEXT PRIMARY KEY,
                 nickname TEXT NOT NULL,

@@ -19,7 +19,7 @@ LOAD_TEST_LIMITS = MappingProxyType(
 
 
 def _listed(value: object) -> object:
-    """A variable holds a list as JSON, or with commas between its items."""
+    """An environment variable holds a list as JSON, or with commas between its items."""
     if not isinstance(value, str):
         return value
     if value.lstrip().startswith("["):
@@ -64,6 +64,8 @@ Limit = Annotated[int, Field(gt=0, le=10**9)]
 
 
 class Settings(ServiceSettings):
+    """The HTTP port, the ways to sign in, sharing and limits."""
+
     http_listen: Address = "127.0.0.1:7380"
     public_url: Annotated[str, AfterValidator(_public_url)] = ""
     allowed_origins: Annotated[tuple[Origin, ...], NoDecode, BeforeValidator(_listed)] = ()

@@ -1,0 +1,11 @@
+"""Accounts and authentication.
+
+authentication  checks a call's token, session and role: a bad token is refused here
+tokens          signs and reads access and refresh tokens (JWTs)
+sessions        signs players up and in, and refreshes and purges sessions
+accounts        the SQL of accounts and sessions
+names           validates nicknames and login names
+passwords       Argon2id hashing
+studio          verifies the JWTs of a studio's own account system
+game_center     verifies Game Center identities
+"""

@@ -1,4 +1,4 @@
-"""Reads and writes accounts and their sessions."""
+"""SQL for the tables `accounts` and `sessions`."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -12,8 +12,8 @@ from cardhall.runtime.db.database import Reader, Row, Transaction
 SESSIONS_MAX = 20
 _IDS_PER_QUERY = 200
 
-#: The columns that name one account each.
-Key = Literal["id", "login_folded", "studio_id", "game_center_id"]
+#: The unique columns by which an account can be looked up.
+UniqueColumn = Literal["id", "login_folded", "studio_id", "game_center_id"]
 
 
 def player_of(row: Row) -> Player:
@@ -38,7 +38,7 @@ def refuse_if_banned(row: Row) -> None:
         raise Refused(Reason.REASON_BANNED, f"This account is banned: {row['ban_reason']}")
 
 
-async def find(db: Reader, key: Key, value: str) -> Row | None:
+async def find(db: Reader, key: UniqueColumn, value: str) -> Row | None:
     return await db.fetch_one(f"SELECT * FROM accounts WHERE {key} = $1", value)
 
 
@@ -49,7 +49,7 @@ async def get(db: Reader, player_id: str) -> Row:
 
 
 async def get_signed_in(db: Reader, player_id: str, session_id: str, since_ms: int = 0) -> Row:
-    """The account, if the session has been used since then and the player is still let in."""
+    """The account, unless it is banned, or the session has ended or is idle since `since_ms`."""
     row = await db.fetch_one(
         "SELECT accounts.* FROM sessions JOIN accounts ON accounts.id = player_id "
         "WHERE sessions.id = $1 AND player_id = $2 AND used_at_ms >= $3",
@@ -85,8 +85,12 @@ async def create(tx: Transaction, player: Player, now_ms: int) -> Row:
     )
 
 
+async def newest_revision(db: Reader) -> int:
+    return await db.fetch_value("SELECT max(revision) FROM accounts") or 0
+
+
 async def revise(tx: Transaction, player_id: str, **columns: str | int | None) -> Row:
-    """Changes an account, so that every gateway forgets what it knew of it."""
+    """Updates an account and gives it the next revision, which invalidates gateways' caches."""
     changes = "".join(f"{name} = ${place}, " for place, name in enumerate(columns, 2))
     return await tx.fetch_one(
         f"UPDATE accounts SET {changes}revision = (SELECT max(revision) + 1 FROM accounts) "
@@ -97,7 +101,7 @@ async def revise(tx: Transaction, player_id: str, **columns: str | int | None) -
 
 
 async def open_session(tx: Transaction, player_id: str, session_id: str, now_ms: int) -> None:
-    """An account with too many sessions loses the one that it has left unused for longest."""
+    """Past `SESSIONS_MAX`, the account's least recently used session ends."""
     others = await tx.fetch(
         "SELECT id FROM sessions WHERE player_id = $1 ORDER BY used_at_ms DESC, id", player_id
     )

@@ -1,7 +1,7 @@
-"""Who a caller is, and whether they may come in.
+"""Authentication and authorization of calls, by bearer token.
 
-A token's signature and its session are checked once and then remembered. Every gateway follows
-the accounts' revisions, so a ban or a sign-out reaches all of them within a second.
+Verified tokens and sessions are cached. Every gateway polls the accounts' revisions to invalidate
+its cache, so a ban or a sign-out reaches all of them within a second.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from cardhall.runtime.db.database import Database, DatabaseUnavailable, Transact
 from cardhall.runtime.world import World
 
 _FOLLOW_EVERY_S = 0.5
-_REVISIONS_AT_ONCE = 1_000
+_REVISIONS_PER_QUERY = 1_000
 
 _ROLES = {
     Access.ACCESS_PLAYER: ((Role.ROLE_PLAYER,), "players"),
@@ -44,20 +44,22 @@ def bearer_token(metadata: rpc.Metadata) -> str:
 
 
 class Authenticator:
+    """Checks a token's signature, expiry, session and role."""
+
     def __init__(self, db: Database, world: World, tokens: TokenSigner, revision: int) -> None:
-        #: Each is told the id of every account that changes.
+        #: Each is called with the id of every account that changes.
         self.listeners: list[Callable[[str], Awaitable[None]]] = []
         self._db = db
         self._world = world
         self._tokens = tokens
         self._revision = revision
-        self._revisions_heard = 0
-        self._following = asyncio.Lock()
+        self._invalidations = 0
+        self._catch_up_lock = asyncio.Lock()
         self._identities = BoundedCache[Identity]()
-        self._good_sessions = BoundedCache[tuple[str, ...]]()
+        self._valid_sessions = BoundedCache[tuple[str, ...]]()
 
     async def admit(self, access: Access.ValueType, metadata: rpc.Metadata) -> Identity:
-        """Refuses all whom the rule leaves out. A rule that is not known leaves out everybody."""
+        """Refuses a caller whose role the access rule excludes. An unknown rule excludes all."""
         roles, whom = _ROLES.get(access, ((), "the stack's own services"))
         identity = await self.check_token(bearer_token(metadata))
         if identity.role not in roles:
@@ -65,7 +67,7 @@ class Authenticator:
         return identity
 
     def identity_of(self, caller: rpc.Caller) -> Identity:
-        """For the handlers of a call that was admitted."""
+        """The identity of a caller who has passed `admit`. Nothing is checked again."""
         return self._read(bearer_token(caller.metadata))
 
     async def check_token(self, token: str) -> Identity:
@@ -76,36 +78,37 @@ class Authenticator:
         return identity
 
     async def check_session(self, identity: Identity) -> None:
-        good = self._good_sessions
-        while identity.session_id and identity.session_id not in good.get(identity.subject, ()):
-            heard = self._revisions_heard
+        valid = self._valid_sessions
+        while identity.session_id and identity.session_id not in valid.get(identity.subject, ()):
+            invalidations = self._invalidations
             await accounts.get_signed_in(self._db, identity.subject, identity.session_id)
-            if heard == self._revisions_heard:  # otherwise what was read may be out of date
-                good[identity.subject] = (*good.get(identity.subject, ()), identity.session_id)
+            if invalidations == self._invalidations:  # otherwise what was read may be out of date
+                valid[identity.subject] = (*valid.get(identity.subject, ()), identity.session_id)
 
     @asynccontextmanager
     async def revising(self) -> AsyncIterator[Transaction]:
-        """A transaction whose changes to accounts hold at this gateway as soon as it ends."""
+        """A transaction on accounts, after which this gateway's caches are invalidated at once."""
         async with self._db.transaction() as tx:
             yield tx
-        with suppress(DatabaseUnavailable):  # it is committed, and `follow` will get there
+        with suppress(DatabaseUnavailable):  # committed anyway; `follow` catches up later
             await self._catch_up()
 
     async def follow(self) -> None:
+        """Polls for accounts that any gateway has changed, in a loop."""
         while True:
             await self._catch_up()
             await asyncio.sleep(_FOLLOW_EVERY_S)
 
     async def _catch_up(self) -> None:
-        async with self._following:
+        async with self._catch_up_lock:
             while revised := await self._db.fetch(
                 "SELECT id, revision FROM accounts WHERE revision > $1 ORDER BY revision LIMIT $2",
                 self._revision,
-                _REVISIONS_AT_ONCE,
+                _REVISIONS_PER_QUERY,
             ):
                 for player_id, revision in revised:
-                    self._revisions_heard += 1
-                    self._good_sessions.pop(player_id, None)
+                    self._invalidations += 1
+                    self._valid_sessions.pop(player_id, None)
                     for listener in self.listeners:
                         await listener(player_id)
                     self._revision = revision

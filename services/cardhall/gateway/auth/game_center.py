@@ -25,22 +25,24 @@ _CLOCK_SKEW_MS = 60_000
 _APPLE_KEY_URL = re.compile(
     r"https://(static|sandbox)\.gc\.apple\.com/public-key/[A-Za-z0-9_-]{1,64}\.cer"
 )
-#: The signed fields have nothing between them, so an id must not be able to end in part of a
-#: bundle id.
+#: The signed fields are joined without separators, so an id has no dots: it could otherwise
+#: take in the start of a bundle id.
 _PLAYER_ID = re.compile(r"[A-Za-z0-9:_-]{1,128}")
 _CERTIFICATE_BYTES_MAX = 16 << 10
 _DOWNLOAD_TIMEOUT_S = 5
 _NEW_KEYS_PER_MINUTE = 20
-_KEEP_DEFAULT_S, _KEEP_MAX_S = 300, 86_400
+_MAX_AGE_DEFAULT_S, _MAX_AGE_MAX_S = 300, 86_400
 
 
 class Download(NamedTuple):
+    """A fetched file, and how long it may be cached."""
+
     content: bytes
-    keep_s: int
+    max_age_s: int
 
 
 async def download(url: str) -> Download:
-    """Follows no redirect, so the content is the named host's own."""
+    """Fetches a certificate. Follows no redirect, so it comes from the host in the URL."""
     import httpx  # slow to import, and most stacks never need it
 
     try:
@@ -61,14 +63,16 @@ async def download(url: str) -> Download:
     except (httpx.HTTPError, TimeoutError):
         raise rpc.unavailable("Game Center") from None
     age = re.search(r"max-age=(\d{1,9})", response.headers.get("cache-control", ""))
-    return Download(content, min(int(age[1]), _KEEP_MAX_S) if age else _KEEP_DEFAULT_S)
+    return Download(content, min(int(age[1]), _MAX_AGE_MAX_S) if age else _MAX_AGE_DEFAULT_S)
 
 
 class GameCenter:
+    """Verifies Game Center identities against Apple's certificates, which it caches."""
+
     def __init__(self, settings: Settings, fetch: Callable[[str], Awaitable[Download]]) -> None:
         self._bundle_ids = settings.game_center_bundle_ids
         self._fetch = fetch
-        self._kept = BoundedCache[tuple[x509.Certificate, int]]()
+        self._certificates = BoundedCache[tuple[x509.Certificate, int]]()
         # Anybody can name a key, and each new name costs a download.
         self._new_keys = RateLimiter(_NEW_KEYS_PER_MINUTE, 60, "unknown Game Center keys")
         self._authorities = []
@@ -105,18 +109,18 @@ class GameCenter:
         return identity.team_player_id
 
     async def _certificate(self, url: str, now_ms: int) -> x509.Certificate:
-        if (kept := self._kept.get(url)) and now_ms < kept[1]:
-            return kept[0]
-        if kept:  # others use the old one while this call fetches it again
-            self._kept[url] = (kept[0], now_ms + _DOWNLOAD_TIMEOUT_S * 1000)
+        if (cached := self._certificates.get(url)) and now_ms < cached[1]:
+            return cached[0]
+        if cached:  # others use the old one while this call fetches it again
+            self._certificates[url] = (cached[0], now_ms + _DOWNLOAD_TIMEOUT_S * 1000)
         else:
             self._new_keys.spend("")
-        content, keep_s = await self._fetch(url)
+        content, max_age_s = await self._fetch(url)
         try:
             certificate = x509.load_der_x509_certificate(content)
         except ValueError:
             raise _wrong("names a file that is not a certificate") from None
-        self._kept[url] = (certificate, now_ms + keep_s * 1000)
+        self._certificates[url] = (certificate, now_ms + max_age_s * 1000)
         return certificate
 
     def _key_in(self, certificate: x509.Certificate, now_ms: int) -> rsa.RSAPublicKey:

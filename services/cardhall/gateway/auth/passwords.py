@@ -24,37 +24,41 @@ def check_length(password: str) -> None:
 
 
 class Passwords:
+    """Hashes and checks passwords in threads. Its queue is bounded, so a flood is refused."""
+
     def __init__(self, world: World) -> None:
         self._world = world
         self._hasher = PasswordHasher(time_cost=2, memory_cost=19 << 10, parallelism=1)
-        self._turn = asyncio.Semaphore(_HASHING_MAX)
+        self._slots = asyncio.Semaphore(_HASHING_MAX)
         self._waiting = 0
 
     async def hash(self, password: str) -> str:
         salt = self._world.random_bytes(self._hasher.salt_len)
-        return await self._in_turn(lambda: self._hasher.hash(_normal(password), salt=salt))
+        return await self._offload(lambda: self._hasher.hash(_normalized(password), salt=salt))
 
     async def matches(self, stored_hash: str | None, password: str) -> bool:
         if stored_hash is None:
             await self.hash(password)  # so that an unknown login name takes as long as a known one
             return False
         try:
-            return await self._in_turn(lambda: self._hasher.verify(stored_hash, _normal(password)))
+            return await self._offload(
+                lambda: self._hasher.verify(stored_hash, _normalized(password))
+            )
         except VerifyMismatchError:
             return False
 
-    async def _in_turn(self, work: Callable[[], T]) -> T:
+    async def _offload(self, work: Callable[[], T]) -> T:
         if self._waiting >= _WAITING_MAX:
             message = "Many players are signing in just now. Try again shortly."
             raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=1_000)
         self._waiting += 1
         try:
-            async with self._turn:
+            async with self._slots:
                 return await self._world.offload(work)
         finally:
             self._waiting -= 1
 
 
-def _normal(password: str) -> str:
-    """Keyboards differ in how they compose the same letters."""
+def _normalized(password: str) -> str:
+    """NFKC, since keyboards differ in how they compose the same letters."""
     return unicodedata.normalize("NFKC", password)

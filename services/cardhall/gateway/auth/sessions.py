@@ -1,4 +1,4 @@
-"""Opens and renews sessions, making the account if it is new."""
+"""Sign-up, sign-in and the refresh of sessions."""
 
 import asyncio
 from hashlib import sha256
@@ -13,27 +13,30 @@ from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.rate_limits import HOUR_S, RateLimiters
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.app import Env
-from cardhall.runtime.db.database import Row, Transaction
+from cardhall.runtime.db.database import Database, Row, Transaction
+from cardhall.runtime.world import World
 
 RETRY_KEY_MIN, RETRY_KEY_MAX = 22, 64
 RETRY_WINDOW_MS = 10 * 60_000
 _DAY_MS = 86_400_000
-_PURGED_AT_ONCE = 1_000
+_PURGE_BATCH = 1_000
 
 
 class Sessions:
+    """Opens and refreshes sessions, and issues their tokens."""
+
     def __init__(
         self,
-        env: Env,
+        db: Database,
+        world: World,
         settings: Settings,
         authenticator: Authenticator,
         tokens: TokenSigner,
         limiters: RateLimiters,
         metrics: Metrics,
     ) -> None:
-        self._db = env.db
-        self._world = env.world
+        self._db = db
+        self._world = world
         self._authenticator = authenticator
         self._tokens = tokens
         self._metrics = metrics
@@ -44,7 +47,7 @@ class Sessions:
         )
 
     async def open_guest(self, retry_key: str, nickname: str, bot: bool, address: str) -> Session:
-        """The session's id comes from the retry key, which is how a retry finds it."""
+        """Idempotent: the session's id is a hash of the retry key, so a retry finds it."""
         nickname = checked_nickname(nickname)
         if not RETRY_KEY_MIN <= len(retry_key) <= RETRY_KEY_MAX:
             message = (
@@ -66,14 +69,14 @@ class Sessions:
         return self._signed_in("guest", account, session_id)
 
     async def open_linked(
-        self, key: accounts.Key, outside_id: str, nickname: str, address: str
+        self, key: accounts.UniqueColumn, external_id: str, nickname: str, address: str
     ) -> Session:
-        """For a player whom the studio or Game Center vouches for."""
+        """Signs in a verified studio or Game Center player, making the account if needed."""
         async with self._authenticator.revising() as tx:
-            account = await accounts.find(tx, key, outside_id)
+            account = await accounts.find(tx, key, external_id)
             if not account:
                 account = await self._sign_up(tx, checked_nickname(nickname), False, address)
-                account = await accounts.revise(tx, account["id"], **{key: outside_id})
+                account = await accounts.revise(tx, account["id"], **{key: external_id})
             session_id = await self._open(tx, account)
         return self._signed_in(key.removesuffix("_id"), account, session_id)
 
@@ -98,16 +101,17 @@ class Sessions:
         return self._session(account, session_id)
 
     async def purge_idle(self) -> None:
+        """Deletes the sessions that have been idle for too long, once an hour."""
         while True:
             await asyncio.sleep(HOUR_S)
-            purged = _PURGED_AT_ONCE
-            while purged == _PURGED_AT_ONCE:
+            purged = _PURGE_BATCH
+            while purged == _PURGE_BATCH:
                 async with self._db.transaction() as tx:
                     purged = await tx.execute(
                         "DELETE FROM sessions WHERE id IN "
                         "(SELECT id FROM sessions WHERE used_at_ms < $1 LIMIT $2)",
                         self._world.now_ms() - self._idle_max_ms,
-                        _PURGED_AT_ONCE,
+                        _PURGE_BATCH,
                     )
 
     async def _sign_up(self, tx: Transaction, nickname: str, bot: bool, address: str) -> Row:

@@ -1,4 +1,4 @@
-"""Checks the JWTs by which a studio vouches for players of its own account system."""
+"""Verifies the JWTs with which a studio signs in players of its own account system."""
 
 import re
 from pathlib import Path
@@ -25,12 +25,14 @@ _BARE_PUBLIC_KEY = re.compile(r"(MII|MIG|MFk|MFY|MHY|MCow|MEMw)[A-Za-z0-9+/=\n]{
 
 
 class StudioPlayer(NamedTuple):
+    """The player that a studio's token names."""
+
     id: str
     nickname: str
 
 
 def read_pem(path: Path) -> str:
-    """Without the blank lines and indentation that pasting adds."""
+    """The file's text, without the blank lines and indentation that pasting adds."""
     return "\n".join(filter(None, map(str.strip, read_text(path).splitlines())))
 
 
@@ -66,6 +68,8 @@ def _read_key(path: Path) -> tuple[Any, list[str]]:
 
 
 class Studio:
+    """Verifies a studio's tokens against the key in the setting `studio_key`."""
+
     def __init__(self, settings: Settings) -> None:
         self._key = _read_key(settings.studio_key) if settings.studio_key else None
         self._audience = settings.studio_audience

@@ -1,4 +1,4 @@
-"""Signs and reads tokens. Whether a session still stands is for the authenticator to say."""
+"""Signs and reads JWTs. Expiry and revocation are checked in authentication.py."""
 
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ _ALGORITHM = "HS256"
 
 
 class Identity(NamedTuple):
-    """What a true access token says."""
+    """The claims of a verified access token."""
 
     #: A player's id, or an auditor's or operator's name.
     subject: str
@@ -27,11 +27,13 @@ class Identity(NamedTuple):
 
     @property
     def limit_key(self) -> str:
-        """What limits count by. A member of staff shares none with a player of the same name."""
+        """The key for rate and stream limits. A staff name never collides with a player's id."""
         return self.subject if self.session_id else f"staff {self.subject}"
 
 
 class TokenSigner:
+    """Issues access and refresh tokens, and verifies their signatures."""
+
     def __init__(self, secrets: SecretStore, world: World) -> None:
         self._keys = {name: secrets.get(name) for name in (PLAYER_KEY, STAFF_KEY)}
         self._world = world

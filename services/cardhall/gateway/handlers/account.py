@@ -1,4 +1,4 @@
-"""AccountService: the ways in, and what players do to their own accounts."""
+"""AccountService: signing in and out, and changes to one's own account."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -16,28 +16,31 @@ from cardhall.gateway.rate_limits import HOUR_S, RateLimiters, client_address
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.app import Env
-from cardhall.runtime.db.database import Row, Transaction
+from cardhall.runtime.db.database import Database, Row, Transaction
+from cardhall.runtime.world import World
 
 #: An address may fail as often as this many accounts together, since many players share one.
 _ACCOUNTS_PER_ADDRESS = 10
 
 
 class AccountService(AccountHandlers):
+    """Signs players in as guests, by password, by studio token or by Game Center."""
+
     def __init__(
         self,
-        env: Env,
+        db: Database,
+        world: World,
         settings: Settings,
         authenticator: Authenticator,
         sessions: Sessions,
         limiters: RateLimiters,
     ) -> None:
-        self._db = env.db
-        self._now_ms = env.world.now_ms
+        self._db = db
+        self._now_ms = world.now_ms
         self._authenticator = authenticator
         self._sessions = sessions
         self._proxies = settings.trusted_proxies
-        self._passwords = Passwords(env.world)
+        self._passwords = Passwords(world)
         self._studio = Studio(settings)
         self._game_center = game_center.GameCenter(settings, game_center.download)
         tries = settings.password_tries_per_hour
@@ -153,7 +156,7 @@ class AccountService(AccountHandlers):
 
     @asynccontextmanager
     async def _own_account(self, caller: rpc.Caller) -> AsyncIterator[tuple[Transaction, Row]]:
-        """Checks the session again, so that a call under way cannot undo an erasure."""
+        """A transaction that checks the session again, so a late call cannot undo an erasure."""
         session_id = self._authenticator.identity_of(caller).session_id
         async with self._authenticator.revising() as tx:
             yield tx, await accounts.get_signed_in(tx, caller.id, session_id)
@@ -163,7 +166,7 @@ class AccountService(AccountHandlers):
 
 
 async def _refuse_if_taken(
-    tx: Transaction, key: accounts.Key, value: str, player_id: str, what: str
+    tx: Transaction, key: accounts.UniqueColumn, value: str, player_id: str, what: str
 ) -> None:
     if (holder := await accounts.find(tx, key, value)) and holder["id"] != player_id:
         message = f"That {what} belongs to another account. Use another, or sign in to that one."

@@ -1,4 +1,4 @@
-"""AccountAdminService."""
+"""AccountAdminService: operators' calls about accounts."""
 
 from cardhall.api.gateway.v1 import admin_pb2 as pb
 from cardhall.api.gateway.v1.account_pb2 import Account
@@ -15,6 +15,8 @@ BAN_REASON_MAX = 200
 
 
 class AccountAdminService(AccountAdminHandlers):
+    """Bans, unbans and erases accounts, and lists the operator log."""
+
     def __init__(self, authenticator: Authenticator, operator_log: OperatorLog) -> None:
         self._authenticator = authenticator
         self._operator_log = operator_log

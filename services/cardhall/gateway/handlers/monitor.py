@@ -1,4 +1,4 @@
-"""MonitorService. Callers choose a span of time, never a query."""
+"""MonitorService: charts and alerts for operators."""
 
 import asyncio
 import math
@@ -19,17 +19,19 @@ from cardhall.runtime import rpc
 from cardhall.runtime.rpc import tls
 from cardhall.runtime.world import World
 
-_SPAN_MIN_MS, _SPAN_USUAL_MS, _SPAN_MAX_MS = 60_000, 15 * 60_000, 31 * 86_400_000
+_SPAN_MIN_MS, _SPAN_DEFAULT_MS, _SPAN_MAX_MS = 60_000, 15 * 60_000, 31 * 86_400_000
 _POINTS = 120
 _WINDOW_MIN_S = 60
 _LINES_MAX = 20
 _ALERTS_MAX = 200
 _TIMEOUT_S = 8
 
-_Ask = Callable[[str, dict[str, Any]], Awaitable[Any]]
+_Query = Callable[[str, dict[str, Any]], Awaitable[Any]]
 
 
 class MonitorService(MonitorHandlers):
+    """Reads Prometheus by a fixed set of queries. Callers choose only the span of time."""
+
     def __init__(self, settings: Settings, world: World) -> None:
         self._settings = settings
         self._world = world
@@ -37,7 +39,7 @@ class MonitorService(MonitorHandlers):
     async def get_charts(
         self, request: pb.GetChartsRequest, caller: rpc.Caller
     ) -> pb.GetChartsResponse:
-        span_ms = request.span_ms or _SPAN_USUAL_MS
+        span_ms = request.span_ms or _SPAN_DEFAULT_MS
         if not _SPAN_MIN_MS <= span_ms <= _SPAN_MAX_MS:
             raise Refused(Reason.REASON_INVALID_REQUEST, "Ask for a minute to 31 days of charts.")
         step_s, end_s = math.ceil(span_ms / 1000 / _POINTS), self._world.now_ms() // 1000
@@ -70,12 +72,12 @@ class MonitorService(MonitorHandlers):
         return pb.ListAlertsResponse(alerts=alerts[:_ALERTS_MAX])
 
     @cached_property
-    def _trust(self) -> SSLContext:
+    def _tls_context(self) -> SSLContext:
         return tls.client_context(self._settings)
 
     @asynccontextmanager
-    async def _prometheus(self) -> AsyncIterator[_Ask]:
-        """An answer of the wrong shape is noticed where it is read, so that is covered too."""
+    async def _prometheus(self) -> AsyncIterator[_Query]:
+        """Yields a query function. Errors in the block, such as a bad answer, become refusals."""
         if not (url := self._settings.prometheus_url):
             message = "Prometheus is not configured. Give the gateway the setting prometheus_url."
             raise Refused(Reason.REASON_NOT_ENABLED, message)
@@ -88,18 +90,22 @@ class MonitorService(MonitorHandlers):
         try:
             async with (
                 asyncio.timeout(_TIMEOUT_S),
-                httpx.AsyncClient(verify=self._trust, trust_env=False, timeout=None) as client,
+                httpx.AsyncClient(
+                    verify=self._tls_context, trust_env=False, timeout=None
+                ) as client,
             ):
                 yield ask
         except (httpx.TransportError, httpx.InvalidURL, TimeoutError):
-            raise _trouble(url, "does not answer. On a local stack, run `make monitor`") from None
+            raise _unavailable(
+                url, "does not answer. On a local stack, run `make monitor`"
+            ) from None
         except httpx.HTTPStatusError as error:
-            raise _trouble(url, f"answers with HTTP {error.response.status_code}") from None
+            raise _unavailable(url, f"answers with HTTP {error.response.status_code}") from None
         except (httpx.HTTPError, ValueError, LookupError, TypeError):
-            raise _trouble(url, "gives an unknown answer. Check prometheus_url") from None
+            raise _unavailable(url, "gives an unknown answer. Check prometheus_url") from None
 
 
-def _trouble(url: str, what: str) -> Refused:
+def _unavailable(url: str, what: str) -> Refused:
     without_password = re.sub(r"//.*@", "//", url)
     return Refused(Reason.REASON_UNAVAILABLE, f"Prometheus at {without_password} {what}.")
 

@@ -1,4 +1,4 @@
-"""PlayerService. It needs only a database, which may be read-only."""
+"""PlayerService: the directory of players."""
 
 from urllib.parse import quote, unquote
 
@@ -16,6 +16,8 @@ _LAST_CHARACTER = "\U0010ffff"
 
 
 class PlayerService(PlayerHandlers):
+    """Looks players up by id or name. Its database may be read-only, as in an offline audit."""
+
     def __init__(self, db: Reader) -> None:
         self._db = db
 

@@ -1,4 +1,4 @@
-"""ShareService. A link's row holds the run's result, so only its replay needs the tables."""
+"""ShareService: public links to finished single-player hands, or runs."""
 
 import re
 from base64 import b32encode
@@ -18,14 +18,13 @@ from cardhall.gateway.auth import accounts
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.settings import Settings
 from cardhall.gateway.sharing.share_cache import ShareCache
+from cardhall.gateway.sharing.share_page import SHARE_PATH
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.app import Env
-from cardhall.runtime.db.database import Row
+from cardhall.runtime.db.database import Database, Row
 from cardhall.runtime.rpc import Caller
 from cardhall.runtime.rpc.credentials import on_behalf_of
 from cardhall.runtime.rpc.paging import page_key, page_size, page_token
-
-PATH = "/s/"
+from cardhall.runtime.world import World
 
 _ID_BYTES = 16
 _ID = re.compile(r"[a-z2-7]{26}")
@@ -35,14 +34,25 @@ _SHARES = "SELECT shares.*, nickname FROM shares JOIN accounts ON accounts.id = 
 
 
 class ShareService(ShareHandlers):
-    def __init__(self, env: Env, settings: Settings, nicknames: Nicknames) -> None:
-        self._db = env.db
-        self._world = env.world
+    """Makes, revokes and opens links. Their rows hold the result: only a replay needs a table."""
+
+    def __init__(
+        self,
+        db: Database,
+        world: World,
+        settings: Settings,
+        nicknames: Nicknames,
+        history: HistoryClient,
+        showcase: ShowcaseClient,
+        lobby: LobbyClient,
+    ) -> None:
+        self._db = db
+        self._world = world
         self._settings = settings
         self._nicknames = nicknames
-        self._history = HistoryClient(env.peer("table"))
-        self._showcase = ShowcaseClient(env.peer("table"))
-        self._lobby = LobbyClient(env.peer("matchmaking"))
+        self._history = history
+        self._showcase = showcase
+        self._lobby = lobby
         self._replays = ShareCache(_REPLAYS_BYTES_MAX)
 
     async def create_share(
@@ -107,7 +117,7 @@ class ShareService(ShareHandlers):
         if request.first_step < 0:
             raise Refused(Reason.REASON_INVALID_REQUEST, "The first step cannot be negative.")
         share = await self.find(request.share_id)
-        # Only whole pages are made and kept, or each new first step would cost a table a replay.
+        # Only whole pages are fetched and cached, or every distinct first step would cost a replay.
         start, page = 0, await self._page(share.hand.id, 0)
         while 0 < page.next_step <= request.first_step:
             start, page = page.next_step, await self._page(share.hand.id, page.next_step)
@@ -117,7 +127,7 @@ class ShareService(ShareHandlers):
         return response
 
     async def find(self, share_id: str) -> pb.Share:
-        """Never from a cache, so that a link ends at once at every gateway."""
+        """Reads the database each time, so that revoking a link takes effect at every gateway."""
         sql, share_id = f"{_SHARES} WHERE shares.id = $1 AND ban_reason IS NULL", share_id.lower()
         if _ID.fullmatch(share_id) and (row := await self._db.fetch_one(sql, share_id)):
             return self._share_of(row)
@@ -149,7 +159,7 @@ class ShareService(ShareHandlers):
     def _share_of(self, row: Row) -> pb.Share:
         share = pb.Share(
             id=row["id"],
-            url=f"{self._settings.public_url}{PATH}{row['id']}",
+            url=f"{self._settings.public_url}{SHARE_PATH}{row['id']}",
             hand=HandSummary.FromString(row["hand"]),
             room_name=row["room_name"],
             created_at_ms=row["created_at_ms"],

@@ -23,10 +23,13 @@ Context = RequestContext[Any, Any]
 
 
 def metadata_of(headers: Iterable[tuple[str, str]], peer: str) -> rpc.Metadata:
+    """The headers and the socket's peer address, which a client cannot override."""
     return (*(pair for pair in headers if pair[0] != rpc.PEER_KEY), (rpc.PEER_KEY, peer))
 
 
 class ConnectApplication(ConnectASGIApplication[rpc.Server]):
+    """An ASGI application with an endpoint for each RPC."""
+
     def __init__(self, server: rpc.Server, request_bytes_max: int) -> None:
         self.endpoints = {
             method.path: _endpoint(server, method)
@@ -40,7 +43,7 @@ class ConnectApplication(ConnectASGIApplication[rpc.Server]):
             read_max_bytes=4 * request_bytes_max,
             # Frames are small, and compressing secrets beside a player's text would leak them.
             compressions=(),
-            codecs=[_Refusing(codec) for codec in google_protobuf_codecs()],
+            codecs=[_RefusingCodec(codec) for codec in google_protobuf_codecs()],
         )
 
     @property
@@ -48,7 +51,7 @@ class ConnectApplication(ConnectASGIApplication[rpc.Server]):
         return "/"
 
 
-class _Refusing:
+class _RefusingCodec:
     """A codec that gives a typed refusal for what it cannot read."""
 
     def __init__(self, codec: Codec) -> None:
@@ -104,7 +107,7 @@ def _endpoint(server: rpc.Server, method: rpc.Method) -> Any:
 
 
 async def _refusing(requests: AsyncIterator[Any]) -> AsyncIterator[Any]:
-    """A request stream that breaks is the client's doing, not a fault of the server's."""
+    """A request stream that breaks is refused as invalid, not logged as a server fault."""
     try:
         async for request in requests:
             yield request

@@ -1,4 +1,4 @@
-"""The browsers' door: RPCs, plain routes and the web client, on the gateway's own event loop."""
+"""The HTTP port: RPCs, plain routes and the web client, served on the gateway's event loop."""
 
 import asyncio
 import socket
@@ -10,8 +10,8 @@ import structlog
 import uvicorn
 
 from cardhall.gateway.http.connect import ConnectApplication, metadata_of
-from cardhall.gateway.http.routes import Request, Response, Route
-from cardhall.gateway.http.static_files import STATIC, Pages
+from cardhall.gateway.http.routes import HttpRequest, HttpResponse, Route
+from cardhall.gateway.http.static_files import STATIC, StaticFiles
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
@@ -61,7 +61,7 @@ _HTTP_STATUSES = {
 
 
 class HttpApplication:
-    """An ASGI application."""
+    """The ASGI application: applies CORS, then serves an RPC, a route or a static file."""
 
     def __init__(
         self,
@@ -74,53 +74,59 @@ class HttpApplication:
         self._settings = settings
         self._routes = routes
         self._limit_anonymous = limit_anonymous
-        self._pages = Pages(STATIC)
+        self._static_files = StaticFiles(STATIC)
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         pairs = [(key.decode("latin-1"), text.decode("latin-1")) for key, text in scope["headers"]]
         headers = dict(pairs)
         origin = headers.get("origin", "")
-        foreign = origin and origin.partition("://")[2] != headers.get("host")
+        cross_origin = origin and origin.partition("://")[2] != headers.get("host")
         allowed = self._settings.allowed_origins
-        if foreign and (origin in allowed or "*" in allowed):
+        if cross_origin and (origin in allowed or "*" in allowed):
             sharing = ("access-control-allow-origin", origin)
             send = _adding(send, [sharing, ("access-control-expose-headers", _EXPOSED)])
-            foreign = False
+            cross_origin = False
         send = _adding(send, [("vary", "origin")])
         if scope["method"] == "OPTIONS":
-            refusal = Response(403, b"This origin is not in the gateway's allowed_origins.\n")
-            await _respond(send, refusal if foreign else Response(204, headers=_PREFLIGHT_HEADERS))
+            refusal = HttpResponse(403, b"This origin is not in the gateway's allowed_origins.\n")
+            await _respond(
+                send, refusal if cross_origin else HttpResponse(204, headers=_PREFLIGHT_HEADERS)
+            )
         elif scope["path"] not in self._rpcs.endpoints:
             await _respond(send, await self._plain(scope, pairs, receive))
         elif _is_native_grpc(headers.get("content-type", "")):
-            await _respond(send, Response(415, b"Native gRPC has a port of its own.\n"))
+            await _respond(send, HttpResponse(415, b"Native gRPC has a port of its own.\n"))
         else:
             scope["headers"] = [pair for pair in scope["headers"] if pair[1].isascii()]
             with suppress(OSError):  # the client has gone
                 await self._rpcs(scope, receive, _adding(send, [("cache-control", "no-store")]))
 
-    async def _plain(self, scope: Event, headers: Headers, receive: Receive) -> Response:
+    async def _plain(self, scope: Event, headers: Headers, receive: Receive) -> HttpResponse:
         method, path = scope["method"].replace("HEAD", "GET"), scope["path"]
         metadata = metadata_of(headers, scope["client"][0] if scope["client"] else "")
         query = scope["query_string"].decode("latin-1")
-        request = Request(method, path, query, dict(headers), b"", metadata)
+        request = HttpRequest(method, path, query, dict(headers), b"")
         routes = [route for route in self._routes if route.covers(path)]
         if not routes:
             found = method == "GET"
-            return await self._pages.serve(request) if found else Response(404, b"Not found.\n")
+            return (
+                await self._static_files.serve(request)
+                if found
+                else HttpResponse(404, b"Not found.\n")
+            )
         route = next((route for route in routes if route.method == method), None)
         if route is None:
             allow = ", ".join(route.method for route in routes)
-            return Response(405, f"Use {allow}.\n".encode(), headers=[("allow", allow)])
+            return HttpResponse(405, f"Use {allow}.\n".encode(), headers=[("allow", allow)])
         try:
             self._limit_anonymous(metadata)
             return await route.handle(request._replace(body=await self._body(receive)))
         except Refused as refused:
             status = _HTTP_STATUSES.get(status_code(refused.reason), 400)
-            return Response(status, f"{refused.message}\n".encode())
+            return HttpResponse(status, f"{refused.message}\n".encode())
         except Exception:
             log.exception("a route failed", route=route.path)
-            return Response(500, b"The server failed. Try again.\n")
+            return HttpResponse(500, b"The server failed. Try again.\n")
 
     async def _body(self, receive: Receive) -> bytes:
         body = bytearray()
@@ -153,7 +159,7 @@ def _adding(send: Send, headers: Headers) -> Send:
     return send_with_headers
 
 
-async def _respond(send: Send, response: Response) -> None:
+async def _respond(send: Send, response: HttpResponse) -> None:
     headers = [("content-type", response.content_type), *_PAGE_HEADERS, *response.headers]
     if response.status not in (204, 304):
         headers.append(("content-length", str(len(response.body))))
@@ -163,21 +169,21 @@ async def _respond(send: Send, response: Response) -> None:
         await send({"type": "http.response.body", "body": response.body})
 
 
-class _Guest(uvicorn.Server):
-    """A server in a process that is not its own."""
+class _EmbeddedServer(uvicorn.Server):
+    """A uvicorn server that leaves signals to the process that hosts it."""
 
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
         return nullcontext()
 
 
 @asynccontextmanager
-async def serve_http(door: HttpApplication, settings: Settings) -> AsyncIterator[int]:
-    """Yields the port, which the system picks if the address has 0."""
+async def serve_http(application: HttpApplication, settings: Settings) -> AsyncIterator[int]:
+    """Serves while the block runs. Yields the port, which the system picks if the address has 0."""
     address = settings.http_listen
     require_safe(settings, "http_listen", address)
     tls = server_context(settings)
     config = uvicorn.Config(
-        door,
+        application,
         interface="asgi3",
         http="httptools",
         ws="none",
@@ -191,7 +197,7 @@ async def serve_http(door: HttpApplication, settings: Settings) -> AsyncIterator
         timeout_graceful_shutdown=_STOP_GRACE_S,
         ssl_context_factory=(lambda *_: tls) if tls else None,
     )
-    server = _Guest(config)
+    server = _EmbeddedServer(config)
     with bound_socket(address) as listener:
         # Connections inherit it. Without it, each small frame waits 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

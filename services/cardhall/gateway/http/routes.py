@@ -1,12 +1,12 @@
-"""Plain HTTP on the browsers' door, for callers that speak no RPC."""
+"""Plain HTTP routes, for callers that speak no RPC protocol."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from cardhall.runtime import rpc
 
+class HttpRequest(NamedTuple):
+    """A request, with its whole body."""
 
-class Request(NamedTuple):
     method: str
     path: str
     #: As it was sent, since signatures cover these very bytes.
@@ -14,11 +14,11 @@ class Request(NamedTuple):
     #: By name, in lower case.
     headers: Mapping[str, str]
     body: bytes
-    #: The headers and the caller's address, as the authenticator takes them.
-    metadata: rpc.Metadata = ()
 
 
-class Response(NamedTuple):
+class HttpResponse(NamedTuple):
+    """A response, with its whole body."""
+
     status: int = 200
     body: bytes = b""
     content_type: str = "text/plain; charset=utf-8"
@@ -26,11 +26,14 @@ class Response(NamedTuple):
 
 
 class Route(NamedTuple):
-    """A path that ends in a slash takes all below it. A refusal becomes an HTTP status."""
+    """A handler for a method and a path. A path that ends in a slash matches all below it.
+
+    A `Refused` from the handler becomes an HTTP status.
+    """
 
     method: str
     path: str
-    handle: Callable[[Request], Awaitable[Response]]
+    handle: Callable[[HttpRequest], Awaitable[HttpResponse]]
 
     def covers(self, path: str) -> bool:
         return path.startswith(self.path) if self.path.endswith("/") else path == self.path

@@ -8,7 +8,7 @@ from hashlib import sha256
 from mimetypes import MimeTypes
 from pathlib import Path, PurePosixPath
 
-from cardhall.gateway.http.routes import Request, Response
+from cardhall.gateway.http.routes import HttpRequest, HttpResponse
 
 STATIC = Path(__file__).parents[1] / "static"
 
@@ -28,7 +28,7 @@ class _File:
     caching: str
 
     @cached_property
-    def tag(self) -> str:
+    def etag(self) -> str:
         return f'W/"{sha256(self.content).hexdigest()[:20]}"'
 
     @cached_property
@@ -36,31 +36,37 @@ class _File:
         return gzip.compress(self.content, compresslevel=6, mtime=0)
 
 
-class Pages:
+class StaticFiles:
+    """Serves a folder from memory, with ETags and gzip."""
+
     def __init__(self, folder: Path) -> None:
         types = MimeTypes().types_map[True] | _TYPES
         self._files: dict[str, _File] = {}
         for path in folder.rglob("*"):
             if path.is_file():
                 kind = types.get(path.suffix, "application/octet-stream")
-                lasting = _NAMED_BY_CONTENT.search(path.name)
+                immutable = _NAMED_BY_CONTENT.search(path.name)
                 self._files[f"/{path.relative_to(folder).as_posix()}"] = _File(
                     path.read_bytes(),
                     f"{kind}; charset=utf-8" if kind.startswith("text/") else kind,
-                    "public, max-age=31536000, immutable" if lasting else "no-cache",
+                    "public, max-age=31536000, immutable" if immutable else "no-cache",
                 )
 
-    async def serve(self, request: Request) -> Response:
-        """A path that names no file is one of the page's own screens."""
+    async def serve(self, request: HttpRequest) -> HttpResponse:
+        """A path without an extension gets index.html, for the web client to route."""
         is_file = PurePosixPath(request.path).suffix
         file = self._files.get(request.path if is_file else "/index.html")
         if file is None:
-            return Response(404, b"There is no such page.\n")
-        headers = [("cache-control", file.caching), ("etag", file.tag), ("vary", "accept-encoding")]
-        if file.tag in request.headers.get("if-none-match", ""):
-            return Response(304, b"", file.content_type, headers)
+            return HttpResponse(404, b"There is no such page.\n")
+        headers = [
+            ("cache-control", file.caching),
+            ("etag", file.etag),
+            ("vary", "accept-encoding"),
+        ]
+        if file.etag in request.headers.get("if-none-match", ""):
+            return HttpResponse(304, b"", file.content_type, headers)
         takes_gzip = "gzip" in request.headers.get("accept-encoding", "")
         if takes_gzip and len(file.gzipped) < len(file.content):
             headers.append(("content-encoding", "gzip"))
-            return Response(200, file.gzipped, file.content_type, headers)
-        return Response(200, file.content, file.content_type, headers)
+            return HttpResponse(200, file.gzipped, file.content_type, headers)
+        return HttpResponse(200, file.content, file.content_type, headers)

@@ -1,4 +1,4 @@
-"""The main charts, of the operator's page and of Grafana's overview alike."""
+"""The PromQL of the main charts, which the operator's page and Grafana's overview share."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,6 +12,8 @@ FAILED = 'reason=~"INTERNAL|UNAVAILABLE|OVERLOADED"'
 
 
 class Chart(NamedTuple):
+    """A chart, and the query for each of its lines."""
+
     id: str
     title: str
     unit: ChartUnit.ValueType
@@ -34,8 +36,8 @@ def percentiles(histogram: str) -> dict[str, str]:
 
 def _failures(counter: str) -> str:
     """Zero while none has failed, and nothing while none is counted at all."""
-    door = 'service="gateway"'
-    return f"{rate(f'{counter}{{{door}, {FAILED}}}')} or 0 * {rate(f'{counter}{{{door}}}')}"
+    gateway = 'service="gateway"'
+    return f"{rate(f'{counter}{{{gateway}, {FAILED}}}')} or 0 * {rate(f'{counter}{{{gateway}}}')}"
 
 
 CHARTS = (

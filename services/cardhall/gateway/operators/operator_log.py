@@ -1,4 +1,4 @@
-"""The record of what operators did, in any service."""
+"""The append-only audit log of operators' calls, to any service."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -17,6 +17,8 @@ log = structlog.get_logger()
 
 
 class OperatorLog:
+    """Writes and reads the tables `actions` and `action_outcomes`."""
+
     def __init__(self, db: Database, world: World) -> None:
         self._db = db
         self._world = world
@@ -25,7 +27,7 @@ class OperatorLog:
     async def recording(
         self, operator: str, method: rpc.Method, request: Message
     ) -> AsyncIterator[None]:
-        """The record comes first: what cannot be recorded is not done."""
+        """Logs the call before the block runs, and its outcome after. Unlogged, it is refused."""
         name = method.path.rpartition(".")[2]
         async with self._db.transaction() as tx:
             number = 1 + (await tx.fetch_value("SELECT max(number) FROM actions") or 0)
@@ -41,9 +43,9 @@ class OperatorLog:
         try:
             yield
         except Refused as refused:
-            await self._conclude(number, rpc.reason_name(refused.reason))
+            await self._record_outcome(number, rpc.reason_name(refused.reason))
             raise
-        await self._conclude(number, "OK")
+        await self._record_outcome(number, "OK")
 
     async def newest(self, count: int, before: int) -> list[Action]:
         rows = await self._db.fetch(
@@ -54,7 +56,7 @@ class OperatorLog:
         )
         return [Action(**dict(row)) for row in rows]
 
-    async def _conclude(self, number: int, outcome: str) -> None:
-        with suppress(DatabaseUnavailable):  # the operator should still hear how it went
+    async def _record_outcome(self, number: int, outcome: str) -> None:
+        with suppress(DatabaseUnavailable):  # the operator still gets the call's response
             async with self._db.transaction() as tx:
                 await tx.execute("INSERT INTO action_outcomes VALUES ($1, $2)", number, outcome)

@@ -1,5 +1,6 @@
-"""What a link opens: the web client, with the tags and the picture that chat apps show."""
+"""A shared link's page: the web client, with Open Graph tags and a preview for chat apps."""
 
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from functools import partial
 from html import escape
@@ -7,14 +8,14 @@ from typing import NamedTuple
 
 from cardhall.api.gateway.v1.share_pb2 import Share
 from cardhall.games.registry import find_game
-from cardhall.gateway.handlers.share import PATH, ShareService
-from cardhall.gateway.http.routes import Request, Response, Route
+from cardhall.gateway.http.routes import HttpRequest, HttpResponse, Route
 from cardhall.gateway.http.static_files import STATIC
 from cardhall.gateway.settings import Settings
 from cardhall.gateway.sharing.share_cache import ShareCache
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.world import World
 
+SHARE_PATH = "/s/"
 PREVIEW_SIZE = WIDTH, HEIGHT = 1200, 630
 
 _PREVIEW = "preview.png"
@@ -25,7 +26,7 @@ _HEADERS = (("cache-control", "no-store"), ("x-robots-tag", "noindex"))
 
 
 class Caption(NamedTuple):
-    """All that the tags and the picture say."""
+    """The text of the tags and the preview image."""
 
     nickname: str
     game: str
@@ -53,31 +54,38 @@ class Caption(NamedTuple):
 
     @property
     def details(self) -> str:
-        return " · ".join(filter(None, (self.room, self.day, "with items" * self.assisted)))
+        items = "with items" if self.assisted else ""
+        return " · ".join(filter(None, (self.room, self.day, items)))
 
 
 class SharePage:
-    def __init__(self, sharing: ShareService, settings: Settings, world: World) -> None:
-        self.route = Route("GET", PATH, self._serve)
-        self._sharing = sharing
+    """The HTTP route that serves a link's page and its preview image."""
+
+    def __init__(
+        self, find_share: Callable[[str], Awaitable[Share]], settings: Settings, world: World
+    ) -> None:
+        self.route = Route("GET", SHARE_PATH, self._serve)
+        self._find_share = find_share
         self._settings = settings
         self._world = world
         self._client_page = (STATIC / "index.html").read_text(encoding="utf-8")
         self._previews = ShareCache(_PREVIEWS_BYTES_MAX)
 
-    async def _serve(self, request: Request) -> Response:
-        share_id, _, part = request.path.removeprefix(PATH).partition("/")
+    async def _serve(self, request: HttpRequest) -> HttpResponse:
+        share_id, _, part = request.path.removeprefix(SHARE_PATH).partition("/")
         try:
-            share = await self._sharing.find(share_id if part in ("", _PREVIEW) else "")
+            share = await self._find_share(share_id if part in ("", _PREVIEW) else "")
         except Refused as refused:
             if refused.reason != Reason.REASON_NOT_FOUND:
                 raise
-            return Response(404, self._page("Cardhall", refused.message, {}), _HTML, _HEADERS)
+            return HttpResponse(404, self._page("Cardhall", refused.message, {}), _HTML, _HEADERS)
         caption = Caption.of(share)
         if part:
             drawing = partial(self._world.offload, partial(self._draw, caption))
-            return Response(200, await self._previews.get(caption, drawing), "image/png", _HEADERS)
-        url = f"{self._origin(request)}{PATH}{share.id}"
+            return HttpResponse(
+                200, await self._previews.get(caption, drawing), "image/png", _HEADERS
+            )
+        url = f"{self._origin(request)}{SHARE_PATH}{share.id}"
         words = f"{caption.headline}. {caption.details}."
         tags = {
             "og:type": "website",
@@ -92,14 +100,14 @@ class SharePage:
             "og:image:alt": words,
             "twitter:card": "summary_large_image",
         }
-        return Response(200, self._page(caption.headline, words, tags), _HTML, _HEADERS)
+        return HttpResponse(200, self._page(caption.headline, words, tags), _HTML, _HEADERS)
 
     def _draw(self, caption: Caption) -> bytes:
         from cardhall.gateway.sharing.share_preview import draw_preview  # Pillow is slow to import
 
         return draw_preview(caption, self._settings.preview_font)
 
-    def _origin(self, request: Request) -> str:
+    def _origin(self, request: HttpRequest) -> str:
         """A caller who lies about the host misleads only itself, since the page is not cached."""
         secure = (
             self._settings.tls_certificate or request.headers.get("x-forwarded-proto") == "https"

@@ -1,4 +1,4 @@
-"""Draws a shared run's picture. The gateway knows no game, so it shows the result and no board."""
+"""Draws a shared run's preview image. The gateway knows no game, so it shows only the result."""
 
 import math
 import unicodedata
@@ -18,7 +18,7 @@ _INKS = {"C": "#14693f", "D": "#1c5fc4", "H": "#c9202f", "S": "#1b2030"}
 _LEFT, _TEXT_WIDTH = 84, 560
 _CARD_WIDTH, _CARD_HEIGHT = 216, 304
 #: Pillow's shapes have jagged edges, so cards are drawn this much larger and then reduced.
-_FINE = 3
+_SUPERSAMPLING = 3
 #: No font has a glyph for it, so it shows what a missing one looks like.
 _NO_CHARACTER = "\uffff"
 
@@ -34,7 +34,7 @@ def draw_preview(caption: Caption, font_file: Path | None) -> bytes:
             size = size * 9 // 10
         pen.text((_LEFT, baseline), text, colour, font, anchor="ls")
 
-    image = _table().copy()
+    image = _background().copy()
     pen, sample = ImageDraw.Draw(image), font_of(24)
     nickname = legible(caption.nickname, sample)
     write(legible(caption.game, sample), 136, 56, _TEXT)
@@ -48,7 +48,7 @@ def draw_preview(caption: Caption, font_file: Path | None) -> bytes:
 
 
 def legible(text: str, font: Font) -> str:
-    """The text if the font can show it, at a pinch without its accents. Otherwise nothing."""
+    """The text, without accents if the font lacks them. Empty if the font cannot show it."""
     missing = font.getmask(_NO_CHARACTER)
     blank = (missing.size, bytes(missing))
 
@@ -61,15 +61,15 @@ def legible(text: str, font: Font) -> str:
 
 
 @cache
-def _table() -> Image.Image:
+def _background() -> Image.Image:
     """Felt under a lamp, with a fan of the four suits."""
     lamp = Image.radial_gradient("L").resize(PREVIEW_SIZE, box=(0, 62, 176, 194))
     image = ImageOps.colorize(lamp, _FELT, _NIGHT, whitepoint=210)
     frame = (24, 24, WIDTH - 25, HEIGHT - 25)
     ImageDraw.Draw(image, "RGBA").rounded_rectangle(frame, 18, outline=f"{_GOLD}55", width=2)
     for suit, degrees in zip("CDSH", (-21, -7, 7, 21), strict=True):
-        card = ImageOps.expand(_card(suit), 30 * _FINE)
-        card = card.rotate(-degrees, Image.Resampling.BILINEAR, expand=True).reduce(_FINE)
+        card = ImageOps.expand(_card(suit), 30 * _SUPERSAMPLING)
+        card = card.rotate(-degrees, Image.Resampling.BILINEAR, expand=True).reduce(_SUPERSAMPLING)
         angle = math.radians(degrees)
         x = round(908 + 270 * math.sin(angle) - card.width / 2)
         y = round(570 - 270 * math.cos(angle) - card.height / 2)
@@ -80,15 +80,15 @@ def _table() -> Image.Image:
 
 
 def _card(suit: str) -> Image.Image:
-    width, height = _CARD_WIDTH * _FINE, _CARD_HEIGHT * _FINE
+    width, height = _CARD_WIDTH * _SUPERSAMPLING, _CARD_HEIGHT * _SUPERSAMPLING
     card = Image.new("RGBA", (width, height))
     pen = ImageDraw.Draw(card)
-    pen.rounded_rectangle((0, 0, width - 1, height - 1), 16 * _FINE, "#fdfaf1")
-    corner = 34 * _FINE
+    pen.rounded_rectangle((0, 0, width - 1, height - 1), 16 * _SUPERSAMPLING, "#fdfaf1")
+    corner = 34 * _SUPERSAMPLING
     for x, y, size in (
-        (corner, corner, 19 * _FINE),
-        (width / 2, height / 2, 58 * _FINE),
-        (width - corner, height - corner, -19 * _FINE),
+        (corner, corner, 19 * _SUPERSAMPLING),
+        (width / 2, height / 2, 58 * _SUPERSAMPLING),
+        (width - corner, height - corner, -19 * _SUPERSAMPLING),
     ):
         for outline in _pip(suit):
             pen.polygon([(x + size * dx, y + size * dy) for dx, dy in outline], _INKS[suit])

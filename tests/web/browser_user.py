@@ -16,7 +16,7 @@ PLAIN_HOST = "cardhall.test"
 MARKUP = "<img src=x onerror=a()>"
 
 
-class Visitor:
+class BrowserUser:
     def __init__(self, page, touch):
         self.page = page
         self.errors = []
@@ -96,14 +96,14 @@ class Visitor:
                 await self.page.screenshot(path=path, animations="disabled")
             await self.page.set_viewport_size(size)
 
-    async def replay(self, name, *, witness=False):
+    async def replay(self, name, *, saw_the_deal=False):
         """Opens the replay of the hand just ended, which the server has checked.
 
-        A witness was watching before the deal, so their entropy cannot have come too late.
+        With `saw_the_deal` the page was open at the deal, so its entropy cannot have been late.
         """
         await self.page.goto(await self.link("Replay").evaluate("link => link.href"))
         await self.press("Verified by the server")
-        await self.sees("the record lists your own secret" if witness else "This browser")
+        await self.sees("the record lists your own secret" if saw_the_deal else "This browser")
         await self.look(f"{name}-verdict")
         await self.press("Close")
         await expect(self.page.locator(".room-title")).to_contain_text("Replay")

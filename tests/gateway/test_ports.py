@@ -1,3 +1,5 @@
+"""The gRPC and HTTP ports, over real sockets."""
+
 import asyncio
 import socket
 import ssl
@@ -16,11 +18,11 @@ from cardhall.api.gateway.v1.play_rpc import PlayClient
 from cardhall.api.table.v1.play_pb2 import Watch
 from cardhall.gateway.http import http_server
 from cardhall.gateway.http.http_server import HttpApplication
-from cardhall.gateway.http.routes import Response, Route
+from cardhall.gateway.http.routes import HttpResponse, Route
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.settings import SettingsError
-from tests.gateway.doors import envelope, open_doors, unpadded_base64
 from tests.gateway.harness import METHODS, TABLE, guest, hand, metric, mover, real
+from tests.gateway.ports import envelope, open_ports, unpadded_base64
 from tests.support.certificates import certificate, private_pem, rsa_key
 from tests.support.refusals import refused
 from tests.support.waiting import until
@@ -40,9 +42,9 @@ async def stack(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-async def doors(stack):
-    async with open_doors(stack) as doors:
-        yield doors
+async def ports(stack):
+    async with open_ports(stack) as ports:
+        yield ports
 
 
 def refusal_in(reply):
@@ -61,10 +63,10 @@ async def next_update(responses):
     raise AssertionError("the stream ended")
 
 
-@pytest.mark.parametrize("door", ["grpc", "web"])
-async def test_send_and_watch_play_a_move_and_a_takeover_is_the_status(stack, doors, door):
+@pytest.mark.parametrize("transport", ["grpc", "web"])
+async def test_send_and_watch_play_a_move_and_a_takeover_is_the_status(stack, ports, transport):
     async with hand(stack) as streams:
-        channel, stream = getattr(doors, door), await mover(*streams)
+        channel, stream = getattr(ports, transport), await mover(*streams)
         async with watching(channel, stream.caller) as responses:
             present = await next_update(responses)
             assert {each.player.nickname for each in present.view.seatings} == {"आशा", "美玲"}
@@ -75,10 +77,12 @@ async def test_send_and_watch_play_a_move_and_a_takeover_is_the_status(stack, do
                 await next_update(responses)
 
 
-@pytest.mark.parametrize("door", ["grpc", "web"])
-async def test_a_closed_connection_frees_its_stream_and_a_stop_ends_the_rest(stack, doors, door):
+@pytest.mark.parametrize("transport", ["grpc", "web"])
+async def test_a_closed_connection_frees_its_stream_and_a_stop_ends_the_rest(
+    stack, ports, transport
+):
     async with hand(stack):
-        channel, ravi = getattr(doors, door), await guest(stack, "Ravi")
+        channel, ravi = getattr(ports, transport), await guest(stack, "Ravi")
         async with watching(channel, ravi) as staying:
             await next_update(staying)
             async with watching(channel, ravi) as leaving:
@@ -90,18 +94,18 @@ async def test_a_closed_connection_frees_its_stream_and_a_stop_ends_the_rest(sta
                 await next_update(staying)
 
 
-@pytest.mark.parametrize("door", ["grpc", "web"])
-async def test_an_oversized_request_gets_a_typed_refusal(stack, doors, door):
+@pytest.mark.parametrize("transport", ["grpc", "web"])
+async def test_an_oversized_request_gets_a_typed_refusal(stack, ports, transport):
     with refused("LIMIT_REACHED", "65,536 bytes"):
-        await (await guest(stack)).via(getattr(doors, door))(
+        await (await guest(stack)).via(getattr(ports, transport))(
             "AccountService/Rename", nickname="a" * 70_000
         )
 
 
-async def test_connect_speaks_json_with_typed_refusals_and_opened_game_views(stack, doors):
-    reply = await doors.http.post(SIGN_IN, json={"nickname": "", "retryKey": "k" * 22})
+async def test_connect_speaks_json_with_typed_refusals_and_opened_game_views(stack, ports):
+    reply = await ports.http.post(SIGN_IN, json={"nickname": "", "retryKey": "k" * 22})
     assert (reply.status_code, refusal_in(reply).reason) == (400, Reason.REASON_INVALID_NICKNAME)
-    reply = await doors.http.post(SIGN_IN, json={"nickname": "Ravi", "retryKey": "k" * 22})
+    reply = await ports.http.post(SIGN_IN, json={"nickname": "Ravi", "retryKey": "k" * 22})
     assert reply.headers["cache-control"] == "no-store"
     headers = {
         "authorization": f"bearer {reply.json()['session']['accessToken']}",
@@ -110,7 +114,7 @@ async def test_connect_speaks_json_with_typed_refusals_and_opened_game_views(sta
     path, body = METHODS["PlayService/Watch"].path, f'{{"watch": {{"tableId": "{TABLE}"}}}}'
     async with (
         hand(stack),
-        doors.http.stream("POST", path, content=envelope(body.encode()), headers=headers) as reply,
+        ports.http.stream("POST", path, content=envelope(body.encode()), headers=headers) as reply,
         aclosing(reply.aiter_raw()) as chunks,
     ):
         seen = b""
@@ -132,63 +136,67 @@ async def test_connect_speaks_json_with_typed_refusals_and_opened_game_views(sta
     ],
     ids=lambda value: repr(value)[:24],
 )
-async def test_a_body_that_is_no_message_is_an_invalid_request(doors, content_type, body):
-    reply = await doors.http.post(SIGN_IN, content=body, headers={"content-type": content_type})
+async def test_a_body_that_is_no_message_is_an_invalid_request(ports, content_type, body):
+    reply = await ports.http.post(SIGN_IN, content=body, headers={"content-type": content_type})
     assert (reply.status_code, refusal_in(reply).reason) == (400, Reason.REASON_INVALID_REQUEST)
 
 
-async def test_odd_requests_get_a_status_that_says_what_is_wrong(doors):
-    native = await doors.http.post(SIGN_IN, headers={"content-type": "application/grpc"})
+async def test_odd_requests_get_a_status_that_says_what_is_wrong(ports):
+    native = await ports.http.post(SIGN_IN, headers={"content-type": "application/grpc"})
     assert (native.status_code, native.text) == (415, "Native gRPC has a port of its own.\n")
-    assert (await doors.http.post("/cardhall.api.NoService/Call", json={})).status_code == 404
-    assert (await doors.http.get(SIGN_IN)).status_code == 405
-    assert (await doors.http.post(SIGN_IN, json={}, headers={b"x-a": b"\xff"})).status_code == 400
+    assert (await ports.http.post("/cardhall.api.NoService/Call", json={})).status_code == 404
+    assert (await ports.http.get(SIGN_IN)).status_code == 405
+    assert (await ports.http.post(SIGN_IN, json={}, headers={b"x-a": b"\xff"})).status_code == 400
 
 
-async def test_only_allowed_origins_may_read_across_sites(doors):
+async def test_only_allowed_origins_may_read_across_sites(ports):
     for origin, status, shared in ((PARTNER, 204, PARTNER), ("https://other.example", 403, None)):
-        asked = await doors.http.options(SIGN_IN, headers={"origin": origin})
-        called = await doors.http.post(SIGN_IN, json={}, headers={"origin": origin})
+        asked = await ports.http.options(SIGN_IN, headers={"origin": origin})
+        called = await ports.http.post(SIGN_IN, json={}, headers={"origin": origin})
         assert asked.status_code == status
         for reply in (asked, called):
             assert reply.headers.get("access-control-allow-origin") == shared
             assert "origin" in reply.headers["vary"]
 
 
-async def test_pages_have_a_strict_policy_and_are_cached_by_content(doors):
+async def test_pages_have_a_strict_policy_and_are_cached_by_content(ports):
     for path in ("/", "/replay/h_1"):
-        page = await doors.http.get(path)
+        page = await ports.http.get(path)
         assert (page.text, page.headers["cache-control"]) == ("<p>The lobby</p>", "no-cache")
         assert page.headers["content-security-policy"].startswith("default-src 'none'")
         assert "unsafe" not in page.headers["content-security-policy"]
-    again = await doors.http.get("/", headers={"if-none-match": page.headers["etag"]})
+    again = await ports.http.get("/", headers={"if-none-match": page.headers["etag"]})
     assert (again.status_code, again.content) == (304, b"")
-    assert (await doors.http.head("/")).headers["content-length"] == "16"
-    script = await doors.http.get("/app-AB12CD34.js")
+    assert (await ports.http.head("/")).headers["content-length"] == "16"
+    script = await ports.http.get("/app-AB12CD34.js")
     assert (script.text, script.headers["content-encoding"]) == ("deal();" * 100, "gzip")
     assert script.headers["content-type"] == "text/javascript; charset=utf-8"
     assert "immutable" in script.headers["cache-control"]
     for path in ("/missing.js", "/%2e%2e/gateway.sqlite3"):
-        assert (await doors.http.get(path)).status_code == 404
+        assert (await ports.http.get(path)).status_code == 404
 
 
 async def test_a_plain_route_gets_the_raw_query_and_its_refusals_become_statuses(stack):
     async def echo(request):
         if request.path.endswith("gone"):
             raise Refused(Reason.REASON_NOT_FOUND, "No such run.")
-        return Response(body=request.query.encode() + request.body)
+        return HttpResponse(body=request.query.encode() + request.body)
 
     env, _, server = stack.running["gateway"]
-    door = HttpApplication(server, env.settings, [Route("POST", "/echo/", echo)], lambda _: None)
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(door), base_url=PARTNER) as http:
+    application = HttpApplication(
+        server, env.settings, [Route("POST", "/echo/", echo)], lambda _: None
+    )
+    async with httpx.AsyncClient(
+        transport=httpx.ASGITransport(application), base_url=PARTNER
+    ) as http:
         assert (await http.post("/echo/a?x=%2F&y", content=b"!")).text == "x=%2F&y!"
         assert (await http.post("/echo/gone")).status_code == 404
         assert (await http.get("/echo/a")).headers["allow"] == "POST"
         assert (await http.post("/echo/a", content=bytes(70_000))).status_code == 429
 
 
-async def test_reflection_and_health_answer_as_grpcurl_asks(stack, doors):
-    async with grpc.aio.insecure_channel(doors.address, [("grpc.enable_http_proxy", 0)]) as channel:
+async def test_reflection_and_health_answer_as_grpcurl_asks(stack, ports):
+    async with grpc.aio.insecure_channel(ports.address, [("grpc.enable_http_proxy", 0)]) as channel:
 
         async def reflect(**question):
             asked = [reflection_pb2.ServerReflectionRequest(**question)]
@@ -211,7 +219,7 @@ async def test_reflection_and_health_answer_as_grpcurl_asks(stack, doors):
         assert (await health.Check(request)).status == health_pb2.HealthCheckResponse.NOT_SERVING
 
 
-async def test_the_http_door_speaks_tls(tmp_path):
+async def test_the_http_port_speaks_tls(tmp_path):
     (chain := tmp_path / "chain.pem").write_bytes(certificate("gateway"))
     (key := tmp_path / "key.pem").write_bytes(private_pem(rsa_key("gateway")))
     trust = ssl.create_default_context(cafile=chain)
@@ -225,7 +233,7 @@ async def test_the_http_door_speaks_tls(tmp_path):
             assert (await http.post(f"https://127.0.0.1:{port}{SIGN_IN}", json=body)).is_success
 
 
-async def test_a_door_that_cannot_open_says_why(tmp_path):
+async def test_a_port_that_cannot_open_says_why(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for settings, saying in (
             ({"http_listen": f"127.0.0.1:{taken.getsockname()[1]}"}, "Choose another port"),

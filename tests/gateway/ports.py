@@ -53,7 +53,7 @@ class GrpcWebChannel:
 
 
 @asynccontextmanager
-async def open_doors(stack):
+async def open_ports(stack):
     _, app, server = stack.running["gateway"]
     async with (
         serve_grpc(server, "127.0.0.1:0", request_bytes_max=1 << 20, ready=app.ready) as grpc_port,

@@ -65,7 +65,7 @@ pace = { next_hand_ms = 0 }
 """
 
 
-class Hall:
+class ServedStack:
     def __init__(self, folder):
         self.data = folder / "data"
         self.grpc = self.web = "127.0.0.1:0"

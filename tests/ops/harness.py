@@ -69,7 +69,14 @@ async def monitor(data, port):
             return []
         return answer.raise_for_status().json()["data"]["result"]
 
-    command = [sys.executable, ROOT / "tools" / "monitor.py", "--data", data, "--port", str(port)]
+    command = [
+        sys.executable,
+        ROOT / "tools" / "scripts" / "monitor.py",
+        "--data",
+        data,
+        "--port",
+        str(port),
+    ]
     process = await asyncio.create_subprocess_exec(*command)
     try:
         yield query
