@@ -10,6 +10,8 @@ from base64 import b32encode
 from collections.abc import Callable
 from typing import TypeVar
 
+from cardhall.runtime.db.sqlite_connection import SqliteConnection, ThreadedConnection
+
 T = TypeVar("T")
 
 
@@ -28,3 +30,7 @@ class World:
     async def offload(self, work: Callable[[], T]) -> T:
         """Runs blocking work without holding up the loop."""
         return await asyncio.to_thread(work)
+
+    def sqlite_connection(self, uri: str, *, read_only: bool) -> SqliteConnection:
+        """A connection that is not open yet."""
+        return ThreadedConnection(uri, read_only=read_only)

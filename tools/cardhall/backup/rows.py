@@ -10,7 +10,7 @@ from cardhall.leaderboard.schema import SCHEMA as LEADERBOARD
 from cardhall.matchmaking.schema import SCHEMA as MATCHMAKING
 from cardhall.runtime.db.database import Reader, Row, Transaction
 from cardhall.runtime.db.migrations import Schema, migrate_within
-from cardhall.runtime.db.sqlite import SqliteConnection
+from cardhall.runtime.db.sqlite_connection import SqliteConnection
 from cardhall.runtime.events.fact_follower import FOLLOWER_SCHEMA
 from cardhall.runtime.events.outbox import OUTBOX_SCHEMA
 from cardhall.runtime.settings import SettingsError
@@ -67,8 +67,8 @@ async def copy_rows(service: str, source: Reader, target: Transaction) -> None:
 
 async def _pages(source: Reader, cursor_name: str, query: str) -> AsyncIterator[list[Row]]:
     if isinstance(source, SqliteConnection):
-        cursor = source.run(query)
-        while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+        cursor = await source.run(lambda raw: raw.execute(query))
+        while rows := await source.run(lambda raw: cursor.fetchmany(_ROWS_AT_ONCE)):
             yield [tuple(row) for row in rows]
     else:
         await source.fetch(f"DECLARE {cursor_name} NO SCROLL CURSOR FOR {query}")

@@ -12,7 +12,7 @@ from cardhall.backup.rows import copy_rows, schemas_of
 from cardhall.backup.stores import Stores, opened
 from cardhall.runtime.db.database import Reader
 from cardhall.runtime.db.migrations import sqlite_path
-from cardhall.runtime.db.sqlite import SqliteConnection
+from cardhall.runtime.db.sqlite_connection import SqliteConnection
 from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
 from cardhall.table.schema import log_id_of
@@ -68,13 +68,19 @@ def _new_folder(out: Path) -> Iterator[None]:
 async def _write(service: str, snapshot: Reader, out: Path) -> None:
     path = sqlite_path(out, service)
     path.touch(mode=0o600, exist_ok=False)
-    if not isinstance(snapshot, SqliteConnection):
+    if isinstance(snapshot, SqliteConnection):
+        await snapshot.run(lambda source: _finish_file(path, source))
+    else:
         async with opened(service, out) as db, db.transaction() as tx:
             await copy_rows(service, snapshot, tx)
+        _finish_file(path)
+
+
+def _finish_file(path: Path, copy_from: sqlite3.Connection | None = None) -> None:
     try:
         with closing(sqlite3.connect(path)) as copy:
-            if isinstance(snapshot, SqliteConnection):
-                snapshot.raw.backup(copy)
+            if copy_from:
+                copy_from.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")  # so that reading it adds no files
     except sqlite3.Error as error:
         raise SettingsError(f"cannot write {path}: {error}") from error

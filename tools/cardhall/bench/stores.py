@@ -39,7 +39,7 @@ async def facts_behind(data: Path) -> dict[str, int]:
 
 @asynccontextmanager
 async def _reading(data: Path, service: str) -> AsyncIterator[Database]:
-    db = SqliteDatabase(data / f"{service}.sqlite3", World(), read_only=True)
+    db = await SqliteDatabase(data / f"{service}.sqlite3", World(), read_only=True).open()
     try:
         yield db
     finally:

@@ -99,7 +99,7 @@ class Host:
 
     async def _live_once(self) -> None:
         program = self._network.programs[self.name] = self.program
-        db = FaultyDatabase(self.disk, program)
+        db = await FaultyDatabase(self.disk, program, self.world).open(synced=False)
         env = Env(
             settings=self._settings,
             world=self.world,

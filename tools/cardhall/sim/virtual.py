@@ -1,13 +1,15 @@
 """An event loop whose clock jumps to the next timer, and a world that a seed decides."""
 
 import asyncio
+import sqlite3
 from collections.abc import Callable, Coroutine
 from random import Random
 from typing import Any, TypeVar
 
-from cardhall.runtime.db.database import Database
+from cardhall.runtime.db.database import Database, DatabaseUnavailable
 from cardhall.runtime.db.migrations import sqlite_path
 from cardhall.runtime.db.sqlite import SqliteDatabase
+from cardhall.runtime.db.sqlite_connection import SqliteConnection, connect, outages_reported
 from cardhall.runtime.settings import ServiceSettings
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
@@ -52,7 +54,38 @@ def run_virtually(main: Coroutine[Any, Any, T]) -> T:
         return runner.run(main)
 
 
+class ThreadlessConnection(SqliteConnection):
+    """Runs SQLite on the loop, then yields as a thread hop would, so that runs stay repeatable."""
+
+    def __init__(self, uri: str) -> None:
+        self._uri = uri
+        self._raw: sqlite3.Connection | None = None
+
+    @property
+    def raw(self) -> sqlite3.Connection:
+        if self._raw is None:
+            raise DatabaseUnavailable("the database is closed")
+        return self._raw
+
+    async def open(self) -> None:
+        with outages_reported():
+            self._raw = connect(self._uri)
+
+    async def run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        with outages_reported():
+            result = work(self.raw)
+        await asyncio.sleep(0)
+        return result
+
+    async def close(self) -> None:
+        if self._raw:
+            self._raw.close()
+        self._raw = None
+
+
 class VirtualWorld(World):
+    """The virtual loop's clock, seeded randomness and no threads."""
+
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
         #: Change it to make the wall clock jump.
@@ -67,10 +100,14 @@ class VirtualWorld(World):
     async def offload(self, work: Callable[[], T]) -> T:
         return work()
 
+    def sqlite_connection(self, uri: str, *, read_only: bool) -> SqliteConnection:
+        return ThreadlessConnection(uri)
+
 
 class VirtualStack(InProcessStack):
     """Real SQLite files, without waiting for the disk."""
 
     async def open_database(self, service: str, settings: ServiceSettings) -> Database:
         settings.data.mkdir(parents=True, exist_ok=True)
-        return SqliteDatabase(sqlite_path(settings.data, service), self.world, synced=False)
+        path = sqlite_path(settings.data, service)
+        return await SqliteDatabase(path, self.world).open(synced=False)

@@ -13,6 +13,8 @@ from cardhall.refusals import Reason, Refused
 
 #: Read by column name or unpacked like a tuple.
 Row = Any
+#: A statement, and the rows of arguments to run it with.
+Write = tuple[str, Iterable[Sequence[object]]]
 
 
 class DatabaseUnavailable(Refused):
@@ -45,6 +47,11 @@ class Transaction(Reader):
 
     @abstractmethod
     async def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    async def execute_batch(self, writes: Iterable[Write]) -> None:
+        """Runs `execute_many` for each, in order. On SQLite all of it is one thread hop."""
+        for sql, rows in writes:
+            await self.execute_many(sql, rows)
 
     @asynccontextmanager
     async def savepoint(self) -> AsyncIterator[None]:

@@ -62,7 +62,7 @@ async def open_database(
     elif not path.is_file():
         raise SettingsError(f"{data} is not a Cardhall data folder: it has no {path.name}")
     try:
-        return SqliteDatabase(path, world, read_only=read_only)
+        return await SqliteDatabase(path, world, read_only=read_only).open()
     except DatabaseUnavailable as error:
         raise SettingsError(f"cannot open {path}: {error.cause}") from error
 

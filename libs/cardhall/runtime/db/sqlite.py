@@ -1,126 +1,124 @@
-"""A database in one SQLite file.
-
-Statements run on the event loop: they only touch the page cache, and take less time than a hop to
-a thread would. The commit, which waits for the disk, runs in a thread.
-"""
+"""A database in one SQLite file, in WAL mode: one writer and a pool of readers."""
 
 import asyncio
 import os
-import re
-import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
-from contextlib import asynccontextmanager, closing, suppress
-from functools import lru_cache
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import Self
 
 from cardhall.runtime.db.database import Database, DatabaseUnavailable, Reader, Row, Transaction
+from cardhall.runtime.db.sqlite_connection import SqliteConnection, uncancellable
 from cardhall.runtime.world import World
 
-T = TypeVar("T")
-
 _CACHE_KIB = 16_384
-_FAULTS_OF_THE_STATEMENT = {sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT}
-
-
-@lru_cache(maxsize=1024)
-def _numbered(sql: str) -> str:
-    return re.sub(r"\$(\d+)", r"?\1", sql)
-
-
-def _attempt(step: Callable[[], T]) -> T:
-    try:
-        return step()
-    except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
-        if code in _FAULTS_OF_THE_STATEMENT:
-            raise
-        raise DatabaseUnavailable(error) from error
-
-
-class SqliteConnection(Transaction):
-    def __init__(self, path: Path, mode: str) -> None:
-        uri = f"{path.resolve().as_uri()}?mode={mode}"
-        at_rest = mode == "ro" and not Path(f"{path}-wal").exists()
-        if at_rest and not os.access(path.parent, os.W_OK):
-            uri += "&immutable=1"  # even a reader would otherwise have to make files beside it
-        self.raw = _attempt(
-            lambda: sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
-        )
-        self.raw.row_factory = sqlite3.Row
-
-    def run(self, sql: str, arguments: Sequence[object] = ()) -> sqlite3.Cursor:
-        return _attempt(lambda: self.raw.execute(_numbered(sql), arguments))
-
-    async def fetch(self, sql: str, *arguments: object) -> list[Row]:
-        return _attempt(lambda: self.raw.execute(_numbered(sql), arguments).fetchall())
-
-    async def execute(self, sql: str, *arguments: object) -> int:
-        return self.run(sql, arguments).rowcount
-
-    async def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        _attempt(lambda: self.raw.executemany(_numbered(sql), rows))
-
-    def close(self) -> None:
-        self.raw.close()
+#: Bounded apart, so that long snapshots cannot starve single reads.
+_READS_MAX, _SNAPSHOTS_MAX = 4, 8
 
 
 class SqliteDatabase(Database):
+    """Call `open` before use. The world decides whether its connections have threads."""
+
     engine = "sqlite"
 
-    def __init__(
-        self, path: Path, world: World, *, read_only: bool = False, synced: bool = True
-    ) -> None:
-        """`synced` is off only in the simulator, whose crashes spare the operating system."""
+    def __init__(self, path: Path, world: World, *, read_only: bool = False) -> None:
         self.path = path
         self._world = world
-        self._lock = asyncio.Lock()
-        self._writer = SqliteConnection(path, "ro" if read_only else "rwc")
+        self._read_only = read_only
+        self._writer = self._new_connection(read_only=read_only)
+        self._write_lock = asyncio.Lock()
+        self._readers: list[SqliteConnection] = []
+        self._idle_readers: list[SqliteConnection] = []
+        #: Held while the pool grows or closes.
+        self._pool_lock = asyncio.Lock()
+        self._read_slots = asyncio.Semaphore(_READS_MAX)
+        self._snapshot_slots = asyncio.Semaphore(_SNAPSHOTS_MAX)
+        self._closed = False
+
+    async def open(self, *, synced: bool = True) -> Self:
+        """`synced` is off only in the simulator, whose crashes spare the operating system."""
         try:
-            if not read_only:
-                self._writer.run("PRAGMA journal_mode = WAL")
-                self._writer.run(f"PRAGMA synchronous = {'FULL' if synced else 'OFF'}")
-                self._writer.run("PRAGMA fullfsync = ON")  # macOS does not flush without it
-                self._writer.run(f"PRAGMA cache_size = -{_CACHE_KIB}")
-            self._reader = SqliteConnection(path, "ro")
+            await uncancellable(self._writer.open())
+            if not self._read_only:
+                await self._writer.fetch("PRAGMA journal_mode = WAL")
+                await self._writer.fetch(f"PRAGMA synchronous = {'FULL' if synced else 'OFF'}")
+                await self._writer.fetch("PRAGMA fullfsync = ON")  # macOS needs it to flush
+                await self._writer.fetch(f"PRAGMA cache_size = -{_CACHE_KIB}")
+            await self._add_reader()
         except BaseException:
-            self._writer.close()
+            await self.close()
             raise
+        return self
 
     async def fetch(self, sql: str, *arguments: object) -> list[Row]:
-        return await self._reader.fetch(sql, *arguments)
+        async with self._read_slots, self._reader() as reader:
+            return await reader.fetch(sql, *arguments)
 
     @asynccontextmanager
     async def transaction(self, *, exclusive: bool = True) -> AsyncIterator[Transaction]:
-        async with self._lock:
-            self._writer.run("BEGIN IMMEDIATE")
+        async with self._write_lock:
             try:
+                await self._writer.execute("BEGIN IMMEDIATE")
                 yield self._writer
                 await self._commit()
-            finally:
-                if self._writer.raw.in_transaction:
-                    with suppress(DatabaseUnavailable):
-                        self._writer.run("ROLLBACK")
-
-    async def _commit(self) -> None:
-        commit = asyncio.ensure_future(self._world.offload(lambda: self._writer.run("COMMIT")))
-        try:
-            await asyncio.shield(commit)
-        except asyncio.CancelledError:
-            # The thread still has the connection, so nobody else may be given it yet.
-            while not commit.done():
-                with suppress(asyncio.CancelledError, Exception):
-                    await asyncio.shield(commit)
-            raise
+            except BaseException:
+                await self._writer.rollback()
+                raise
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:
-        with closing(SqliteConnection(self.path, "ro")) as connection:
-            connection.run("BEGIN")
-            connection.run("SELECT count(*) FROM sqlite_master").fetchall()  # fixes the moment
-            yield connection
+        async with self._snapshot_slots, self._reader() as reader:
+            try:
+                # The first read fixes the moment that the snapshot sees.
+                await reader.execute("BEGIN")
+                await reader.fetch("SELECT count(*) FROM sqlite_master")
+                yield reader
+            finally:
+                await reader.rollback()
 
     async def close(self) -> None:
-        async with self._lock:
-            self._reader.close()
-            self._writer.close()
+        """Waits for the open transaction, and interrupts reads."""
+        await uncancellable(self._close())
+
+    async def _close(self) -> None:
+        async with self._write_lock, self._pool_lock:
+            self._closed = True
+            # The writer goes last: only it can fold the WAL into the file.
+            for connection in (*self._readers, self._writer):
+                await connection.close()
+
+    async def _commit(self) -> None:
+        """The simulator injects its disk faults here."""
+        await self._writer.commit()
+
+    @asynccontextmanager
+    async def _reader(self) -> AsyncIterator[SqliteConnection]:
+        while not self._idle_readers:
+            await self._add_reader()
+        reader = self._idle_readers.pop()
+        try:
+            yield reader
+        finally:
+            self._idle_readers.append(reader)
+
+    async def _add_reader(self) -> None:
+        async with self._pool_lock:
+            if self._closed:
+                raise DatabaseUnavailable("the database is closed")
+            if self._idle_readers:
+                return
+            reader = self._new_connection(read_only=True)
+            try:
+                await uncancellable(reader.open())
+            except BaseException:
+                await uncancellable(reader.close())
+                raise
+            self._readers.append(reader)
+            self._idle_readers.append(reader)
+
+    def _new_connection(self, *, read_only: bool) -> SqliteConnection:
+        uri = f"{self.path.resolve().as_uri()}?mode={'ro' if read_only else 'rwc'}"
+        at_rest = read_only and not Path(f"{self.path}-wal").exists()
+        if at_rest and not os.access(self.path.parent, os.W_OK):
+            uri += "&immutable=1"  # even a reader would otherwise have to make files beside it
+        return self._world.sqlite_connection(uri, read_only=read_only)

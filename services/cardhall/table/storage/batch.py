@@ -122,9 +122,7 @@ class Batch:
         self._add(shard, _DAMAGE, table_id, damage)
 
     async def write(self, tx: Transaction) -> None:
-        for statement in _STATEMENTS:
-            if rows := self._rows.get(statement):
-                await tx.execute_many(statement, rows)
+        await tx.execute_batch((sql, self._rows[sql]) for sql in _STATEMENTS)
 
     def send_frames(self, now_ms: int) -> None:
         for link, response in self._outgoing.items():

@@ -3,16 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from cardhall.runtime.db.database import DatabaseUnavailable, Row
 from cardhall.runtime.db.sqlite import SqliteDatabase
-from cardhall.runtime.world import World
+from cardhall.runtime.db.sqlite_connection import uncancellable
 from cardhall.sim.faults.fault_plan import Weather
 from cardhall.sim.model.observer import Witness
 from cardhall.sim.scheduler import Program
-
-T = TypeVar("T")
+from cardhall.sim.virtual import ThreadlessConnection, VirtualWorld
 
 
 class Disk:
@@ -26,7 +24,7 @@ class Disk:
         #: One writer at a time, whichever program it is.
         self.lock = asyncio.Lock()
 
-    async def commit(self, program: Program, write: Callable[[], T]) -> T:
+    async def commit(self, program: Program, write: Callable[[], None]) -> None:
         weather, name = self.weather, program.name
         took_s = weather.spell_s() if weather.strikes("slow commit", name) else weather.lag_s()
         await asyncio.sleep(took_s)
@@ -36,21 +34,20 @@ class Disk:
             raise DatabaseUnavailable("database or disk is full")
         if not program.alive or weather.strikes("failed commit", name):
             raise DatabaseUnavailable("disk I/O error")
-        result = write()
+        write()
         self.witness.committed(name, took_s)
         if weather.strikes("crash after a commit", name):
             program.kill()
         elif weather.strikes("commit that lands and fails", name):
             raise DatabaseUnavailable("the connection was lost")
-        return result
 
 
-class FaultyDatabase(SqliteDatabase, World):
-    """The database hands each commit to a thread of its world, so it plays that part too."""
+class FaultyDatabase(SqliteDatabase):
+    """One program's database on a Disk. Its reads can fail or lag too."""
 
-    def __init__(self, disk: Disk, program: Program) -> None:
-        super().__init__(disk.path, self, synced=False)
-        self._lock = disk.lock
+    def __init__(self, disk: Disk, program: Program, world: VirtualWorld) -> None:
+        super().__init__(disk.path, world)
+        self._write_lock = disk.lock
         self._disk = disk
         self._program = program
         self._changes = 0
@@ -59,11 +56,14 @@ class FaultyDatabase(SqliteDatabase, World):
         """From now on the service takes leases, as on PostgreSQL, but in SQLite's dialect."""
         self.engine = "shared"  # type: ignore[assignment]
 
-    async def offload(self, work: Callable[[], T]) -> T:
-        before, self._changes = self._changes, self._writer.raw.total_changes
+    async def _commit(self) -> None:
+        assert isinstance(self._writer, ThreadlessConnection)
+        raw = self._writer.raw
+        before, self._changes = self._changes, raw.total_changes
         if before == self._changes and self._program.alive:
-            return work()
-        return await self._disk.commit(self._program, work)
+            await self._writer.commit()
+        else:
+            await uncancellable(self._disk.commit(self._program, raw.commit))
 
     async def fetch(self, sql: str, *arguments: object) -> list[Row]:
         weather = self._disk.weather
