@@ -5,7 +5,7 @@ import pytest
 
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
-from cardhall.bench.crowd import ROOMS_FILE
+from cardhall.bench.tables import ROOMS_FILE
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.stack.local import local_stack
 from cardhall.stack.offline_source import open_archive

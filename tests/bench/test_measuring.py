@@ -2,8 +2,8 @@ from time import perf_counter
 
 import pytest
 
+from cardhall.bench.counts import percentiles_ms
 from cardhall.bench.pacing import Pacer
-from cardhall.bench.tally import percentiles_ms
 
 
 def test_after_a_stall_each_move_is_timed_from_when_it_was_due():

@@ -17,7 +17,7 @@ from cardhall.bots.runner import Bot
 from cardhall.client import connect
 from cardhall.eventlog.fairness import entropy_commitment
 from cardhall.runtime.rpc.grpc_server import serve_grpc
-from cardhall.runtime.rpc.tls import grpc_context
+from cardhall.runtime.rpc.tls import server_credentials
 from cardhall.runtime.settings import ServiceSettings
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
@@ -71,7 +71,7 @@ async def test_tls_trusts_the_given_authority_and_no_other(stack, tmp_path):
     private, certificate = self_signed()
     ca_file = tmp_path / "ca.pem"
     (pair := tmp_path / "pair.pem").write_bytes(private + certificate)
-    tls = grpc_context(ServiceSettings(tls_certificate=pair, tls_key=pair))
+    tls = server_credentials(ServiceSettings(tls_certificate=pair, tls_key=pair))
     async with grpc_port(stack, tls=tls) as address:
         for saved in (
             certificate,

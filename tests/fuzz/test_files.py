@@ -83,7 +83,7 @@ async def test_a_service_starts_with_any_setting_or_says_why_not(tmp_path, monke
                 file = toml_file(tmp_path / "cardhall.toml", {service: {name: value}}, random)
             try:
                 settings = load_settings(kind, service, file)
-                tls.grpc_context(settings), tls.peer_context(settings)
+                tls.server_credentials(settings), tls.peer_credentials(settings)
                 world = VirtualWorld(1)
                 async with VirtualStack(tmp_path, world, services=[service], settings_file=file):
                     await asyncio.sleep(0.01)

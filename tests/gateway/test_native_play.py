@@ -1,13 +1,13 @@
-"""Play over real gRPC, where commands and frames take the transport's short cuts."""
+"""Play over real gRPC."""
 
 import asyncio
 from contextlib import AsyncExitStack
 
 import pytest
-from hyperframe import frame as hyper
 
 from cardhall.api.gateway.v1.play_pb2 import PlayRequest, PlayResponse
 from cardhall.api.table.v1.play_pb2 import Command, Watch
+from cardhall.refusals import Reason
 from cardhall.runtime.rpc.grpc_client import GrpcChannel
 from cardhall.runtime.rpc.grpc_server import serve_grpc
 from tests.gateway.harness import (
@@ -22,17 +22,17 @@ from tests.gateway.harness import (
     reason,
     seat,
 )
-from tests.runtime.rpc.rig import PLAY, data, enveloped, frame, opening, peer_of, reason_in, setting
+from tests.runtime.rpc.echo_server import PLAY, raw_channel, read_to_end, refusal_in
 from tests.support.waiting import until
 
 
-class Venue:
+class DealtTable:
     """Two players who are dealt in and watch events only, as busy clients do."""
 
     async def open(self, stack, held):
         self.stack, server = stack, stack.running["gateway"].server
-        door = serve_grpc(server, "127.0.0.1:0", request_bytes_max=1 << 16)
-        self.port = await held.enter_async_context(door)
+        serving = serve_grpc(server, "127.0.0.1:0", request_bytes_max=1 << 16)
+        self.port = await held.enter_async_context(serving)
         self.channel = GrpcChannel(f"127.0.0.1:{self.port}")
         held.push_async_callback(self.channel.close)
         players = [await guest(stack, "आशा"), await guest(stack, "美玲")]
@@ -51,24 +51,24 @@ class Venue:
 
 
 @pytest.fixture
-async def venue(tmp_path):
+async def table(tmp_path):
     async with real(tmp_path, "table", backlog_bytes_max=1_000) as stack, AsyncExitStack() as held:
-        await (venue := Venue()).open(stack, held)
-        yield venue
+        await (table := DealtTable()).open(stack, held)
+        yield table
 
 
-async def test_moves_are_answered_counted_and_timed_and_newcomers_have_names(venue):
-    await play(6, *venue.streams)
-    events = [event for update in venue.streams[0].updates for event in update.events]
+async def test_moves_are_answered_counted_and_timed_and_newcomers_have_names(table):
+    await play(6, *table.streams)
+    events = [event for update in table.streams[0].updates for event in update.events]
     assert [each.seated.player.nickname for each in events if each.HasField("seated")] == ["美玲"]
-    assert metric(venue.stack, "cardhall_commands_total", reason="OK") == 6
-    assert metric(venue.stack, "cardhall_command_duration_seconds_count") == 6
-    assert metric(venue.stack, "cardhall_command_duration_seconds_bucket", le="10.0") == 6
-    assert metric(venue.stack, "cardhall_command_duration_seconds_sum") > 0
+    assert metric(table.stack, "cardhall_commands_total", reason="OK") == 6
+    assert metric(table.stack, "cardhall_command_duration_seconds_count") == 6
+    assert metric(table.stack, "cardhall_command_duration_seconds_bucket", le="10.0") == 6
+    assert metric(table.stack, "cardhall_command_duration_seconds_sum") > 0
 
 
-async def test_a_client_that_is_done_gets_its_last_answer_and_no_update_it_gave_up(venue):
-    stream = await mover(*venue.streams)
+async def test_a_client_that_is_done_gets_its_last_answer_and_no_update_it_gave_up(table):
+    stream = await mover(*table.streams)
     had = len(stream.updates)
     stream.send(command=stream.next_move())
     stream.send(unwatch=TABLE)
@@ -79,25 +79,25 @@ async def test_a_client_that_is_done_gets_its_last_answer_and_no_update_it_gave_
     assert len(stream.updates) <= had + 1
 
 
-async def test_a_watch_goes_on_from_the_last_frame_when_the_table_service_returns(venue):
-    await play(4, *venue.streams)
-    await venue.stack.restart("table")
+async def test_a_watch_goes_on_from_the_last_frame_when_the_table_service_returns(table):
+    await play(4, *table.streams)
+    await table.stack.restart("table")
 
     def resumed(stream):
         return any(event.HasField("resumed") for each in stream.updates for event in each.events)
 
-    await until(lambda: all(map(resumed, venue.streams)))
-    await play(2, *venue.streams)
-    for stream in venue.streams:
+    await until(lambda: all(map(resumed, table.streams)))
+    await play(2, *table.streams)
+    for stream in table.streams:
         assert len(set(event_cursors(stream.updates))) == len(event_cursors(stream.updates))
 
 
-async def test_a_watch_keeps_its_options_when_the_table_service_returns(venue):
-    stream = await mover(*venue.streams)
+async def test_a_watch_keeps_its_options_when_the_table_service_returns(table):
+    stream = await mover(*table.streams)
     had = len(stream.updates)
     stream.send(watch=Watch(table_id=TABLE, events_only=True, without_legal_moves=True))
     await until(lambda: stream.updates[had:])
-    await venue.stack.restart("table")
+    await table.stack.restart("table")
 
     def resumptions():
         return [u for u in stream.updates if any(event.HasField("resumed") for event in u.events)]
@@ -109,29 +109,25 @@ async def test_a_watch_keeps_its_options_when_the_table_service_returns(venue):
     assert not any(prompt.legal_moves for prompt in prompts)
 
 
-async def test_unknown_fields_nested_to_protobufs_limit_fail_only_their_own_command(venue):
-    stream = await mover(*venue.streams)
+async def test_unknown_fields_nested_to_protobufs_limit_fail_only_their_own_command(table):
+    stream = await mover(*table.streams)
     command = Command(request_id="deep", table_id=TABLE)
     command.MergeFromString(b"\x7b" * 99 + b"\x7c" * 99)
     assert reason(await stream.answer_to(command)) == "INVALID_REQUEST"
 
 
-async def test_a_client_that_grants_no_window_is_cut_off_and_learns_why(venue):
-    ravi = await guest(venue.stack, "Ravi")
+async def test_a_client_that_stops_reading_is_cut_off_and_learns_why(table):
+    ravi = await guest(table.stack, "Ravi")
     watch = PlayRequest(watch=Watch(table_id=TABLE, events_only=True))
-    async with peer_of(venue) as peer:
-        peer.send(
-            opening(1, PLAY, authorization=f"Bearer {ravi.token}") + data(1, enveloped(watch))
+    async with raw_channel(f"127.0.0.1:{table.port}", window_bytes=100) as channel:
+        opening = channel.stream_stream(
+            PLAY, PlayRequest.SerializeToString, PlayResponse.FromString
         )
-        while not PlayResponse.FromString(
-            (await peer.next(hyper.DataFrame)).data[5:]
-        ).frame.updates:
+        call = opening(metadata=[("authorization", f"Bearer {ravi.token}")])
+        await call.write(watch)
+        while not (await call.read()).frame.updates:
             pass
-        peer.send(setting(4, 0))
-        await peer.round_trip()
-        await play(20, *venue.streams)
-        assert metric(venue.stack, "cardhall_streams_cut_total", reason="TOO_SLOW") == 1
-        peer.send(frame(8, 0, 1, (1 << 20).to_bytes(4)))
-        body, trailers = await peer.answer()
-        assert len(body) < 1_000
-        assert reason_in(trailers) == "TOO_SLOW"
+        await play(20, *table.streams)
+        assert metric(table.stack, "cardhall_streams_cut_total", reason="TOO_SLOW") == 1
+        refusal = await refusal_in(read_to_end(call))
+        assert refusal.reason == Reason.REASON_TOO_SLOW

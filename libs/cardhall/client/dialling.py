@@ -27,13 +27,16 @@ async def dial(
         if not (match := _ADDRESS.fullmatch(each)) or not 0 < int(match[1]) < 1 << 16:
             message = f"{quoted(each)} is no address. Give host:port, such as 127.0.0.1:7350."
             raise Refused(Reason.REASON_INVALID_REQUEST, message)
-    roots = _certificates_in(ca_file) if ca_file else None
-    credentials = grpc.ssl_channel_credentials(roots) if tls or roots else None
-    channel = GrpcChannel(",".join(addresses), credentials)
+    channel = GrpcChannel(",".join(addresses), channel_credentials(tls, ca_file))
     try:
         yield channel
     finally:
         await channel.close()
+
+
+def channel_credentials(tls: bool, ca_file: Path | None) -> grpc.ChannelCredentials | None:
+    roots = _certificates_in(ca_file) if ca_file else None
+    return grpc.ssl_channel_credentials(roots) if tls or roots else None
 
 
 def _certificates_in(path: Path) -> bytes:

@@ -22,7 +22,7 @@ from cardhall.runtime.db.migrations import postgres_schema
 from cardhall.runtime.process.locks import InUse, hold_lock
 from cardhall.runtime.rpc import tls
 from cardhall.runtime.rpc.credentials import Credentialed
-from cardhall.runtime.rpc.grpc_peers import PeerChannel
+from cardhall.runtime.rpc.grpc_client import GrpcChannel
 from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.settings import ServiceSettings, SettingsError
 from cardhall.runtime.world import World
@@ -104,7 +104,7 @@ async def _door(stores: Stores) -> AsyncIterator[tuple[str, rpc.Channel, rpc.Met
         raise SettingsError(f"{message}. Give --data or --config as the services have them.")
     secrets, local = SecretStore(settings.secrets_folder, world), running_stack(settings.data)
     address = local["gateway"] if local else settings.matchmaking_address
-    channel = PeerChannel(address, tls.peer_context(settings))
+    channel = GrpcChannel(address, tls.peer_credentials(settings))
     try:
         if local:
             token = TokenSigner(secrets, world).for_staff("backup", Role.ROLE_OPERATOR, _TOKEN_MS)

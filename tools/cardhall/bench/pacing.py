@@ -7,7 +7,7 @@ from time import perf_counter
 
 
 class Pacer:
-    """It begins by holding the table."""
+    """Schedules one table's moves. It allows none until `allow` is called."""
 
     def __init__(self) -> None:
         self._moves_left: float = 0

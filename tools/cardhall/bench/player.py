@@ -8,48 +8,52 @@ import asyncio
 import os
 import random
 from dataclasses import dataclass, field
-from ssl import SSLContext
 from time import perf_counter
 from typing import Any
+
+import grpc
 
 from cardhall.api.gateway.v1.play_pb2 import PlayRequest, PlayResponse
 from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1 import play_pb2 as pb
+from cardhall.bench.counts import Counts
 from cardhall.bench.pacing import Pacer
-from cardhall.bench.tally import Tally
-from cardhall.bench.wire import Wire
+from cardhall.bench.play_stream import PlayStream
 from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment
 from cardhall.games.rummy.melds import HAND_SIZE
 from cardhall.games.rummy.moves import DECLARE, DISCARD, DRAW_STOCK, HINT
 from cardhall.refusals import Reason
-from cardhall.runtime.settings import split_address
 
 _COMMAND_TYPE = f"type.googleapis.com/{rummy.Command.DESCRIPTOR.full_name}"
-_PASSING = (Reason.REASON_UNAVAILABLE, Reason.REASON_RATE_LIMITED, Reason.REASON_OVERLOADED)
+_TRANSIENT = (Reason.REASON_UNAVAILABLE, Reason.REASON_RATE_LIMITED, Reason.REASON_OVERLOADED)
 _PAUSE_FIRST_S, _PAUSE_MAX_S = 0.1, 1.0
 
 
 @dataclass
-class Venue:
+class PlayerContext:
     """What all players have in common."""
 
     gateway: str
-    tls: SSLContext | None
+    tls: grpc.ChannelCredentials | None
     views: bool
-    tally: Tally = field(default_factory=Tally)
+    counts: Counts = field(default_factory=Counts)
     #: While the stack is restarted on purpose, being turned away is no error.
     outage: bool = False
 
 
 class Player:
-    def __init__(self, venue: Venue, player_id: str, token: str, table_id: str, pacer: Pacer):
-        self._venue, self._id, self._token = venue, player_id, token
+    """One simulated client, driven by the responses on its stream."""
+
+    def __init__(
+        self, context: PlayerContext, player_id: str, token: str, table_id: str, pacer: Pacer
+    ):
+        self._context, self._id, self._token = context, player_id, token
         self._table_id, self._pacer = table_id, pacer
         #: Asks for a hint before each discard, and follows it. Its moves are not counted.
         self.wants_hints = False
         self.leaving = self.gone = False
 
-        self._wire: Wire | None = None
+        self._stream: PlayStream | None = None
         self._pause_s = _PAUSE_FIRST_S
         self._resending: asyncio.TimerHandle | None = None
         self._commands = 0
@@ -68,30 +72,13 @@ class Player:
 
     async def stay_connected(self) -> None:
         """Until it is cancelled."""
-        venue, loop = self._venue, asyncio.get_running_loop()
-        host, port = split_address(venue.gateway)
-        ended = asyncio.Event()
         while True:
-            ended.clear()
-            try:
-                _, wire = await loop.create_connection(
-                    lambda: Wire(venue.gateway, self._token, self._read, ended.set),
-                    host,
-                    port,
-                    ssl=venue.tls,
-                )
-            except OSError as error:
-                self._note_outage(f"no connection: {error.strerror}")
-            else:
-                try:
-                    self._wire = wire
-                    self._watch()
-                    self._resend()
-                    await ended.wait()
-                finally:
-                    self._wire = None
-                    wire.abort()
-                self._note_outage("the stream ended")
+            self._stream = PlayStream(self._context.gateway, self._context.tls, self._token)
+            self._watch()
+            self._resend()
+            status = await self._stream.run(self._read)
+            self._stream = None
+            self._note_outage(f"the stream ended: {status.name}")
             await asyncio.sleep(self._next_pause_s())
 
     def leave(self) -> None:
@@ -101,9 +88,10 @@ class Player:
 
     def _watch(self) -> None:
         watch = pb.Watch(table_id=self._table_id, cursor=self._latest.cursor)
-        watch.events_only = watch.without_legal_moves = not self._venue.views
-        if self._wire:
-            self._wire.send(PlayRequest(watch=watch).SerializeToString())
+        if not self._context.views:
+            watch.events_only = watch.without_legal_moves = True
+        if self._stream:
+            self._stream.send(PlayRequest(watch=watch).SerializeToString())
 
     def _read(self, message: bytes) -> None:
         frame = PlayResponse.FromString(message).frame
@@ -129,13 +117,13 @@ class Player:
             elif kind == "hand_opened":
                 self._seat = [seat.player.id for seat in event.hand_opened.seats].index(self._id)
             elif kind == "settled" and event.settled.voided and not self.leaving:
-                self._venue.tally.errors["a hand was voided"] += 1
-            elif kind == "settled":
-                self._venue.tally.hands += self._seat == 0
+                self._context.counts.errors["a hand was voided"] += 1
+            elif kind == "settled" and self._seat == 0:
+                self._context.counts.hands += 1
             elif kind == "left" and event.left.player_id == self._id:
                 self.gone = True
                 if not self.leaving:
-                    self._venue.tally.errors["a player was stood up"] += 1
+                    self._context.counts.errors["a player was stood up"] += 1
         if not events and update.view.hand.HasField("my_seat"):
             self._adopt(update.view.hand)
 
@@ -146,14 +134,14 @@ class Player:
             if drew.seat == self._seat:
                 self._cards.append(drew.card)
             elif not self.wants_hints:
-                self._venue.tally.moves_seen += 1
+                self._context.counts.moves_seen += 1
         elif kind == "discarded":
             discarded = event.discarded
             if discarded.seat == self._seat:
                 self._cards.remove(discarded.card)
                 self._hinted = ""
             elif not self.wants_hints:
-                self._venue.tally.moves_seen += 1
+                self._context.counts.moves_seen += 1
         elif kind == "dealt":
             self._cards, self._showdown = list(event.dealt.hands[self._seat].cards), False
         elif kind == "showdown_started":
@@ -162,7 +150,7 @@ class Player:
             self._hinted, self._answered = event.hinted.card, ""  # the prompt is still open
 
     def _adopt(self, hand: pb.HandView) -> None:
-        """A watch begins with a whole view."""
+        """Takes the seat and cards from the whole view with which a watch begins."""
         self._seat = hand.my_seat
         if hand.HasField("game"):
             view = rummy.View.FromString(hand.game.value)
@@ -173,26 +161,26 @@ class Player:
     def _read_answer(self, answer: pb.Answer) -> None:
         if not self._unanswered or answer.request_id != str(self._commands):
             return
-        tally = self._venue.tally
+        counts = self._context.counts
         if answer.HasField("refusal"):
             kind = PlayRequest.FromString(self._unanswered).command.WhichOneof("kind")
             cause = f"{kind} refused: {Reason.Name(answer.refusal.reason)}"
-            if answer.refusal.reason in _PASSING:
+            if answer.refusal.reason in _TRANSIENT:
                 self._note_outage(cause)
                 if not self._resending:
                     loop = asyncio.get_running_loop()
                     self._resending = loop.call_later(self._next_pause_s(), self._resend)
                 return
             if kind != "move" and answer.refusal.reason == Reason.REASON_STALE_PROMPT:
-                tally.late_entropy += 1
+                counts.late_entropy += 1
             elif not self.leaving:
-                tally.errors[cause] += 1
+                counts.errors[cause] += 1
         elif self.since_s:
             now_s = self._pacer.moved_at_s = perf_counter()
             if not self.wants_hints:
-                tally.latencies_s.append(now_s - self.since_s)
+                counts.latencies_s.append(now_s - self.since_s)
             elif self._hinted:
-                tally.hint_latencies_s.append(now_s - self.since_s)
+                counts.hint_latencies_s.append(now_s - self.since_s)
         self._unanswered, self.since_s, self._pause_s = b"", 0, _PAUSE_FIRST_S
 
     def _answer_prompt(self) -> None:
@@ -247,12 +235,12 @@ class Player:
         if self._resending:
             self._resending.cancel()
             self._resending = None
-        if self._wire and self._unanswered:
-            self._wire.send(self._unanswered)
+        if self._stream and self._unanswered:
+            self._stream.send(self._unanswered)
 
     def _note_outage(self, cause: str) -> None:
-        if not (self._venue.outage or self.leaving):
-            self._venue.tally.errors[cause] += 1
+        if not (self._context.outage or self.leaving):
+            self._context.counts.errors[cause] += 1
 
     def _next_pause_s(self) -> float:
         pause_s, self._pause_s = self._pause_s, min(2 * self._pause_s, _PAUSE_MAX_S)

@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import ssl
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -10,10 +9,11 @@ from pathlib import Path
 from time import perf_counter
 
 from cardhall.bench import machine
-from cardhall.bench.crowd import ROOMS_FILE, Crowd
-from cardhall.bench.player import Venue
+from cardhall.bench.player import PlayerContext
+from cardhall.bench.tables import ROOMS_FILE, BenchTables
 from cardhall.bench.window import Report, measure
 from cardhall.client import dial
+from cardhall.client.dialling import channel_credentials
 from cardhall.compiled.loading import current_build
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.settings import SettingsError
@@ -55,55 +55,47 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
             report["compiled"] = current_build() is not None
         address = stack.gateway if stack else load.gateway.strip()
         channel = await held.enter_async_context(dial(address, tls=load.tls, ca_file=load.ca_file))
-        venue = Venue(address, _tls_context(load), load.views)
-        crowd = Crowd(venue, await held.enter_async_context(asyncio.TaskGroup()))
-        held.callback(crowd.disconnect)
+        context = PlayerContext(address, channel_credentials(load.tls, load.ca_file), load.views)
+        tables = BenchTables(context, await held.enter_async_context(asyncio.TaskGroup()))
+        held.callback(tables.disconnect)
 
         say(f"Seating {players:,} players")
         began_s = perf_counter()
-        await crowd.seat(channel, load.tables, load.hint_tables)
+        await tables.seat(channel, load.tables, load.hint_tables)
         report["seating_s"] = round(perf_counter() - began_s, 2)
         if load.history_hands:
             say(f"Playing {load.history_hands:,} hands of history")
-            await crowd.play_hands(load.history_hands)
-        await crowd.spread_out()
-        report["history_hands"] = venue.tally.hands
+            await tables.play_hands(load.history_hands)
+        await tables.spread_out()
+        report["history_hands"] = context.counts.hands
 
         say(f"Measuring for {load.seconds:g} s")
-        report |= await measure(venue, crowd, stack, load.seconds, load.pace_ms / 1000)
+        report |= await measure(context, tables, stack, load.seconds, load.pace_ms / 1000)
         if stack and load.restart:
             say(f"Killing and restarting: {load.restart}")
-            report |= await _restart(load, venue, crowd, stack, cores)
-        errors = venue.tally.errors
+            report |= await _restart(load, context, tables, stack, cores)
+        errors = context.counts.errors
         report |= {"errors": errors.total(), "error_causes": dict(errors)}
-        await crowd.leave()
+        await tables.leave()
     return report
 
 
 async def _restart(
-    load: Load, venue: Venue, crowd: Crowd, stack: LocalStack, cores: machine.Cores
+    load: Load, context: PlayerContext, tables: BenchTables, stack: LocalStack, cores: machine.Cores
 ) -> Report:
     """From the start of the new processes until the first and the last table have made a move."""
     assert stack.supervisor
     names = list(stack.supervisor.children) if load.restart == "all" else [load.restart]
-    venue.outage = True
+    context.outage = True
     await stack.supervisor.stop(names, signal.SIGKILL)
     began_s = perf_counter()
     with cores.starting_servers():
         for name in names:
             stack.supervisor.start(name)
-    moved_at_s = await crowd.move_once()
+    moved_at_s = await tables.move_once()
     return {
         "restarted": load.restart,
         "restart_cpu_s": round(sum(machine.cpu_s(stack.supervisor.pid(name)) for name in names), 2),
         "first_move_s": round(min(moved_at_s) - began_s, 2),
         "all_resumed_s": round(max(moved_at_s) - began_s, 2),
     }
-
-
-def _tls_context(load: Load) -> ssl.SSLContext | None:
-    if not (load.tls or load.ca_file):
-        return None
-    context = ssl.create_default_context(cafile=load.ca_file)
-    context.set_alpn_protocols(["h2"])
-    return context

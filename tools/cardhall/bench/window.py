@@ -8,9 +8,9 @@ from time import perf_counter, process_time
 from typing import Any
 
 from cardhall.bench import machine, stores
-from cardhall.bench.crowd import Crowd
-from cardhall.bench.player import Venue
-from cardhall.bench.tally import Tally, percentiles_ms
+from cardhall.bench.counts import Counts, percentiles_ms
+from cardhall.bench.player import PlayerContext
+from cardhall.bench.tables import BenchTables
 from cardhall.stack.local import LocalStack
 
 Report = dict[str, Any]
@@ -22,28 +22,32 @@ _BUSY = 0.9
 
 
 async def measure(
-    venue: Venue, crowd: Crowd, stack: LocalStack | None, seconds: float, pace_s: float
+    context: PlayerContext,
+    tables: BenchTables,
+    stack: LocalStack | None,
+    seconds: float,
+    pace_s: float,
 ) -> Report:
     """Sets held tables playing, and holds them again."""
-    pids, errors = _pids(stack), venue.tally.errors
+    pids, errors = _pids(stack), context.counts.errors
     # The load generator's own long collections would count as the server's latency.
     gc.collect()
     gc.freeze()
-    crowd.play(pace_s)
+    tables.play(pace_s)
     await asyncio.sleep(min(_WARM_UP_S, seconds))
 
     stored_before = await stores.stored_bytes(stack.data) if stack else {}
     cpu_before_s = {name: machine.cpu_s(pid) for name, pid in pids.items()}
     own_before_s, began_s = process_time(), perf_counter()
-    tally = venue.tally = Tally(errors=errors)
+    counts = context.counts = Counts(errors=errors)
     await asyncio.sleep(seconds)
-    venue.tally = Tally(errors=errors)
+    context.counts = Counts(errors=errors)
     own_s, seconds = process_time() - own_before_s, perf_counter() - began_s
     cpu_s = {name: machine.cpu_s(pid) - cpu_before_s[name] for name, pid in pids.items()}
     # A stall that outlasts the run counts too, with the time that it has taken so far.
-    stalled_s = [wait_s for wait_s in crowd.unfinished_s() if wait_s > pace_s] if pace_s else []
+    stalled_s = [wait_s for wait_s in tables.unfinished_s() if wait_s > pace_s] if pace_s else []
     rss_mb = {name: machine.rss_mb(pid) for name, pid in pids.items()}
-    moves = len(tally.latencies_s)
+    moves = len(counts.latencies_s)
 
     def usage(used_s: float, mb: float) -> Report:
         return {
@@ -53,28 +57,28 @@ async def measure(
         }
 
     servers = usage(sum(cpu_s.values()), sum(rss_mb.values()))
-    storage = await _storage(stack, stored_before, tally.hands) if stack else {}
-    await crowd.hold()
+    storage = await _storage(stack, stored_before, counts.hands) if stack else {}
+    await tables.hold()
     errors += Counter(
         {
-            "entropy came too late": tally.late_entropy,
+            "entropy came too late": counts.late_entropy,
             "a server process died": len(pids.items() - _pids(stack).items()),
         }
     )
     report = {
         "seconds": round(seconds, 2),
         "moves": moves,
-        "moves_seen_by_opponents": tally.moves_seen,
+        "moves_seen_by_opponents": counts.moves_seen,
         "moves_per_s": round(moves / seconds, 1),
-        "hands": tally.hands,
-        **percentiles_ms([*tally.latencies_s, *stalled_s]),
+        "hands": counts.hands,
+        **percentiles_ms([*counts.latencies_s, *stalled_s]),
         **(servers if servers["rss_mb"] else dict.fromkeys(servers)),
         "processes": {name: usage(cpu_s[name], rss_mb[name]) for name in pids if rss_mb[name]},
         "load_generator": usage(own_s, machine.rss_mb(os.getpid())),
         "load_generator_is_limit": own_s > _BUSY * seconds,
         **storage,
     }
-    if hints := tally.hint_latencies_s:
+    if hints := counts.hint_latencies_s:
         report["hints"] = {"per_s": round(len(hints) / seconds, 1), **percentiles_ms(hints)}
     return report
 

@@ -11,8 +11,8 @@ import typer
 import uvloop
 from rich.table import Table
 
-from cardhall.bench.crowd import Stalled
 from cardhall.bench.run import Load, run
+from cardhall.bench.tables import Stalled
 from cardhall.bench.window import Report
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import (

@@ -58,7 +58,16 @@ def _run(name: str, arguments: list[str]) -> None:
         raise CommandError(f"there is no command {quoted(name)}. Run `cardhall --help`.")
 
 
+def _configure_grpc() -> None:
+    """grpcio reads these as it is imported, and child processes inherit them."""
+    # Its own log would break the format of ours, and any client can make it write lines.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    # Every child is a new program, so gRPC need not stop its threads around a fork.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+
+
 def main() -> None:
+    _configure_grpc()
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         _run(name, arguments)

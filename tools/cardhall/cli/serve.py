@@ -37,7 +37,6 @@ def serve(
     gc.enable()
     settings = load_settings(module.Settings, service, config, {"data": data} if data else {})
     configure_logging(settings.log_level, settings.log_format == "json")
-    host.avoid_preemption()
     host.run_until_signal(lambda stop: host.serve(service, settings, module.build, stop))
 
 

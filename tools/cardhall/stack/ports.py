@@ -3,7 +3,7 @@
 import secrets
 from contextlib import suppress
 
-from cardhall.runtime.rpc.grpc_server import bound_socket
+from cardhall.runtime.rpc.sockets import bound_socket
 from cardhall.runtime.settings import SettingsError
 
 # Below the range that the system hands to outgoing connections, one of which could otherwise take

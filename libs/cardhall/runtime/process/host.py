@@ -1,10 +1,7 @@
 """Runs one service in a real process."""
 
 import asyncio
-import gc
-import os
 import signal
-import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
@@ -25,8 +22,8 @@ from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.process.probes import serve_probes
 from cardhall.runtime.process.telemetry import observed, watch_loop_lag
 from cardhall.runtime.rpc import tls
-from cardhall.runtime.rpc.grpc_peers import PeerChannel
-from cardhall.runtime.rpc.grpc_server import serve_grpc
+from cardhall.runtime.rpc.grpc_client import GrpcChannel
+from cardhall.runtime.rpc.grpc_server import STREAMS_MAX, serve_grpc
 from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.settings import DEFAULT_PORTS, ServiceSettings, SettingsError, split_address
 from cardhall.runtime.world import World
@@ -37,9 +34,9 @@ S = TypeVar("S", bound=ServiceSettings)
 
 METRICS_PORT_OFFSET = 1_000
 _INNER_REQUEST_BYTES_MAX = 32 << 20
+#: A gateway makes the calls of all its players on one connection.
+_INNER_STREAMS_MAX = 1_000_000
 _DRAIN_S = 3
-#: At the default of 700, a batch of moves is searched for cycles many times before it is freed.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 10_000
 
 
 def run_until_signal(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
@@ -54,14 +51,6 @@ def run_until_signal(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]])
         await main(stop)
 
     uvloop.run(run())
-
-
-def avoid_preemption() -> None:
-    """Each message between services wakes a process. Linux would switch to it at once, and in its
-    batch class lets the running one finish its round first. Call it before any thread starts."""
-    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def request_bytes_max(settings: ServiceSettings) -> int:
@@ -79,21 +68,21 @@ async def serve(
 ) -> None:
     structlog.contextvars.bind_contextvars(service=service)
     listen, metrics_listen, address = _addresses(service, settings)
-    door_tls, peer_tls = tls.grpc_context(settings), tls.peer_context(settings)
+    server_tls, peer_tls = tls.server_credentials(settings), tls.peer_credentials(settings)
     disable_created_metrics()  # type: ignore[no-untyped-call]
     world, registry = World(), CollectorRegistry()
     ProcessCollector(registry=registry)
     bus = NatsBus(settings, service, registry)
 
     async with AsyncExitStack() as held:
-        channels: dict[str, PeerChannel] = {}
+        channels: dict[str, GrpcChannel] = {}
 
         def dial(peer: str) -> rpc.Channel:
             if peer not in channels:
-                channels[peer] = PeerChannel(peer, peer_tls)
+                channels[peer] = GrpcChannel(peer, peer_tls, on_no_answer=_log_no_answer)
             return channels[peer]
 
-        async def hang_up() -> None:
+        async def close_channels() -> None:
             for channel in channels.values():
                 await channel.close()
 
@@ -102,7 +91,7 @@ async def serve(
         try:
             db = await open_database(service, settings.data, settings.database_url, world)
             held.push_async_callback(db.close)
-            held.push_async_callback(hang_up)
+            held.push_async_callback(close_channels)
             secrets = SecretStore(settings.secrets_folder, world)
             env = Env(settings, world, db, bus, secrets, registry, address, dial)
             app = await build(env, settings)
@@ -118,17 +107,29 @@ async def serve(
         work = [*map(keep_running, jobs), watch_loop_lag(registry)]
         held.push_async_callback(_cancel, [asyncio.create_task(job) for job in work])
         server, size = observed(app.server, registry, world), request_bytes_max(settings)
+        streams_max = STREAMS_MAX if service == "gateway" else _INNER_STREAMS_MAX
         await held.enter_async_context(
-            serve_grpc(server, listen, request_bytes_max=size, ready=ready, tls=door_tls)
+            serve_grpc(
+                server,
+                listen,
+                request_bytes_max=size,
+                streams_max=streams_max,
+                ready=ready,
+                tls=server_tls,
+            )
         )
         await held.enter_async_context(app.extra_listeners(server))
         probes = serve_probes(metrics_listen, registry, ready, tls.server_context(settings))
         await held.enter_async_context(probes)
-        gc.freeze()  # what start-up made lives for good, and need not be searched again
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         log.info("serving", grpc=listen, metrics=metrics_listen, compiled=is_in_use())
         await stop.wait()
         await drain(app)
+
+
+def _log_no_answer(address: str, cause: str) -> None:
+    """A failed TLS handshake is a mistake in the settings, which no retry will mend."""
+    report = log.warning if "handshake failed" in cause.lower() else log.debug
+    report("cannot connect", to=address, cause=cause)
 
 
 def _addresses(service: str, settings: ServiceSettings) -> tuple[str, str, str]:

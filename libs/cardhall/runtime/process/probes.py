@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 
 from prometheus_client import CollectorRegistry, generate_latest
 
-from cardhall.runtime.rpc.grpc_server import bound_socket
+from cardhall.runtime.rpc.sockets import bound_socket
 
 _REQUEST_TIMEOUT_S = 5
 

@@ -54,7 +54,6 @@ def configure_logging(level: str, as_json: bool = False) -> None:
     )
     for library in ("nats", "asyncpg.pool"):  # their outages are reported, without tracebacks
         logging.getLogger(library).setLevel(logging.CRITICAL)
-    logging.getLogger("hpack").setLevel(logging.CRITICAL)  # it would log headers, and so tokens
 
 
 class Latencies(Collector):

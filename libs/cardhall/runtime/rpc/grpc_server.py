@@ -1,23 +1,46 @@
-"""Serves an rpc.Server over gRPC, with health checks and reflection."""
+"""Serves an rpc.Server over gRPC. docs/transport.md lists the limits that are set here."""
 
 import asyncio
-import errno
-import socket
-import ssl
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
-from functools import partial
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import grpc
 
 from cardhall.runtime import rpc
-from cardhall.runtime.http2.frames import WINDOW_DEFAULT
-from cardhall.runtime.http2.server import BACKLOG, Listener
-from cardhall.runtime.rpc.grpc_call import Call, Desk
-from cardhall.runtime.rpc.grpc_standard import StandardServices
+from cardhall.runtime.rpc.grpc_handlers import GrpcHandlers
+from cardhall.runtime.rpc.grpc_standard import add_health, add_reflection
+from cardhall.runtime.rpc.sockets import bindable_hosts
 from cardhall.runtime.settings import SettingsError, split_address
 
+#: On one connection. A proxy or a room of bots puts many players on one.
+STREAMS_MAX = 10_000
+
 _STOP_GRACE_S = 0.5
-_STREAM_WINDOW_MAX = 4 << 20
-_NOT_ON_THIS_MACHINE = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
+_STOP_TIMEOUT_S = 1
+_METADATA_BYTES_MAX = 16 << 10
+_PENDING_CALLS_MAX = 50_000
+_WINDOW_BYTES_MIN, _WINDOW_BYTES_MAX = 64 << 10, 4 << 20
+
+_OPTIONS = {
+    # Otherwise a second server would bind a taken port, and get half of its connections.
+    "grpc.so_reuseport": 0,
+    "grpc.server_handshake_timeout_ms": 10_000,
+    "grpc.max_metadata_size": _METADATA_BYTES_MAX,
+    "grpc.absolute_max_metadata_size": _METADATA_BYTES_MAX,
+    # After a restart all players call at once. By default, calls past the first 1,000 are dropped.
+    "grpc.server.max_pending_requests": _PENDING_CALLS_MAX,
+    "grpc.server.max_pending_requests_hard_limit": _PENDING_CALLS_MAX,
+    # A fixed flow-control window bounds the requests that wait for a handler.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.keepalive_time_ms": 60_000,
+    "grpc.keepalive_timeout_ms": 20_000,
+    "grpc.http2.ping_timeout_ms": 20_000,
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.max_pings_without_data": 0,
+    # By default, a client that pings more often than every five minutes is disconnected.
+    "grpc.http2.min_ping_interval_without_data_ms": 500,
+    "grpc.http2.max_ping_strikes": 100,
+}
 
 
 @asynccontextmanager
@@ -26,63 +49,45 @@ async def serve_grpc(
     address: str,
     *,
     request_bytes_max: int,
+    streams_max: int = STREAMS_MAX,
     ready: Callable[[], bool] = lambda: True,
-    tls: ssl.SSLContext | None = None,
+    tls: grpc.ServerCredentials | None = None,
 ) -> AsyncIterator[int]:
     """Yields the port, which the system picks if the address has 0."""
-    routes = StandardServices([each.full_name for each in server.services], ready).routes()
-    for service in server.services:
-        routes |= {method.path: (server, method) for method in rpc.methods_of(service)}
-    desk = Desk(routes, request_bytes_max)
-    window = min(max(request_bytes_max, WINDOW_DEFAULT), _STREAM_WINDOW_MAX)
-    listener = Listener(partial(Call, desk), window)
-    sockets = _bound_sockets(address)
-    port = sockets[0].getsockname()[1]
+    window_bytes = min(max(request_bytes_max, _WINDOW_BYTES_MIN), _WINDOW_BYTES_MAX)
+    options = _OPTIONS | {
+        "grpc.max_concurrent_streams": streams_max,
+        "grpc.http2.lookahead_bytes": window_bytes,
+        # Above our own limit, since grpcio's refusal carries no typed reason.
+        "grpc.max_receive_message_length": min(4 * request_bytes_max, 2**31 - 1),
+    }
+    handlers = GrpcHandlers(server, request_bytes_max)
+    grpc_server = grpc.aio.server(handlers=handlers.by_service(), options=list(options.items()))
+    names = [service.full_name for service in server.services]
+    health = add_health(grpc_server, names, ready)
+    add_reflection(grpc_server, names)
+    port = _bind(grpc_server, address, tls)
+    await health.publish()
+    await grpc_server.start()
+    following = asyncio.create_task(health.follow_readiness())
     try:
-        await listener.start(sockets, tls)
         yield port
     finally:
-        await listener.stop(_STOP_GRACE_S)
-        if desk.tasks:  # they are cancelled, and tidy up
-            await asyncio.wait(desk.tasks, timeout=_STOP_GRACE_S)
+        following.cancel()
+        await health.enter_graceful_shutdown()
+        # Open calls are cancelled after the grace period, and their handlers then clean up.
+        stopping = asyncio.create_task(grpc_server.stop(_STOP_GRACE_S))
+        await asyncio.wait([stopping, *handlers.running], timeout=_STOP_TIMEOUT_S)
 
 
-def bound_socket(address: str) -> socket.socket:
-    """A listening socket, or one clear line on why there is none."""
-    with _explained(address):
-        return _listen(*split_address(address))
-
-
-def _bound_sockets(address: str) -> list[socket.socket]:
-    """One for each address of the host, since a client may try only one of them."""
-    host, port = split_address(address)
-    sockets: list[socket.socket] = []
-    with _explained(address), ExitStack() as opened:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        hosts = list({str(place[0]): None for *_, place in found})
-        for each in hosts:
-            try:
-                sockets.append(opened.enter_context(_listen(each, port)))
-                port = sockets[0].getsockname()[1]
-            except OSError as error:
-                if error.errno not in _NOT_ON_THIS_MACHINE or (each == hosts[-1] and not sockets):
-                    raise
-        opened.pop_all()
-    return sockets
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    both = host == "::" and socket.has_dualstack_ipv6()
-    return socket.create_server((host, port), family=family, backlog=BACKLOG, dualstack_ipv6=both)
-
-
-@contextmanager
-def _explained(address: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = str(error.strerror).partition(" (")[0].lower()
-        raise SettingsError(f"cannot listen on {address}: {cause}. Choose another port.") from error
-    except UnicodeError as error:
-        raise SettingsError(f"cannot listen on {address}: that is no host's name.") from error
+def _bind(server: grpc.aio.Server, address: str, tls: grpc.ServerCredentials | None) -> int:
+    """Binds every address of the host, since a client may try only one of them."""
+    _, port = split_address(address)
+    for host in bindable_hosts(address):
+        target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        try:
+            port = server.add_secure_port(target, tls) if tls else server.add_insecure_port(target)
+        except RuntimeError as error:
+            cause = "gRPC cannot use this kind of certificate" if tls else "the port is taken"
+            raise SettingsError(f"cannot listen on {address}: {cause}.") from error
+    return port

@@ -1,91 +1,95 @@
 """The services that tools expect of any gRPC server: health checks and reflection."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+import asyncio
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
+import grpc
 from google.protobuf import descriptor_pool
-from google.protobuf.descriptor import FileDescriptor
-from grpc_health.v1 import health_pb2
-from grpc_reflection.v1alpha import reflection_pb2
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 
-from cardhall.refusals import Reason, Refused
-from cardhall.runtime import rpc
-from cardhall.runtime.rpc.grpc_status import StatusCode
-
-_HEALTH = health_pb2.DESCRIPTOR.services_by_name["Health"]
-_REFLECTION = reflection_pb2.DESCRIPTOR.services_by_name["ServerReflection"]
+_READINESS_POLL_S = 0.25
+#: The two versions are the same on the wire.
+_REFLECTION_NAMES = (reflection.SERVICE_NAME, "grpc.reflection.v1.ServerReflection")
 
 
-class StandardServices:
-    """An rpc.Channel that takes Health.Check as its unary call, and reflection as its stream."""
+class HealthService(health.aio.HealthServicer):
+    """grpc.health.v1.Health, which reports the process's readiness for each of its services."""
 
     def __init__(self, names: Sequence[str], ready: Callable[[], bool]) -> None:
-        self._names = names
+        super().__init__()
+        self._names = (health.OVERALL_HEALTH, *names)
         self._ready = ready
+        self._published: int = HealthCheckResponse.UNKNOWN
 
-    def routes(self) -> dict[str, tuple[rpc.Channel, rpc.Method]]:
-        check = rpc.method_of(_HEALTH, "Check")
-        reflect = rpc.method_of(_REFLECTION, "ServerReflectionInfo")
-        return {
-            check.path: (self, check),
-            reflect.path: (self, reflect),
-            reflect.path.replace("v1alpha", "v1"): (self, reflect),  # the same on the wire
-        }
+    async def Check(self, request: HealthCheckRequest, context: Any) -> Any:  # noqa: N802
+        await self.publish()
+        return await super().Check(request, context)
 
-    async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
-        if request.service and request.service not in self._names:
-            raise Refused(Reason.REASON_NOT_FOUND, "This server has no such service.")
-        return health_pb2.HealthCheckResponse(status="SERVING" if self._ready() else "NOT_SERVING")
+    async def Watch(self, request: HealthCheckRequest, context: Any) -> None:  # noqa: N802
+        """The base class writes while it holds a lock that all watchers share. It writes to a
+        queue here, so that a client that does not read holds up nobody else."""
+        statuses: asyncio.Queue[HealthCheckResponse] = asyncio.Queue()
+        queued: Any = SimpleNamespace(write=statuses.put)
+        watching = asyncio.create_task(super().Watch(request, queued))
+        try:
+            while True:
+                await context.write(await statuses.get())
+        finally:
+            watching.cancel()
 
-    async def stream(
-        self, method: rpc.Method, request: AsyncIterator[Any], metadata: rpc.Metadata
-    ) -> AsyncGenerator[Any, None]:
-        async for question in request:
-            response = reflection_pb2.ServerReflectionResponse(original_request=question)
-            try:
-                self._reflect(question, response)
-            except KeyError:
-                response.error_response.error_code = StatusCode.NOT_FOUND
-                response.error_response.error_message = "This server knows of no such thing."
-            yield response
+    async def follow_readiness(self) -> None:
+        while True:
+            await asyncio.sleep(_READINESS_POLL_S)
+            await self.publish()
 
-    def _reflect(self, question: Any, response: Any) -> None:
-        pool: Any = descriptor_pool.Default()
-        match question.WhichOneof("message_request"):
-            case "list_services":
-                for name in sorted([*self._names, _HEALTH.full_name, _REFLECTION.full_name]):
-                    response.list_services_response.service.add(name=name)
-            case "file_by_filename":
-                _describe(pool.FindFileByName(question.file_by_filename), response)
-            case "file_containing_symbol":
-                _describe(_file_of(pool, question.file_containing_symbol), response)
-            case "file_containing_extension":
-                asked = question.file_containing_extension
-                extended = pool.FindMessageTypeByName(asked.containing_type)
-                _describe(
-                    pool.FindExtensionByNumber(extended, asked.extension_number).file, response
-                )
-            case "all_extension_numbers_of_type":
-                extended = pool.FindMessageTypeByName(question.all_extension_numbers_of_type)
-                numbers = response.all_extension_numbers_response
-                numbers.base_type_name = extended.full_name
-                found = pool.FindAllExtensions(extended)
-                numbers.extension_number.extend(sorted(each.number for each in found))
-            case _:
-                response.error_response.error_code = StatusCode.INVALID_ARGUMENT
-                response.error_response.error_message = "The request asks nothing."
+    async def publish(self) -> None:
+        status = HealthCheckResponse.SERVING if self._ready() else HealthCheckResponse.NOT_SERVING
+        if status != self._published:
+            self._published = status
+            for name in self._names:
+                await self.set(name, status)
 
 
-def _file_of(pool: Any, symbol: str) -> Any:
-    try:
-        return pool.FindFileContainingSymbol(symbol)
-    except KeyError:  # the pool does not count methods among its symbols
-        return pool.FindMethodByName(symbol).containing_service.file
+def add_health(
+    server: grpc.aio.Server, names: Sequence[str], ready: Callable[[], bool]
+) -> HealthService:
+    service = HealthService(names, ready)
+    health_pb2_grpc.add_HealthServicer_to_server(service, server)
+    return service
 
 
-def _describe(file: FileDescriptor, response: Any) -> None:
-    """The file, and then all that it imports."""
-    files = [file]
-    for each in files:
-        files += [imported for imported in each.dependencies if imported not in files]
-        response.file_descriptor_response.file_descriptor_proto.append(each.serialized_pb)
+class _PoolWithMethods:
+    """protobuf's descriptor pool, which by itself does not count methods among its symbols."""
+
+    def __init__(self) -> None:
+        self._pool: Any = descriptor_pool.Default()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._pool, name)
+
+    def FindFileContainingSymbol(self, symbol: str) -> Any:  # noqa: N802
+        try:
+            return self._pool.FindFileContainingSymbol(symbol)
+        except KeyError:
+            return self._pool.FindMethodByName(symbol).containing_service.file
+
+
+def add_reflection(server: grpc.aio.Server, names: Sequence[str]) -> None:
+    pool: Any = _PoolWithMethods()
+    listed = [*names, health.SERVICE_NAME, reflection.SERVICE_NAME]
+    handler = grpc.stream_stream_rpc_method_handler(
+        reflection.aio.ReflectionServicer(listed, pool).ServerReflectionInfo,
+        ServerReflectionRequest.FromString,
+        ServerReflectionResponse.SerializeToString,
+    )
+    server.add_generic_rpc_handlers(
+        [
+            grpc.method_handlers_generic_handler(name, {"ServerReflectionInfo": handler})
+            for name in _REFLECTION_NAMES
+        ]
+    )

@@ -1,31 +1,17 @@
-"""How a gRPC call ends: refusals as statuses, and statuses as refusals."""
+"""Refusals as gRPC statuses, and back. The Refusal travels in the status's details."""
 
-from enum import IntEnum
+from contextlib import suppress
 
+import grpc
 from google.protobuf.message import DecodeError
 from google.rpc.status_pb2 import Status  # type: ignore[import-untyped, unused-ignore]
+from grpc import StatusCode
+from grpc_status import rpc_status  # type: ignore[import-untyped]
 
 from cardhall.api.common.v1.common_pb2 import Refusal
 from cardhall.refusals import Reason, Refused
 
-DETAILS_KEY = "grpc-status-details-bin"
-RESPONSE_BYTES_MAX = 64 << 20
-
-
-class StatusCode(IntEnum):
-    OK = 0
-    INVALID_ARGUMENT = 3
-    DEADLINE_EXCEEDED = 4
-    NOT_FOUND = 5
-    ALREADY_EXISTS = 6
-    PERMISSION_DENIED = 7
-    RESOURCE_EXHAUSTED = 8
-    FAILED_PRECONDITION = 9
-    UNIMPLEMENTED = 12
-    INTERNAL = 13
-    UNAVAILABLE = 14
-    UNAUTHENTICATED = 16
-
+_DETAILS_KEY = "grpc-status-details-bin"
 
 _STATUS_CODES = {
     Reason.REASON_INVALID_REQUEST: StatusCode.INVALID_ARGUMENT,
@@ -55,23 +41,24 @@ def status_code(reason: Reason.ValueType) -> StatusCode:
     return _STATUS_CODES.get(reason, StatusCode.FAILED_PRECONDITION)
 
 
-def details_of(refused: Refused) -> bytes:
-    status = Status(code=status_code(refused.reason), message=refused.message)
-    status.details.add().Pack(refused.to_proto())
-    return bytes(status.SerializeToString())
+def status_of(refused: Refused) -> grpc.Status:
+    details = Status(code=status_code(refused.reason).value[0], message=refused.message)
+    details.details.add().Pack(refused.to_proto())
+    status: grpc.Status = rpc_status.to_status(details)
+    return status
 
 
-def refusal_of(code: int, message: str, details: bytes, address: str) -> Refused | None:
-    """None if the status is no answer, but tells of a server that could not give one."""
-    try:
+def refusal_of(error: grpc.aio.AioRpcError, address: str) -> Refused | None:
+    """None if the server gave no answer: it is down, out of reach or too slow."""
+    # Not rpc_status.from_call, which raises if a proxy has reworded the status's message.
+    details = dict(tuple(error.trailing_metadata() or ())).get(_DETAILS_KEY, b"")
+    with suppress(DecodeError):
         for detail in Status.FromString(details).details:
             if detail.Unpack(refusal := Refusal()):
                 return Refused.from_proto(refusal)
-    except DecodeError:
-        return None
-    if code == StatusCode.RESOURCE_EXHAUSTED:
-        return Refused(Reason.REASON_LIMIT_REACHED, f"Too large: {message}.")
-    if code == StatusCode.UNIMPLEMENTED:
+    if error.code() == StatusCode.RESOURCE_EXHAUSTED:
+        return Refused(Reason.REASON_LIMIT_REACHED, f"Too large: {error.details()}.")
+    if error.code() == StatusCode.UNIMPLEMENTED:
         message = f"The server at {address} does not have this method."
         return Refused(Reason.REASON_NOT_FOUND, message)
     return None

@@ -2,6 +2,8 @@
 
 import ssl
 
+import grpc
+
 from cardhall.runtime.settings import ServiceSettings, SettingsError, is_loopback
 
 
@@ -37,19 +39,17 @@ def client_context(settings: ServiceSettings) -> ssl.SSLContext:
         raise SettingsError(message) from error
 
 
-def grpc_context(settings: ServiceSettings) -> ssl.SSLContext | None:
-    context = server_context(settings)
-    return context and _for_http2(context)
+def server_credentials(settings: ServiceSettings) -> grpc.ServerCredentials | None:
+    server_context(settings)  # says what is wrong with the files, which grpcio would not
+    if not (settings.tls_certificate and settings.tls_key):
+        return None
+    pair = settings.tls_key.read_bytes(), settings.tls_certificate.read_bytes()
+    return grpc.ssl_server_credentials([pair])
 
 
-def peer_context(settings: ServiceSettings) -> ssl.SSLContext | None:
+def peer_credentials(settings: ServiceSettings) -> grpc.ChannelCredentials | None:
     """Calls to other services are encrypted if there is an authority to check them by."""
-    return _for_http2(client_context(settings)) if settings.tls_authority else None
-
-
-def _for_http2(context: ssl.SSLContext) -> ssl.SSLContext:
-    """As RFC 9113 demands in section 9.2. Python's defaults already rule out TLS before 1.2."""
-    context.set_alpn_protocols(["h2"])
-    context.set_ciphers("ECDHE+AESGCM:ECDHE+CHACHA20")
-    context.options |= ssl.OP_NO_RENEGOTIATION
-    return context
+    if not settings.tls_authority:
+        return None
+    client_context(settings)  # says what is wrong with the file, which grpcio would not
+    return grpc.ssl_channel_credentials(settings.tls_authority.read_bytes())

@@ -8,6 +8,7 @@ from typing import Any
 
 import structlog
 import uvicorn
+from grpc import StatusCode
 
 from cardhall.gateway.http.connect import ConnectApplication, metadata_of
 from cardhall.gateway.http.routes import HttpRequest, HttpResponse, Route
@@ -15,8 +16,8 @@ from cardhall.gateway.http.static_files import STATIC, StaticFiles
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.rpc.grpc_server import bound_socket
-from cardhall.runtime.rpc.grpc_status import StatusCode, status_code
+from cardhall.runtime.rpc.grpc_status import status_code
+from cardhall.runtime.rpc.sockets import bound_socket
 from cardhall.runtime.rpc.tls import require_safe, server_context
 
 log = structlog.get_logger()

@@ -11,7 +11,7 @@ from cardhall.api.matchmaking.v1.lobby_pb2 import ListRoomsRequest
 from cardhall.api.matchmaking.v1.match_pb2 import CreateTicketRequest
 from cardhall.api.rummy.v1.rummy_pb2 import Settings
 from cardhall.bench.pacing import Pacer
-from cardhall.bench.player import Player, Venue
+from cardhall.bench.player import Player, PlayerContext
 from cardhall.client import Client
 from cardhall.client.tickets import Tickets
 from cardhall.refusals import Reason, Refused
@@ -20,8 +20,8 @@ from cardhall.runtime import rpc
 ROOM = "bench"
 ROOMS_FILE = Path(__file__).with_name("rooms.toml")
 _SEATING_AT_ONCE = 128
-_PATIENCE_S = 10
-_LOOK_S = 0.05
+_RETRY_FOR_S = 10
+_POLL_S = 0.05
 _STALL_S = 60
 
 
@@ -29,33 +29,35 @@ class Stalled(Exception):
     """The tables stopped moving."""
 
 
-class Crowd:
-    def __init__(self, venue: Venue, tasks: asyncio.TaskGroup) -> None:
-        self._venue, self._tasks = venue, tasks
+class BenchTables:
+    """All tables of a run, with their players and pacers."""
+
+    def __init__(self, context: PlayerContext, tasks: asyncio.TaskGroup) -> None:
+        self._context, self._tasks = context, tasks
         self._connections: list[asyncio.Task[None]] = []
         self._moves_per_hand = 0
         self.players: dict[str, list[Player]] = defaultdict(list)
         self.pacers: dict[str, Pacer] = defaultdict(Pacer)
-        self._flooding: list[Pacer] = []
+        self._hint_pacers: list[Pacer] = []
 
     async def seat(self, channel: rpc.Channel, tables: int, hint_tables: int) -> None:
         """Returns once every table is dealt, and held."""
         numbers = iter(range(2 * (tables + hint_tables)))
 
-        async def usher() -> None:
+        async def seat_players() -> None:
             for number in numbers:
                 await self._seat(channel, number)
 
         await self._seat(channel, next(numbers))  # one complaint, if the room is missing
-        async with asyncio.TaskGroup() as ushers:
+        async with asyncio.TaskGroup() as seating:
             for _ in range(_SEATING_AT_ONCE):
-                ushers.create_task(usher())
+                seating.create_task(seat_players())
         if any(len(pair) != 2 for pair in self.players.values()):
             message = f"Others sit in the room {ROOM}. Wait until it is empty."
             raise Refused(Reason.REASON_INVALID_REQUEST, message)
         await self.hold()
         for table_id in list(self.pacers)[:hint_tables]:
-            self._flooding.append(self.pacers.pop(table_id))
+            self._hint_pacers.append(self.pacers.pop(table_id))
             for player in self.players[table_id]:
                 player.wants_hints = True
 
@@ -63,21 +65,21 @@ class Crowd:
         """Flat out, until that many have ended."""
         for pacer in self.pacers.values():
             pacer.allow()
-        await self._until(lambda: self._venue.tally.hands >= hands)
+        await self._until(lambda: self._context.counts.hands >= hands)
         await self.hold()
 
     async def spread_out(self) -> None:
         """Takes the tables to different points of their hands, so that hands end evenly."""
         for number, pacer in enumerate(self.pacers.values()):
             pacer.allow(number * self._moves_per_hand // len(self.pacers))
-        await self._rest()
+        await self._until_at_rest()
 
     def play(self, pace_s: float) -> None:
         """Each table's schedule starts at a random moment, as people's would."""
         now_s = perf_counter()
         for pacer in self.pacers.values():
             pacer.allow(pace_s=pace_s, first_at_s=now_s + random.uniform(0, pace_s))
-        for pacer in self._flooding:
+        for pacer in self._hint_pacers:
             pacer.allow()
 
     def unfinished_s(self) -> list[float]:
@@ -88,15 +90,15 @@ class Crowd:
         return waits_s + [now_s - player.since_s for player in sent if player.since_s]
 
     async def hold(self) -> None:
-        for pacer in (*self.pacers.values(), *self._flooding):
+        for pacer in (*self.pacers.values(), *self._hint_pacers):
             pacer.allow(0)
-        await self._rest()
+        await self._until_at_rest()
 
     async def move_once(self) -> list[float]:
         """When each table's move was acknowledged."""
         for pacer in self.pacers.values():
             pacer.allow(1)
-        await self._rest()
+        await self._until_at_rest()
         return [pacer.moved_at_s for pacer in self.pacers.values()]
 
     async def leave(self) -> None:
@@ -106,35 +108,35 @@ class Crowd:
         await self._until(lambda: all(player.gone for player in everyone))
 
     def disconnect(self) -> None:
-        for pacer in (*self.pacers.values(), *self._flooding):
+        for pacer in (*self.pacers.values(), *self._hint_pacers):
             pacer.forget()
         for connection in self._connections:
             connection.cancel()
 
     async def _seat(self, channel: rpc.Channel, number: int) -> None:
-        async with Client(channel, receipts=False, patience_s=_PATIENCE_S) as client:
+        async with Client(channel, receipts=False, patience_s=_RETRY_FOR_S) as client:
             account = await client.sign_in(f"Bench {number + 1}", bot=True)
             if not self._moves_per_hand:
                 self._moves_per_hand = 2 * (await _settings_of_room(client)).turns_max
-            tickets = Tickets(client.match, client.lobby, _PATIENCE_S)
+            tickets = Tickets(client.match, client.lobby, _RETRY_FOR_S)
             table_id = (await tickets.get_seat(CreateTicketRequest(room_id=ROOM))).table_id
         token = client.session.access_token
-        player = Player(self._venue, account.id, token, table_id, self.pacers[table_id])
+        player = Player(self._context, account.id, token, table_id, self.pacers[table_id])
         self.players[table_id].append(player)
         self._connections.append(self._tasks.create_task(player.stay_connected()))
 
-    async def _rest(self) -> None:
-        pacers = (*self.pacers.values(), *self._flooding)
+    async def _until_at_rest(self) -> None:
+        pacers = (*self.pacers.values(), *self._hint_pacers)
         await self._until(lambda: all(pacer.at_rest for pacer in pacers))
 
     async def _until(self, done: Callable[[], bool]) -> None:
-        tally, moves, since_s = self._venue.tally, -1, 0.0
+        counts, moves, since_s = self._context.counts, -1, 0.0
         while not done():
-            if len(tally.latencies_s) != moves:
-                moves, since_s = len(tally.latencies_s), perf_counter()
+            if len(counts.latencies_s) != moves:
+                moves, since_s = len(counts.latencies_s), perf_counter()
             elif perf_counter() - since_s > _STALL_S:
-                raise Stalled(f"no move for {_STALL_S} s. Errors: {dict(tally.errors) or 'none'}")
-            await asyncio.sleep(_LOOK_S)
+                raise Stalled(f"no move for {_STALL_S} s. Errors: {dict(counts.errors) or 'none'}")
+            await asyncio.sleep(_POLL_S)
 
 
 async def _settings_of_room(client: Client) -> Settings:

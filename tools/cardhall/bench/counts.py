@@ -1,4 +1,4 @@
-"""What the players counted."""
+"""Latencies, hands and errors, as the players count them."""
 
 import math
 from array import array
@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Tally:
+class Counts:
+    """What all players together counted in one period."""
+
     #: One for each acknowledged move.
     latencies_s: "array[float]" = field(default_factory=lambda: array("f"))
     hint_latencies_s: "array[float]" = field(default_factory=lambda: array("f"))
