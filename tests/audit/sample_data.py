@@ -20,7 +20,7 @@ from cardhall.gateway.auth.tokens import TokenSigner
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.secrets import SecretStore
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from cardhall.table.keyring import make_key
 from tests.support.players import Players
 from tests.support.waiting import until
@@ -111,7 +111,7 @@ async def record_sample_data(folder):
         asyncio.timeout(600),
         VirtualStack(data, VirtualWorld(3), settings=SETTINGS) as stack,
         Players(stack) as players,
-        open_archive(data) as source,
+        open_offline_source(data) as source,
     ):
         await players.play("rummy-novice", bots=2, hands=3, receipts=receipts)
         await players.play("thirty-spades", bots=3, receipts=receipts)

@@ -19,7 +19,7 @@ from cardhall.runtime.rpc import Caller
 from cardhall.runtime.world import World
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.stack.in_process import InProcessStack
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from cardhall.table.handlers import history
 from tests.audit.forger import parsed
 from tests.audit.sample_data import SETTINGS, auditor, end_by_leaving, seat_all, unguarded
@@ -104,7 +104,7 @@ async def test_entropy_that_was_declined_or_withheld_is_counted(tmp_path, monkey
 
 
 async def test_a_seats_replay_is_what_that_player_was_sent(sample):
-    async with open_archive(sample.data) as source:
+    async with open_offline_source(sample.data) as source:
         for game in ("rummy", "thirty", "trail"):
             hand_id = sample.of_game(game)[0].hand_id
             receipt = sample.receipts_of(hand_id)[0]
@@ -119,7 +119,7 @@ async def test_a_seats_replay_is_what_that_player_was_sent(sample):
 async def test_a_spectators_replay_hides_the_cards_that_an_open_one_shows(sample):
     hand = sample.of_game("rummy")[0]
     dealt = next(e.game for r in parsed(hand) for e in r.events if e.HasField("game"))
-    async with open_archive(sample.data) as source:
+    async with open_offline_source(sample.data) as source:
         for viewpoint, hands in (({}, 0), ({"all_open": True}, 2)):
             replay = await replayed(source.history, hand.hand_id, viewpoint=viewpoint)
             shown = next(e.game for u in replay.updates for e in u.events if e.HasField("game"))
@@ -131,7 +131,7 @@ async def test_a_spectators_replay_hides_the_cards_that_an_open_one_shows(sample
 
 async def test_a_long_replay_comes_in_parts(sample, monkeypatch):
     hand_id = sample.of_game("trail")[0].hand_id
-    async with open_archive(sample.data) as source:
+    async with open_offline_source(sample.data) as source:
         whole = await replayed(source.history, hand_id)
         monkeypatch.setattr(history, "REPLAY_BYTES_MAX", whole.ByteSize() // 3)
         parts = [await replayed(source.history, hand_id)]
@@ -147,7 +147,7 @@ async def test_a_damaged_hand_is_replayed_up_to_the_damage(data, sample):
     with unguarded(data, "table") as db:
         place = (record.table_id, record.sequence)
         db.execute("UPDATE records SET body = x'ff' WHERE table_id = ? AND sequence = ?", place)
-    async with open_archive(data) as source:
+    async with open_offline_source(data) as source:
         replay = await replayed(source.history, hand.hand_id)
         await source.history.export_hand(pb.ExportHandRequest(hand_id=hand.hand_id))
     assert not replay.verification.verified
@@ -182,7 +182,7 @@ async def test_lists_logs_and_the_ledger_read_alike_on_both_engines(tmp_path, da
         bot, _ = await p.play("rummy-novice", bots=2, hands=3)
         await p.play("trail-arcade", bots=1, strategy=lambda view, moves, random: moves[-1])
 
-    async with open_archive(tmp_path, database_url) as source:
+    async with open_offline_source(tmp_path, database_url) as source:
 
         async def ids(**filters):
             return [each async for each in source.hand_ids(pb.ListHandsRequest(**filters))]

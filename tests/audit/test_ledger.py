@@ -13,7 +13,7 @@ from cardhall.audit.data_source import DataSource
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from tests.audit.sample_data import (
     SETTINGS,
     auditor,
@@ -35,7 +35,7 @@ NEXT = "(SELECT max(number) + 1 FROM transfers)"
 
 
 async def reconciled(data):
-    async with open_archive(data) as source:
+    async with open_offline_source(data) as source:
         return await reconcile(source)
 
 

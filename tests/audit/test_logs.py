@@ -6,7 +6,7 @@ from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.audit.hands import workers
 from cardhall.audit.hands.verifying import verify_all, verify_hands
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from cardhall.table.history import log_queries
 from cardhall.table.keyring import read_keys
 from tests.audit.forger import parsed, played_otherwise
@@ -14,7 +14,7 @@ from tests.audit.sample_data import unguarded
 
 
 async def verified(data, **options):
-    async with open_archive(data) as source:
+    async with open_offline_source(data) as source:
         return await verify_all(source, **options)
 
 
@@ -76,7 +76,7 @@ async def test_a_log_that_was_cut_off_tidily_is_found_by_a_receipt(data, sample)
         remove(db, last, onwards=True, tidily=True)
     assert not (await verified(data)).failures
     receipts = sample.receipts_of(last.hand_id)[:1]
-    async with open_archive(data) as source:
+    async with open_offline_source(data) as source:
         some = source.hand_ids(ListHandsRequest(game="trail"))
         for report in (
             await verify_all(source, receipts=receipts),

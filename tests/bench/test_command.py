@@ -8,7 +8,7 @@ from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.bench.tables import ROOMS_FILE
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.stack.local import local_stack
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from tests.support.commands import cardhall
 
 pytestmark = pytest.mark.processes
@@ -34,7 +34,7 @@ async def test_the_bench_plays_real_hands_through_a_restart_and_reports_on_them(
     assert len(report["processes"]) == 6
     each_mb = [used["rss_mb"] for used in report["processes"].values()]
     assert report["rss_mb"] == pytest.approx(sum(each_mb), abs=1)
-    async with open_archive(tmp_path) as archive:
+    async with open_offline_source(tmp_path) as archive:
         audit = await verify_all(archive)
         assert (await reconcile(archive)).balanced
     assert not audit.failures

@@ -13,14 +13,14 @@ from cardhall.backup import pause_offers
 from cardhall.backup.restoring import restore_backup
 from cardhall.backup.stores import find_stores
 from cardhall.backup.taking import take_backup
-from cardhall.chaos.final_checks import hold_inquest
-from cardhall.chaos.run import crowd_at, settings_for
+from cardhall.chaos.final_checks import run_final_checks
+from cardhall.chaos.run import bot_load_on, settings_for
 from cardhall.client import connect
 from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
 from cardhall.stack.local import local_stack
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from tests.chaos.checks import FEW, nothing_was_lost
 from tests.support.commands import report
 from tests.support.players import Players
@@ -51,20 +51,20 @@ async def test_a_backup_under_load_restores_plays_on_verifies_and_balances(
     old_url, new_url = [postgres.new_database(), ""][:: 1 if from_postgres else -1]
     async with (
         local_stack(old, settings=settings_for(database_url=old_url)) as stack,
-        crowd_at(stack, FEW) as crowd,
+        bot_load_on(stack, FEW) as load,
         connect(stack.gateway) as asha,
     ):
         await asha.sign_in("Asha")
         run = await asha.sit(room="trail-arcade")
         await until(lambda: run.turn)
-        await crowd.plays_on(100)
-        before = list(crowd.acknowledged)
+        await load.wait_for_commands(100)
+        before = list(load.acknowledged)
         taken = await report(
             "backup", "--data", old, "--database-url", old_url, "--out", backup, "--keys", keys
         )
         await run.leave()
-        await nothing_was_lost(stack, crowd, old_url)
-        refresh_tokens = [client.session.refresh_token for client in [asha, *crowd.clients]]
+        await nothing_was_lost(stack, load, old_url)
+        refresh_tokens = [client.session.refresh_token for client in [asha, *load.clients]]
 
     restored = await report(
         "restore", backup, "--data", new, "--database-url", new_url, "--keys", keys
@@ -72,13 +72,13 @@ async def test_a_backup_under_load_restores_plays_on_verifies_and_balances(
     assert restored["log_id"] != taken["log_id"]
     async with (
         local_stack(new, embedded=True, settings=settings_for(database_url=new_url)) as stack,
-        open_archive(new, new_url) as archive,
+        open_offline_source(new, new_url) as source,
     ):
         await asyncio.gather(*(come_back_and_leave(stack, token) for token in refresh_tokens))
-        async with crowd_at(stack, FEW) as crowd:
-            await crowd.plays_on()
-            await crowd.go_home()
-            found = await hold_inquest(archive, before + crowd.acknowledged, crowd.clients)
+        async with bot_load_on(stack, FEW) as load:
+            await load.wait_for_commands()
+            await load.finish()
+            found = await run_final_checks(source, before + load.acknowledged, load.clients)
     # In Thirty Point, the table moves for those who left in mid-hand.
     others = [failure for failure in found.failures if "time ran out" not in failure]
     assert others == [f"hands that were voided: {found.voided}"]
@@ -110,9 +110,9 @@ async def test_a_backup_holds_no_key_and_can_be_audited_but_not_played_on(played
     for key in contents(played / "keys").values():
         assert not any(key in content for content in before.values())
     assert not any(path.stat().st_mode & 0o077 for path in [*before, *contents(played / "keys")])
-    async with open_archive(played / "backup") as archive:
-        assert (await verify_all(archive)).verified
-        assert (await reconcile(archive)).balanced
+    async with open_offline_source(played / "backup") as source:
+        assert (await verify_all(source)).verified
+        assert (await reconcile(source)).balanced
     with pytest.raises(SettingsError, match="is a backup"):
         await InProcessStack(played / "backup", World()).start("table")
     assert contents(played / "backup") == before
@@ -126,8 +126,8 @@ async def test_a_restore_overwrites_nothing_and_a_stopped_stack_can_be_backed_up
     with pytest.raises(SettingsError, match="data already"):
         await restore_backup(played / "backup", stores)
     await take_backup(stores, tmp_path / "again")
-    async with open_archive(tmp_path / "again") as archive:
-        assert (await verify_all(archive)).verified
+    async with open_offline_source(tmp_path / "again") as source:
+        assert (await verify_all(source)).verified
 
 
 def cut(path):
@@ -175,8 +175,8 @@ async def test_a_restore_without_keys_must_be_meant(played, tmp_path):
     async with InProcessStack(tmp_path, World(), settings=settings_for()) as stack:  # noqa: SIM117
         async with Players(stack) as players:
             await players.play("trail-arcade", bots=1)
-    async with open_archive(tmp_path) as archive:
-        found = await verify_all(archive)
+    async with open_offline_source(tmp_path) as source:
+        found = await verify_all(source)
     assert (len(found.keys), found.failures) == (2, [])
 
 
@@ -198,15 +198,15 @@ async def test_a_backup_gives_up_while_an_offer_cannot_be_seen_through(tmp_path,
         # As for services that were started one by one, matchmaking is asked directly.
         (stack.data / "stack.json").unlink()
         stores = find_stores(
-            data=stack.data, matchmaking_address=stack.places["matchmaking"].address
+            data=stack.data, matchmaking_address=stack.endpoints["matchmaking"].address
         )
         await asha.sign_in("Asha")
         await stack.supervisor.stop(["table"])
         sitting = asyncio.create_task(asha.sit(room="rummy-novice"))
 
         async def in_escrow():
-            async with open_archive(stack.data) as archive:
-                return (await reconcile(archive)).in_flight
+            async with open_offline_source(stack.data) as source:
+                return (await reconcile(source)).in_flight
 
         await until(in_escrow, every_s=0.2)
         with pytest.raises(SettingsError, match="still in flight"):

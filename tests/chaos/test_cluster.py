@@ -17,9 +17,9 @@ import pytest_asyncio
 from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.table.v1.table_pb2 import DrainNodeRequest, ListShardsRequest
 from cardhall.api.table.v1.table_rpc import TableAdminClient, TableClient
-from cardhall.chaos.faults import Tally, until_ready
-from cardhall.chaos.run import crowd_at, settings_for
-from cardhall.chaos.takeover import Takeovers
+from cardhall.chaos.faults import FaultCounts, until_ready
+from cardhall.chaos.run import bot_load_on, settings_for
+from cardhall.chaos.takeover import TakeoverFaults
 from cardhall.client import connect, dial
 from cardhall.gateway.auth.tokens import TokenSigner
 from cardhall.runtime.db.migrations import open_database
@@ -28,7 +28,7 @@ from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.settings import SERVICES
 from cardhall.runtime.world import World
 from cardhall.stack.local import local_stack
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from cardhall.stack.ports import Ports
 from cardhall.stack.postgres_server import Postgres
 from cardhall.stack.supervisor import Supervisor
@@ -56,8 +56,8 @@ class Cluster(NamedTuple):
     nats_urls: list[str]
     authority: Any
 
-    def crowd(self):
-        return crowd_at(self.stack, FEW, self.authority)
+    def load(self):
+        return bot_load_on(self.stack, FEW, self.authority)
 
     def secrets(self):
         return SecretStore(self.stack.data / "secrets", World())
@@ -72,20 +72,20 @@ class Cluster(NamedTuple):
 
 def start_nats_cluster(nodes, folder, certificate, key):
     ports = Ports()
-    places = {f"n{number}": (ports.free(), ports.free()) for number in (1, 2, 3)}
-    for name, (listen, route) in places.items():
-        routes = [f"nats://{each}" for _, each in places.values()]
+    endpoints = {f"n{number}": (ports.free(), ports.free()) for number in (1, 2, 3)}
+    for name, (listen, route) in endpoints.items():
+        routes = [f"nats://{each}" for _, each in endpoints.values()]
         configuration = {
             "server_name": name,
             "listen": listen,
             "jetstream": {"store_dir": str(folder / name), "max_file_store": 1 << 30},
-            "cluster": {"name": "hall", "listen": route, "routes": routes},
+            "cluster": {"name": "cardhall", "listen": route, "routes": routes},
             "tls": {"cert_file": str(certificate), "key_file": str(key)},
             "authorization": {"user": "cardhall", "password": NATS_PASSWORD},
         }
         (folder / f"{name}.conf").write_text(json.dumps(configuration, indent=2))
         nodes.add(name, [shutil.which("nats-server"), "--config", str(folder / f"{name}.conf")])
-    return [f"tls://cardhall:{NATS_PASSWORD}@{listen}" for listen, _ in places.values()]
+    return [f"tls://cardhall:{NATS_PASSWORD}@{listen}" for listen, _ in endpoints.values()]
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
@@ -123,60 +123,62 @@ async def test_every_connection_is_encrypted(cluster):
             await in_the_clear.sign_in("Asha")
 
     async def list_shards(**tls):
-        async with dial(stack.places["table"].address, **tls) as channel:
+        async with dial(stack.endpoints["table"].address, **tls) as channel:
             tables = TableClient(Credentialed(channel, cluster.secrets().stack_credential))
             return await tables.list_shards(ListShardsRequest())
 
     assert (await list_shards(ca_file=cluster.authority)).addresses
     with refused("UNAVAILABLE"):
         await list_shards()
-    for place in stack.places.values():
-        await until(lambda place=place: metric(place, "cardhall_bus_connected"), every_s=0.3)
+    for endpoint in stack.endpoints.values():
+        await until(
+            lambda endpoint=endpoint: metric(endpoint, "cardhall_bus_connected"), every_s=0.3
+        )
     sessions = await cluster.table_db.fetch("SELECT ssl FROM pg_stat_ssl")
     assert {encrypted for (encrypted,) in sessions} == {True}
 
 
 async def test_an_owner_that_wakes_after_the_takeover_has_lost_its_shards(cluster):
-    async with cluster.crowd() as crowd:
-        tally = Tally()
-        await Takeovers(cluster.stack, crowd, tally, cluster.table_db, print).freeze()
+    async with cluster.load() as load:
+        fault_counts = FaultCounts()
+        await TakeoverFaults(cluster.stack, load, fault_counts, cluster.table_db, print).freeze()
         await cluster.until_shared()
-        await nothing_was_lost(cluster.stack, crowd, cluster.url)
+        await nothing_was_lost(cluster.stack, load, cluster.url)
 
 
 async def test_a_drained_node_hands_over_every_shard_and_a_rolling_restart_aborts_no_hand(cluster):
-    stack, drained = cluster.stack, cluster.stack.places["table"].address
+    stack, drained = cluster.stack, cluster.stack.endpoints["table"].address
     token = TokenSigner(cluster.secrets(), World()).for_staff("Wei", Role.ROLE_OPERATOR, 600_000)
     async with (
-        cluster.crowd() as crowd,
+        cluster.load() as load,
         connect(stack.gateway, ca_file=cluster.authority, token=token) as operator,
     ):
-        await crowd.plays_on()
+        await load.wait_for_commands()
         await TableAdminClient(operator.channel).drain_node(DrainNodeRequest(address=drained))
-        assert set(await owners(cluster.table_db)) == {stack.places["table-2"].address}
+        assert set(await owners(cluster.table_db)) == {stack.endpoints["table-2"].address}
         for names in (SERVICES, [f"{service}-2" for service in SERVICES]):
             await stack.supervisor.stop(names)
             codes = [stack.supervisor.children[name].process.returncode for name in names]
-            await crowd.plays_on()
+            await load.wait_for_commands()
             for name in names:
                 stack.supervisor.start(name)
             assert set(codes) == {0}
             for name in names:
                 await until_ready(stack, name)
         await cluster.until_shared()
-        await nothing_was_lost(stack, crowd, cluster.url)
+        await nothing_was_lost(stack, load, cluster.url)
 
 
 async def test_a_restart_or_a_crash_of_postgresql_aborts_no_hand(cluster):
-    pids = list(map(cluster.stack.supervisor.pid, cluster.stack.places))
-    async with cluster.crowd() as crowd:
+    pids = list(map(cluster.stack.supervisor.pid, cluster.stack.endpoints))
+    async with cluster.load() as load:
         for number in (signal.SIGINT, signal.SIGQUIT):
-            await crowd.plays_on()
+            await load.wait_for_commands()
             cluster.postgres.stop(number)
             await asyncio.sleep(1)  # so that every service meets the closed port
             cluster.postgres.start()
-        await nothing_was_lost(cluster.stack, crowd, cluster.url)
-    assert pids == list(map(cluster.stack.supervisor.pid, cluster.stack.places))
+        await nothing_was_lost(cluster.stack, load, cluster.url)
+    assert pids == list(map(cluster.stack.supervisor.pid, cluster.stack.endpoints))
 
 
 async def test_events_flow_on_after_the_loss_of_the_leading_nats_node(cluster):
@@ -192,14 +194,14 @@ async def test_events_flow_on_after_the_loss_of_the_leading_nats_node(cluster):
                 return None
         return stream.cluster.leader and stream
 
-    async with cluster.crowd() as crowd:
+    async with cluster.load() as load:
         before = await until(events, every_s=0.3)
         assert before.config.num_replicas == 3
         await cluster.nats_nodes.stop([before.cluster.leader], signal.SIGKILL)
-        await nothing_was_lost(cluster.stack, crowd, cluster.url)
+        await nothing_was_lost(cluster.stack, load, cluster.url)
 
     async def all_published():
-        inner = [place for place in cluster.stack.places.values() if not place.http]
+        inner = [endpoint for endpoint in cluster.stack.endpoints.values() if not endpoint.http]
         lags = {"table": "cardhall_relay_lag_facts"}
         waiting = [metric(each, lags.get(each.service, "cardhall_outbox_events")) for each in inner]
         return not any(await asyncio.gather(*waiting))
@@ -210,19 +212,19 @@ async def test_events_flow_on_after_the_loss_of_the_leading_nats_node(cluster):
 
 
 async def test_no_token_password_key_or_seed_is_logged_at_debug_level(cluster):
-    async with cluster.crowd() as crowd:
-        await nothing_was_lost(cluster.stack, crowd, cluster.url)
-        sessions = [client.session for client in crowd.clients]
+    async with cluster.load() as load:
+        await nothing_was_lost(cluster.stack, load, cluster.url)
+        sessions = [client.session for client in load.clients]
     secrets = [token for each in sessions for token in (each.access_token, each.refresh_token)]
     secrets += [NATS_PASSWORD, cluster.url.split(":")[2].partition("@")[0]]
     for path in (cluster.stack.data / "secrets").iterdir():
         secrets.append(max(path.read_text().splitlines(), key=len))
-    async with open_archive(cluster.stack.data, cluster.url) as archive:
-        seeds = [record.act.open_hand.seed[:12] async for _, record in archive.records()]
+    async with open_offline_source(cluster.stack.data, cluster.url) as source:
+        seeds = [record.act.open_hand.seed[:12] async for _, record in source.records()]
     for seed in filter(None, seeds):
         secrets += [seed.hex(), base64.b64encode(seed).decode(), repr(seed)[2:-1]]
 
     log = (cluster.stack.data / "stack.log").read_text()
-    assert crowd.acknowledged[-1].command.request_id in log
+    assert load.acknowledged[-1].command.request_id in log
     assert any(seeds)
     assert [secret for secret in secrets if secret in log] == []

@@ -1,4 +1,4 @@
-"""`cardhall chaos`, and that its inquest can fail."""
+"""`cardhall chaos`, and that its final checks can fail."""
 
 import asyncio
 import json
@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from cardhall.api.table.v1.play_pb2 import Command
-from cardhall.chaos.final_checks import hold_inquest
+from cardhall.chaos.final_checks import run_final_checks
 from cardhall.chaos.takeover import silence_ended_s
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.offline_source import archive_of
+from cardhall.stack.offline_source import offline_source_of
 from tests.support.commands import cardhall
 from tests.support.players import Players
 from tests.support.waiting import simulated, until
@@ -79,13 +79,13 @@ def test_it_does_not_strike_data_that_is_there_already(tmp_path):
 
 
 @simulated
-async def test_the_inquest_names_a_lost_move_a_seated_player_and_a_time_out(tmp_path):
+async def test_the_final_checks_name_a_lost_move_a_seated_player_and_a_time_out(tmp_path):
     async with VirtualStack(tmp_path, VirtualWorld(1)) as stack, Players(stack) as players:
-        archive = archive_of(stack.running["table"].env.db, stack.running["wallet"].env.db)
+        source = offline_source_of(stack.running["table"].env.db, stack.running["wallet"].env.db)
         bots = await players.play("rummy-novice", bots=2)
         await asyncio.sleep(5)
         acknowledged = list(players.acknowledged)
-        assert not (await hold_inquest(archive, acknowledged, [bots[0].client])).failures
+        assert not (await run_final_checks(source, acknowledged, [bots[0].client])).failures
 
         move = next(each for each in acknowledged if each.command.HasField("move"))
         unwritten = Command(
@@ -94,10 +94,10 @@ async def test_the_inquest_names_a_lost_move_a_seated_player_and_a_time_out(tmp_
         for bot in bots:
             await bot.client.sit(room="rummy-novice")
         await asyncio.sleep(5)
-        found = await hold_inquest(archive, [*acknowledged, move._replace(command=unwritten)])
+        found = await run_final_checks(source, [*acknowledged, move._replace(command=unwritten)])
         assert (found.lost, found.stuck, len(found.failures)) == (1, 1, 3)
         await asyncio.sleep(600)
-        assert "time ran out" in (await hold_inquest(archive, acknowledged)).failures[0]
+        assert "time ran out" in (await run_final_checks(source, acknowledged)).failures[0]
 
 
 def test_an_answer_already_on_its_way_does_not_count_as_the_takeover():

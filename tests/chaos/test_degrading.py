@@ -13,7 +13,7 @@ import pytest_asyncio
 from cardhall.api.leaderboard.v1.statistics_pb2 import GetStatisticsRequest
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.chaos.faults import until_ready
-from cardhall.chaos.run import crowd_at, settings_for
+from cardhall.chaos.run import bot_load_on, settings_for
 from cardhall.client import connect
 from cardhall.runtime.settings import SERVICES
 from cardhall.stack.local import local_stack
@@ -28,7 +28,7 @@ pytestmark = [
 ]
 
 
-class Disk:
+class SmallDisk:
     """A small one of its own where that can be mounted. Otherwise a limit on the size of files."""
 
     def __init__(self, folder):
@@ -63,7 +63,7 @@ class Disk:
 
 @pytest.fixture(scope="module")
 def disk(tmp_path_factory):
-    disk = Disk(tmp_path_factory.mktemp("disk"))
+    disk = SmallDisk(tmp_path_factory.mktemp("disk"))
     yield disk
     if disk.mounted:
         subprocess.run(["umount", "--lazy", disk.folder], check=True)
@@ -79,13 +79,13 @@ async def stack(disk):
 async def test_hands_go_on_without_nats_the_wallet_and_the_leaderboard(stack):
     away = ["nats", "wallet", "leaderboard"]
     async with (
-        crowd_at(stack, {"rummy-novice": 2, "thirty-spades": 3}) as crowd,
+        bot_load_on(stack, {"rummy-novice": 2, "thirty-spades": 3}) as load,
         connect(stack.gateway, patience_s=0) as asha,
     ):
         await asha.sign_in("Asha")
-        await crowd.until(lambda: len(crowd.in_play()) == 2, "not both games began")
+        await load.until(lambda: len(load.in_play()) == 2, "not both games began")
         await stack.supervisor.stop(away, signal.SIGKILL)
-        await crowd.plays_on(40)
+        await load.wait_for_commands(40)
         # With no patience there is no retry, so each of these is the first answer.
         with refused("UNAVAILABLE", "wallet"):
             await asha.sit(room="rummy-junior")
@@ -97,22 +97,22 @@ async def test_hands_go_on_without_nats_the_wallet_and_the_leaderboard(stack):
 
         for name in away:
             stack.supervisor.start(name)
-        await nothing_was_lost(stack, crowd)
+        await nothing_was_lost(stack, load)
 
 
 @pytest.mark.parametrize("crash", [False, True], ids=["running on", "killed meanwhile"])
 async def test_a_full_disk_acknowledges_nothing_unwritten_and_play_resumes(stack, disk, crash):
     def failed_commits():
-        return metric(stack.places["table"], "cardhall_commit_failures_total")
+        return metric(stack.endpoints["table"], "cardhall_commit_failures_total")
 
-    async with crowd_at(stack, FEW) as crowd:
-        await crowd.plays_on()
+    async with bot_load_on(stack, FEW) as load:
+        await load.wait_for_commands()
         before, pids = await failed_commits(), list(map(stack.supervisor.pid, SERVICES))
 
         async def has_failed():
             return await failed_commits() > before
 
-        await crowd.until(lambda: len(crowd.in_play()) > 1, "no hands began")
+        await load.until(lambda: len(load.in_play()) > 1, "no hands began")
         with disk.full(stack):
             await until(has_failed, every_s=0.3)
             await asyncio.sleep(2)  # so that every service meets the full disk, and logs it there
@@ -120,12 +120,12 @@ async def test_a_full_disk_acknowledges_nothing_unwritten_and_play_resumes(stack
             if crash:
                 await stack.supervisor.stop(["table"], signal.SIGKILL)
         stack.supervisor.start("table")
-        await nothing_was_lost(stack, crowd)
+        await nothing_was_lost(stack, load)
 
 
 async def test_every_service_ends_by_itself_after_sigterm_with_players_at_the_tables(stack):
-    async with crowd_at(stack, FEW) as crowd:
-        await crowd.plays_on()
+    async with bot_load_on(stack, FEW) as load:
+        await load.wait_for_commands()
         # The supervisor kills whatever is still there after five seconds.
         await stack.supervisor.stop(SERVICES)
         codes = {name: stack.supervisor.children[name].process.returncode for name in SERVICES}
@@ -134,4 +134,4 @@ async def test_every_service_ends_by_itself_after_sigterm_with_players_at_the_ta
         assert codes == dict.fromkeys(SERVICES, 0)
         for name in SERVICES:
             await until_ready(stack, name)
-        await nothing_was_lost(stack, crowd)
+        await nothing_was_lost(stack, load)

@@ -10,7 +10,7 @@ from cardhall.api.trail.v1 import trail_pb2 as trail
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.client import receipts
 from cardhall.eventlog.fairness import seed_commitment
-from cardhall.stack.offline_source import archive_of
+from cardhall.stack.offline_source import offline_source_of
 from tests.client.helpers import all_updates, events_in, lay, next_turn, virtual_stack
 from tests.support.refusals import refused
 from tests.support.waiting import simulated
@@ -89,7 +89,7 @@ async def test_a_client_that_starts_again_goes_on_with_its_receipt(tmp_path):
         (table,) = await after.rejoin()
         await table.play(QUIT)
         await all_updates(table)
-        source = archive_of(stack.running["table"].env.db, stack.running["wallet"].env.db)
+        source = offline_source_of(stack.running["table"].env.db, stack.running["wallet"].env.db)
         report = await verify_all(source, receipts=list(folder.iterdir()))
 
     (receipt,) = saved_in(folder)

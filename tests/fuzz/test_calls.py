@@ -23,9 +23,9 @@ from cardhall.games.registry import find_game, game_names
 from cardhall.gateway.auth.tokens import TokenSigner
 from cardhall.gateway.forwarding import api_services, is_public
 from cardhall.runtime import rpc
+from tests.fuzz.idle_stack import PLAYERS_OF, idle_stack
 from tests.fuzz.messages import ODD_TOKENS, ROUNDS, SEED, Fuzzer
 from tests.fuzz.mutations import mutated
-from tests.fuzz.still_hall import PLAYERS_OF, still_hall
 
 #: These take away what the other calls need.
 LAST = ("CloseTable", "Ban", "Unban", "ErasePlayer", "SignOut", "PauseOffers")
@@ -42,15 +42,15 @@ def public_methods():
     return sorted(methods, key=lambda m: LAST.index(name_of(m)) if name_of(m) in LAST else -1)
 
 
-class Regulars:
+class Callers:
     """Players in a live hand of each game, one with no seat, a finished hand, and an operator."""
 
-    def __init__(self, hall, players):
-        self.hall, self._players = hall, players
+    def __init__(self, stack, players):
+        self.stack, self._players = stack, players
         self.fuzzer = Fuzzer(Random(SEED))
         self.random = self.fuzzer.random
 
-    async def arrive(self, games=tuple(PLAYERS_OF)):
+    async def set_up(self, games=tuple(PLAYERS_OF)):
         self.clients = [await self._players.person(f"Guest {n}", patience_s=5) for n in range(4)]
         for client in self.clients:
             await client.wallet.get_balance(GetBalanceRequest())
@@ -62,10 +62,10 @@ class Regulars:
         await anext(run.turns())
         finished_hand = run.view.hand.id
         await run.leave()
-        await self.hall.settle()
+        await self.stack.settle()
         tables = [await self.seat(game) for game in games]
-        await self.hall.settle()
-        tokens = TokenSigner(self.hall.running["gateway"].env.secrets, self.hall.world)
+        await self.stack.settle()
+        tokens = TokenSigner(self.stack.running["gateway"].env.secrets, self.stack.world)
         self._operator = tokens.for_staff("olga", Role.ROLE_OPERATOR, 3_600_000)
         ids = [client.player.id for client in self.clients]
         self.fuzzer.sense |= {
@@ -95,7 +95,7 @@ class Regulars:
     async def seat(self, game):
         for client in self.clients[: PLAYERS_OF[game]]:
             table = await client.sit(room=game)
-        await self.hall.settle()
+        await self.stack.settle()
         return table
 
     def token_for(self, method):
@@ -113,31 +113,31 @@ async def first_frames(stream, count):
 
 
 async def test_every_public_call_answers_or_refuses_cleanly(tmp_path, database_url):
-    async with still_hall(tmp_path, database_url) as (hall, players):
-        regulars, channel = await Regulars(hall, players).arrive(), hall.channel()
+    async with idle_stack(tmp_path, database_url) as (stack, players):
+        callers, channel = await Callers(stack, players).set_up(), stack.channel()
         for method in (each for each in public_methods() if not each.client_streaming):
             for _ in range(ROUNDS * (3 if name_of(method) in SLOW else 16)):
-                request = regulars.fuzzer.message(method.request_type.DESCRIPTOR)
-                call = (method, request, bearer(regulars.token_for(method)))
-                await hall.attempt(
+                request = callers.fuzzer.message(method.request_type.DESCRIPTOR)
+                call = (method, request, bearer(callers.token_for(method)))
+                await stack.attempt(
                     (lambda c=call: first_frames(channel.stream(*c), 2))
                     if method.server_streaming
                     else partial(channel.unary, *call),
                     f"{method.path} {request}",
                     read_only=method.read_only,
                 )
-            await hall.check_unchanged()
+            await stack.check_unchanged()
 
-        assert hall.endings["OK"] > hall.endings.total() / 4
-        assert hall.endings["REASON_INVALID_REQUEST"] > 50
+        assert stack.endings["OK"] > stack.endings.total() / 4
+        assert stack.endings["REASON_INVALID_REQUEST"] > 50
 
 
 @pytest.mark.parametrize("name", game_names())
 async def test_a_game_takes_any_command_in_any_position(tmp_path, database_url, name):
-    async with still_hall(tmp_path, database_url) as (hall, players):
-        regulars, game = await Regulars(hall, players).arrive([name]), find_game(name)
-        random = regulars.random
-        clients = {client.player.id: client for client in regulars.clients}
+    async with idle_stack(tmp_path, database_url) as (stack, players):
+        callers, game = await Callers(stack, players).set_up([name]), find_game(name)
+        random = callers.random
+        clients = {client.player.id: client for client in callers.clients}
 
         async def send(table, player_id, command, as_item=False):
             hand, client = table.hand, clients[player_id]
@@ -147,25 +147,25 @@ async def test_a_game_takes_any_command_in_any_position(tmp_path, database_url, 
             if as_item:
                 call = partial(client.match.use_item, UseItemRequest(table_id=table.id, move=move))
             else:
-                sent = Command(request_id=hall.world.new_id("r"), table_id=table.id, move=move)
+                sent = Command(request_id=stack.world.new_id("r"), table_id=table.id, move=move)
                 call = partial(PlayClient(client.channel).send, SendRequest(command=sent))
-            return await hall.attempt(call, f"{name} {command}")
+            return await stack.attempt(call, f"{name} {command}")
 
         for _ in range(25 * ROUNDS):
-            await hall.settle()
-            table = next((each for each in hall.tables.values() if each.live_hand), None)
+            await stack.settle()
+            table = next((each for each in stack.tables.values() if each.live_hand), None)
             if table is None:
-                for each in list(hall.tables.values()):
+                for each in list(stack.tables.values()):
                     for player_id in list(each.seatings):
                         await (await clients[player_id].watch(each.id)).leave()
-                await hall.settle()
-                await regulars.seat(name)
+                await stack.settle()
+                await callers.seat(name)
                 continue
             hand = table.hand
             seat = game.deadline(hand.play).seat
             on_turn = hand.opened.seats[seat].player.id
             for _ in range(8):
-                command = regulars.fuzzer.message(game.command_type.DESCRIPTOR)
+                command = callers.fuzzer.message(game.command_type.DESCRIPTOR)
                 sender = random.choice([on_turn, on_turn, on_turn, *hand.seats])
                 # Whoever may give up at any time would otherwise do so long before the end.
                 if command.WhichOneof("kind") in ("drop", "quit", "restart"):
@@ -176,27 +176,27 @@ async def test_a_game_takes_any_command_in_any_position(tmp_path, database_url, 
             else:
                 assert await send(table, on_turn, random.choice(game.legal_moves(hand.play, seat)))
 
-        assert hall.endings["OK"] >= 15
-        assert len(hall.endings) >= 3
+        assert stack.endings["OK"] >= 15
+        assert len(stack.endings) >= 3
 
 
 async def test_a_play_stream_outlives_whatever_is_sent_down_it(tmp_path, database_url):
-    async with still_hall(tmp_path, database_url) as (hall, players):
-        regulars = await Regulars(hall, players).arrive()
+    async with idle_stack(tmp_path, database_url) as (stack, players):
+        callers = await Callers(stack, players).set_up()
         requests = asyncio.Queue()
 
         async def outgoing():
             while True:
                 yield await requests.get()
 
-        token = regulars.clients[0].session.access_token
-        stream = PlayClient(hall.channel()).play(outgoing(), bearer(token))
+        token = callers.clients[0].session.access_token
+        stream = PlayClient(stack.channel()).play(outgoing(), bearer(token))
         reasons = set()
         async with aclosing(stream), asyncio.timeout(120):
             for number in range(200 * ROUNDS):
-                request = regulars.fuzzer.message(PlayRequest.DESCRIPTOR)
+                request = callers.fuzzer.message(PlayRequest.DESCRIPTOR)
                 if request.HasField("access_token"):  # a false one rightly ends the stream
-                    request.watch.CopyFrom(regulars.fuzzer.message(Watch.DESCRIPTOR))
+                    request.watch.CopyFrom(callers.fuzzer.message(Watch.DESCRIPTOR))
                 requests.put_nowait(request)
                 marker = Command(request_id=f"marker {number}", table_id="t_none")
                 requests.put_nowait(PlayRequest(command=marker))
@@ -205,15 +205,15 @@ async def test_a_play_stream_outlives_whatever_is_sent_down_it(tmp_path, databas
                     reasons |= {each.refusal.reason for each in (*frame.answers, *frame.ended)}
                     if any(answer.request_id == marker.request_id for answer in frame.answers):
                         break
-        await hall.settle()
+        await stack.settle()
 
         assert rpc.Reason.REASON_INTERNAL not in reasons
         assert len(reasons) >= 4
 
 
-async def test_the_web_door_takes_any_json(tmp_path):
-    async with still_hall(tmp_path, "") as (hall, players):
-        regulars, gateway = await Regulars(hall, players).arrive(), hall.running["gateway"]
+async def test_the_http_port_takes_any_json(tmp_path):
+    async with idle_stack(tmp_path, "") as (stack, players):
+        callers, gateway = await Callers(stack, players).set_up(), stack.running["gateway"]
         statuses = set()
         async with (
             gateway.app.extra_listeners(gateway.server) as port,
@@ -223,17 +223,17 @@ async def test_the_web_door_takes_any_json(tmp_path):
                 if method.server_streaming or name_of(method) in (*LAST, *SLOW):
                     continue
                 for _ in range(5 * ROUNDS):
-                    request = regulars.fuzzer.message(method.request_type.DESCRIPTOR)
+                    request = callers.fuzzer.message(method.request_type.DESCRIPTOR)
                     try:
                         document = MessageToDict(request)
                     except Exception:  # it holds an Any that has no JSON form
                         document = {"move": {"command": {"@type": "no/such.Type"}}}
-                    body = json.dumps(mutated(document, regulars.random))
-                    headers = dict(bearer(regulars.token_for(method)))
+                    body = json.dumps(mutated(document, callers.random))
+                    headers = dict(bearer(callers.token_for(method)))
                     headers["content-type"] = "application/json"
                     response = await browser.post(method.path, content=body, headers=headers)
                     assert response.status_code < 500, (method.path, body, response.text)
                     statuses.add(response.status_code)
-        await hall.settle()
+        await stack.settle()
 
         assert {200, 400, 404} <= statuses

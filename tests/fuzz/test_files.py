@@ -21,9 +21,9 @@ from cardhall.runtime.rpc import tls
 from cardhall.runtime.settings import SERVICES, SettingsError, load_settings
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.stack.in_process import app_module
+from tests.fuzz.idle_stack import ROOMS
 from tests.fuzz.messages import ROUNDS, SEED, Fuzzer
 from tests.fuzz.mutations import damaged, mutated, odd_value
-from tests.fuzz.still_hall import ROOMS
 from tests.support.players import Players
 from tests.support.waiting import simulated
 

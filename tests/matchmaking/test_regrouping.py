@@ -6,7 +6,7 @@ from cardhall.api.table.v1.events_pb2 import LEAVE_REASON_REGROUPED
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.offline_source import archive_of
+from cardhall.stack.offline_source import offline_source_of
 from tests.matchmaking.venue import START, Gate, lost, open_venue, reply_lost, rummy_room
 from tests.support.players import Players
 from tests.support.waiting import simulated, until
@@ -49,7 +49,7 @@ async def test_bots_at_short_tables_find_each_other_and_the_audit_agrees(tmp_pat
         async with asyncio.timeout(250):  # sooner than a table that cannot deal gives up
             await asyncio.gather(*map(play_on, bots, tables, (0, 1, 0, 1)))
         assert [table.left.reason for table in tables].count(LEAVE_REASON_REGROUPED) == 1
-        archive = archive_of(*(stack.running[name].env.db for name in ("table", "wallet")))
+        archive = offline_source_of(*(stack.running[name].env.db for name in ("table", "wallet")))
         assert (await verify_all(archive)).failures == []
         assert (await reconcile(archive)).discrepancies == []
 

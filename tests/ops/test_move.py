@@ -68,7 +68,7 @@ async def test_after_the_move_all_verifies_and_balances_and_the_live_hand_goes_o
 
     settings = {service: {"database_url": url, **LOBBY.get(service, {})} for service in SERVICES}
     async with local_stack(tmp_path, settings=settings, copies={"table": 2}) as stack:
-        drained, other = (stack.places[name].address for name in ("table", "table-2"))
+        drained, other = (stack.endpoints[name].address for name in ("table", "table-2"))
         owners = await report("admin", "drain", drained, "--data", tmp_path)
         assert owners == {"nodes": {other: list(range(64))}, "unheld": []}
         await asyncio.gather(*map(play_on, sessions))

@@ -59,7 +59,7 @@ def test_every_alert_has_a_test_and_a_runbook_entry():
 async def check_metrics(stack):
     """They follow the conventions, hold no ids, and are those that the alerts and docs name."""
     series, families = set(), set()
-    for place in stack.places.values():
+    for place in stack.endpoints.values():
         text = (await get(place.metrics, "/metrics")).text
         promtool("check", "metrics", text=text)
         assert not re.search(r'"[a-z]+_[a-z2-7]{16}"', text)

@@ -34,7 +34,7 @@ async def test_a_request_id_is_in_every_log_and_a_lost_database_ends_only_readin
         return {json.loads(line)["service"] for line in lines if '"follow-me"' in line}
 
     async def all_answer(path, status):
-        answers = [await get(place.metrics, path) for place in stack.places.values()]
+        answers = [await get(place.metrics, path) for place in stack.endpoints.values()]
         return {answer.status_code for answer in answers} == {status}
 
     with Postgres({"fsync": "off"}) as postgres:
@@ -50,7 +50,7 @@ async def test_a_request_id_is_in_every_log_and_a_lost_database_ends_only_readin
                     await PlayClient(client.channel).send(SendRequest(command=leave))
             await until(lambda: logged_by() == set(SERVICES), every_s=0.2)
 
-            lines = (await get(stack.places["table"].metrics, "/metrics")).text.splitlines()
+            lines = (await get(stack.endpoints["table"].metrics, "/metrics")).text.splitlines()
             metrics = dict(line.rsplit(" ", 1) for line in lines)
             assert 0.9e9 < float(metrics["cardhall_disk_free_bytes"]) < 1e9
             assert float(metrics["cardhall_database_size_bytes"]) > 0

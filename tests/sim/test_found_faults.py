@@ -2,7 +2,7 @@
 
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from tests.support.players import Players
 from tests.support.waiting import simulated, until
 
@@ -20,7 +20,7 @@ async def test_a_receipt_that_begins_after_a_resume_verifies(tmp_path):
         await run.leave()
         await until(lambda: tablet.receipts[0].HasField("seal"))
 
-        async with open_archive(tmp_path) as archive:
-            report = await verify_all(archive, receipts=[*phone.receipts, *tablet.receipts])
+        async with open_offline_source(tmp_path) as source:
+            report = await verify_all(source, receipts=[*phone.receipts, *tablet.receipts])
 
     assert (report.verified, report.receipts, report.failures) == (1, 2, [])

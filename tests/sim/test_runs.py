@@ -17,11 +17,11 @@ from tests.support.isolation import no_threads_or_sockets
 @pytest.mark.parametrize(
     "seed", [239, 404], ids=["a stalled link is replaced", "a leave lands in the next hand"]
 )
-def test_seeds_with_a_rare_story_break_no_promise(seed):
+def test_seeds_with_a_rare_history_break_no_promise(seed):
     assert not simulate(seed).violations
 
 
-def test_a_fixed_range_of_seeds_breaks_no_promise_and_is_no_idle_evening():
+def test_a_fixed_range_of_seeds_breaks_no_promise_and_does_real_work():
     outcomes = [simulate(seed) for seed in range(8)]
 
     assert [str(violation) for outcome in outcomes for violation in outcome.violations] == []
@@ -33,7 +33,7 @@ def test_a_fixed_range_of_seeds_breaks_no_promise_and_is_no_idle_evening():
     assert work["hands_verified"] == sum(hands)
     assert all(work[kind] for kind in ("top_up", "use_item", "purchases", "time_out", "resume"))
     assert work["runs_with_twins"]
-    assert len({outcome.trace for outcome in outcomes}) == len(outcomes)
+    assert len({outcome.digest for outcome in outcomes}) == len(outcomes)
 
 
 @pytest.mark.processes

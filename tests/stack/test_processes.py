@@ -24,7 +24,7 @@ from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.events.nats_bus import STREAMS
 from cardhall.runtime.rpc.credentials import Credentialed
 from cardhall.stack.local import local_stack
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 from cardhall.stack.processes import is_ready
 from tests.support.refusals import refused
 from tests.support.waiting import until
@@ -42,9 +42,9 @@ async def stack(tmp_path_factory):
         yield running
 
 
-async def books(stack):
-    async with open_archive(stack.data) as archive:
-        return await reconcile(archive)
+async def reconciled(stack):
+    async with open_offline_source(stack.data) as source:
+        return await reconcile(source)
 
 
 async def play_a_hand(stack, after_three_moves=None):
@@ -83,16 +83,16 @@ async def play_a_hand(stack, after_three_moves=None):
         await after_three_moves(acknowledged[-1].hand_id)
     chips = await playing
 
-    async with open_archive(stack.data) as archive:
-        assert not (await verify_all(archive)).failures
+    async with open_offline_source(stack.data) as source:
+        assert not (await verify_all(source)).failures
         table_id = acknowledged[0].command.table_id
-        records = [record async for table, record in archive.records() if table == table_id]
+        records = [record async for table, record in source.records() if table == table_id]
     logged = {record.command.request_id for record in records}
     assert {each.command.request_id for each in acknowledged} <= logged
     settled = [e.settled for record in records for e in record.events if e.HasField("settled")][-1]
     assert not settled.voided
     assert sorted(chips) == sorted(STARTING_CHIPS + seat.chips for seat in settled.seats)
-    assert (await books(stack)).balanced
+    assert (await reconciled(stack)).balanced
     return records
 
 
@@ -107,7 +107,7 @@ async def test_the_services_run_compiled_if_there_is_a_build(stack):
 async def test_a_hand_is_finished_after_the_table_service_is_killed(stack):
     async def kill_the_table(hand_id):
         stack.supervisor.send("table", signal.SIGKILL)
-        assert (await books(stack)).balanced
+        assert (await reconciled(stack)).balanced
 
     records = await play_a_hand(stack, kill_the_table)
     acts = [record.act.WhichOneof("kind") for record in records]
@@ -120,16 +120,16 @@ async def test_a_settlement_made_while_the_wallet_is_down_is_paid_once(stack):
         await stack.supervisor.stop(["wallet"], signal.SIGKILL)
 
         async def sealed():
-            async with open_archive(stack.data) as archive:
-                events = [e async for _, record in archive.records() for e in record.events]
+            async with open_offline_source(stack.data) as source:
+                events = [e async for _, record in source.records() for e in record.events]
             return any(event.sealed.hand_id == hand_id for event in events)
 
         await until(sealed, every_s=0.3)
-        meanwhile = await books(stack)
+        meanwhile = await reconciled(stack)
         assert meanwhile.balanced
         assert meanwhile.in_flight
         stack.supervisor.start("wallet")
-        await until(lambda: is_ready(stack.places["wallet"]))
+        await until(lambda: is_ready(stack.endpoints["wallet"]))
 
     await play_a_hand(stack, settle_without_the_wallet)
 
@@ -161,18 +161,18 @@ async def test_an_outsider_hears_every_inner_service_on_nats_and_cannot_publish(
 
 
 async def test_inner_services_refuse_callers_without_the_stacks_credential(stack):
-    async with dial(stack.places["table"].address) as channel:
+    async with dial(stack.endpoints["table"].address) as channel:
         with refused("UNAUTHENTICATED"):
             await TableClient(channel).read_facts(ReadFactsRequest())
-    async with dial(stack.places["wallet"].address) as channel:
+    async with dial(stack.endpoints["wallet"].address) as channel:
         with refused("UNAVAILABLE", "another stack-credential"):
             await WalletClient(Credentialed(channel, "a guess")).get_balance(GetBalanceRequest())
 
 
 async def test_every_service_serves_metrics_and_health(stack):
     async with httpx.AsyncClient(trust_env=False) as http:
-        for place in stack.places.values():
-            metrics = await http.get(f"http://{place.metrics}/metrics")
+        for endpoint in stack.endpoints.values():
+            metrics = await http.get(f"http://{endpoint.metrics}/metrics")
             assert "cardhall_event_loop_lag_seconds_count" in metrics.text
-            assert (await http.get(f"http://{place.metrics}/healthz")).status_code == 200
-            assert (await http.get(f"http://{place.metrics}/other")).status_code == 404
+            assert (await http.get(f"http://{endpoint.metrics}/healthz")).status_code == 200
+            assert (await http.get(f"http://{endpoint.metrics}/other")).status_code == 404

@@ -21,7 +21,7 @@ from cardhall.bots.runner import HUMAN_PAUSE_S, Bot
 from cardhall.client import connect
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.stack.local import LocalStack, local_stack
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 
 ROOMS = ("rummy-novice", "rummy-junior", "thirty-spades", "trail-arcade", "trail-timed")
 STAY_S = (15, 60)
@@ -77,7 +77,7 @@ async def soak(data: Path, minutes: float, players: int) -> bool:
         await sample(stack, minutes, counts)
         for task in tasks:
             task.cancel()
-    async with open_archive(data) as source:
+    async with open_offline_source(data) as source:
         report, reconciliation = await verify_all(source), await reconcile(source)
     print(
         f"{report.verified} of {report.hands} hands verified; balanced: {reconciliation.balanced}"

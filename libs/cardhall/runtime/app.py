@@ -18,7 +18,7 @@ from cardhall.runtime.world import World
 
 @dataclass(frozen=True)
 class Env:
-    """All that a service has of the outside. It keeps no global state and makes no threads."""
+    """A service's dependencies. It keeps no global state and starts no threads of its own."""
 
     settings: ServiceSettings
     world: World
@@ -48,6 +48,8 @@ async def _nothing() -> None:
 
 @dataclass(frozen=True)
 class App:
+    """A built service: its gRPC handlers, background jobs and lifecycle hooks."""
+
     server: rpc.Server
     #: Each runs until the service stops, and is started again if it raises.
     jobs: Sequence[Job] = ()

@@ -29,6 +29,8 @@ def create_private_file(path: Path, content: bytes) -> None:
 
 
 class SecretStore:
+    """Reads secrets by name from a folder, and generates those that are missing."""
+
     def __init__(self, folder: Path, world: World) -> None:
         self.folder = folder
         self._world = world

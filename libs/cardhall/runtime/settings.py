@@ -69,7 +69,7 @@ LogLevel = Annotated[
 
 
 class ServiceSettings(BaseSettings):
-    """What every service can be told. docs/settings.md explains each."""
+    """The settings that all services share. docs/settings.md explains each."""
 
     model_config = SettingsConfigDict(
         env_prefix="CARDHALL_", env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"

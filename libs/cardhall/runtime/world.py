@@ -16,6 +16,8 @@ T = TypeVar("T")
 
 
 class World:
+    """The real clock, randomness and threads."""
+
     def now_ms(self) -> int:
         """The wall clock, which may jump either way."""
         return time.time_ns() // 1_000_000

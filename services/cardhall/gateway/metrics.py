@@ -1,9 +1,9 @@
 """The gateway's Prometheus metrics."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from cardhall.refusals import Reason
-from cardhall.runtime.process.telemetry import Latencies
+from cardhall.runtime.process.telemetry import LATENCY_BUCKETS_S
 from cardhall.runtime.rpc import reason_name
 
 
@@ -18,10 +18,11 @@ class Metrics:
             registry=registry,
         )
         self.commands_accepted = self._commands.labels("OK")
-        self.command_seconds = Latencies(
+        self.command_seconds = Histogram(
             "cardhall_command_duration_seconds",
             "From a command's arrival at the gateway to its table's answer.",
-            registry,
+            buckets=LATENCY_BUCKETS_S,
+            registry=registry,
         )
         self.sign_ins = Counter(
             "cardhall_sign_ins", "Sign-ins, by method.", ["method"], registry=registry

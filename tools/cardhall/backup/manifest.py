@@ -14,7 +14,9 @@ from cardhall.runtime.settings import SERVICES, SettingsError, read_text
 _VERSION = 1
 
 
-class Contents(BaseModel):
+class FileDigest(BaseModel):
+    """A file's size and checksum."""
+
     size_bytes: int
     sha256: str
 
@@ -25,18 +27,20 @@ class Contents(BaseModel):
         return cls(size_bytes=path.stat().st_size, sha256=digest)
 
 
-class _Heading(BaseModel):
+class _ManifestHeader(BaseModel):
     format: Literal["cardhall-backup"]
     version: int
 
 
-class Manifest(_Heading):
+class Manifest(_ManifestHeader):
+    """The contents of backup.json."""
+
     taken_ms: int
     log_id: str
     #: Tells this stack's keys from another's. Empty if they were not at hand.
     keys_id: str
     #: By service.
-    databases: dict[str, Contents]
+    databases: dict[str, FileDigest]
 
 
 def sync(path: Path) -> None:
@@ -58,7 +62,7 @@ def write_manifest(folder: Path, taken_ms: int, log_id: str, keys_id: str) -> Ma
         taken_ms=taken_ms,
         log_id=log_id,
         keys_id=keys_id,
-        databases={service: Contents.of(path) for service, path in paths.items()},
+        databases={service: FileDigest.of(path) for service, path in paths.items()},
     )
     create_private_file(
         folder / BACKUP_MANIFEST, f"{manifest.model_dump_json(indent=2)}\n".encode()
@@ -73,7 +77,7 @@ def check_backup(folder: Path) -> Manifest:
         path, expected = sqlite_path(folder, service), manifest.databases.get(service)
         if not (expected and path.is_file()):
             raise SettingsError(f"the backup {folder} is incomplete: it lacks {path.name}")
-        if (found := Contents.of(path)) != expected:
+        if (found := FileDigest.of(path)) != expected:
             raise SettingsError(
                 f"{path} has {found.size_bytes:,} of its {expected.size_bytes:,} bytes: "
                 "it is cut off, or of another backup"
@@ -93,7 +97,7 @@ def _read_manifest(folder: Path) -> Manifest:
         raise SettingsError(f"{folder} is {what}: it has no {path.name}")
     text = read_text(path)
     try:
-        if _Heading.model_validate_json(text).version > _VERSION:
+        if _ManifestHeader.model_validate_json(text).version > _VERSION:
             raise SettingsError(f"{folder} was made by a newer Cardhall. Upgrade Cardhall.")
         return Manifest.model_validate_json(text)
     except ValidationError:

@@ -1,7 +1,7 @@
-"""A spell in which no offer is in flight, so that no value moves from wallets to tables.
+"""Pauses offers during a backup, so that no value moves from wallets to tables.
 
 Value that moves the other way does so by the tables' facts, which the other services read again
-from where they were. So databases that are copied in such a spell agree, if the tables come last.
+from where they were. So databases that are copied during the pause agree, if the tables come last.
 """
 
 import asyncio
@@ -31,13 +31,13 @@ from cardhall.stack.stack_file import running_stack
 #: A backup that is killed holds buy-ins up for no longer.
 _PAUSE_MS = 15_000
 _IN_FLIGHT_S = 15
-_LOOK_S = 0.05
+_POLL_S = 0.05
 _TOKEN_MS = 600_000
 
 
 @asynccontextmanager
-async def offers_at_rest(stores: Stores) -> AsyncIterator[None]:
-    """Raises at the end if it could not be kept up."""
+async def offers_paused(stores: Stores) -> AsyncIterator[None]:
+    """Raises at the end if the pause did not hold."""
     settings = stores["matchmaking"]
     async with AsyncExitStack() as held:
         if settings.database_url:
@@ -66,7 +66,7 @@ async def _has_sessions(settings: ServiceSettings) -> bool:
 
 @asynccontextmanager
 async def _paused(stores: Stores) -> AsyncIterator[None]:
-    async with _door(stores) as (address, channel, metadata):
+    async with _admin_channel(stores) as (address, channel, metadata):
         ask = partial(MatchmakingAdminClient(channel).pause_offers, metadata=metadata)
 
         async def pause() -> PauseOffersResponse:
@@ -86,7 +86,7 @@ async def _paused(stores: Stores) -> AsyncIterator[None]:
                         f"offers are still in flight after {_IN_FLIGHT_S} s. "
                         "See that the wallet and the tables are running, and try again."
                     )
-                await asyncio.sleep(_LOOK_S)
+                await asyncio.sleep(_POLL_S)
             yield
             if (await pause()).since_ms != before.since_ms:
                 raise SettingsError("the pause of offers ended too soon. Try again.")
@@ -96,8 +96,8 @@ async def _paused(stores: Stores) -> AsyncIterator[None]:
 
 
 @asynccontextmanager
-async def _door(stores: Stores) -> AsyncIterator[tuple[str, rpc.Channel, rpc.Metadata]]:
-    """A local stack is asked through its gateway, because an embedded one has no other door."""
+async def _admin_channel(stores: Stores) -> AsyncIterator[tuple[str, rpc.Channel, rpc.Metadata]]:
+    """A local stack is asked through its gateway, because an embedded one has no other port."""
     settings, world = stores["matchmaking"], World()
     if not settings.secrets_folder.is_dir():
         message = f"the stack is running, and its secrets are not in {settings.secrets_folder}"

@@ -29,6 +29,8 @@ _Amend = Callable[[str, Transaction], Awaitable[None]]
 
 
 class Restored(NamedTuple):
+    """The result of a restore."""
+
     manifest: Manifest
     log_id: str
     #: Hands that were in play, and will be voided.

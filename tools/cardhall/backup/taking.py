@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cardhall.backup.keys import copy_keys, keys_id, missing_keys
 from cardhall.backup.manifest import Manifest, write_manifest
-from cardhall.backup.pause_offers import offers_at_rest
+from cardhall.backup.pause_offers import offers_paused
 from cardhall.backup.rows import copy_rows, schemas_of
 from cardhall.backup.stores import Stores, opened
 from cardhall.runtime.db.database import Reader
@@ -36,7 +36,7 @@ async def take_backup(stores: Stores, out: Path, keys_out: Path | None = None) -
             async with databases[service].snapshot() as reader:
                 await schemas_of(service, reader)
         held.enter_context(_new_folder(out))
-        async with offers_at_rest(stores):
+        async with offers_paused(stores):
             snapshots = {
                 service: await held.enter_async_context(db.snapshot())
                 for service, db in databases.items()

@@ -1,7 +1,8 @@
-"""Faults done to real processes under load, and the search for what they cost.
+"""Chaos testing: faults in real processes under load, then checks that nothing was lost.
 
-run      one run, from starting the stack to the findings
-crowd    bots in every game, who remember each acknowledgement
-faults   kills and freezes of any process       takeover  of a table process in a cluster, timed
-inquest  what the logs and the ledger say once all have gone home
+run           one run, from starting the stack to the findings
+bot_load      bots in every game, which record each acknowledgement
+faults        kills and freezes of any process
+takeover      kills and freezes of a cluster's table processes, with the failover timed
+final_checks  the logs and the ledger, once all bots have left
 """

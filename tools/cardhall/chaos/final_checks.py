@@ -1,4 +1,4 @@
-"""What the logs and the ledger say once all have gone home."""
+"""Checks the logs and the ledger against what the bots were told, once all have left."""
 
 import asyncio
 import time
@@ -19,11 +19,13 @@ from cardhall.client import Client
 from cardhall.client.follower import Acknowledgement
 
 _CATCH_UP_S = 30
-_LOOK_S = 0.2
+_POLL_S = 0.2
 
 
 @dataclass
-class Findings:
+class ChaosFindings:
+    """What the final checks counted, and which promises were broken."""
+
     acked: int = 0
     #: Acknowledged commands that no log holds.
     lost: int = 0
@@ -40,7 +42,7 @@ class Findings:
     failures: list[str] = field(default_factory=list)
 
 
-class _Logs:
+class _LogSummary:
     def __init__(self) -> None:
         self.commands: set[tuple[str, bytes]] = set()
         self.seated: Counter[str] = Counter()
@@ -52,10 +54,14 @@ class _Logs:
     def read(self, table_id: str, record: Record) -> None:
         if record.HasField("command"):
             self.commands.add(_identity(record.actor, record.command))
-        self.time_outs += record.act.HasField("time_out")
+        if record.act.HasField("time_out"):
+            self.time_outs += 1
         for event in record.events:
-            self.seated[table_id] += event.HasField("seated") - event.HasField("left")
-            if event.HasField("opened"):
+            if event.HasField("seated"):
+                self.seated[table_id] += 1
+            elif event.HasField("left"):
+                self.seated[table_id] -= 1
+            elif event.HasField("opened"):
                 self._games[table_id] = event.opened.game
             elif event.HasField("settled") and not event.settled.voided:
                 self.hands_by_game[self._games.get(table_id, "")] += 1
@@ -70,16 +76,17 @@ def _identity(player_id: str, command: Command) -> tuple[str, bytes]:
     return player_id, command.SerializeToString(deterministic=True)
 
 
-async def hold_inquest(
-    archive: DataSource, acknowledged: Iterable[Acknowledgement], clients: Iterable[Client] = ()
-) -> Findings:
+async def run_final_checks(
+    source: DataSource, acknowledged: Iterable[Acknowledgement], clients: Iterable[Client] = ()
+) -> ChaosFindings:
     """The clients are asked what the wallet, the lobby and the leaderboard tell them."""
-    logs, found = _Logs(), Findings()
-    async for table_id, record in archive.records():
+    logs, found = _LogSummary(), ChaosFindings()
+    async for table_id, record in source.records():
         logs.read(table_id, record)
     for player_id, _, command, _ in acknowledged:
         found.acked += 1
-        found.lost += _identity(player_id, command) not in logs.commands
+        if _identity(player_id, command) not in logs.commands:
+            found.lost += 1
     found.timed_out, found.stuck = logs.time_outs, len(+logs.seated)
     found.hands_by_game = dict(sorted(logs.hands_by_game.items()))
 
@@ -87,12 +94,12 @@ async def hold_inquest(
     for client in clients:
         hands = logs.hands_played[client.player.id]
         while (behind := await _behind(client, hands)) and time.monotonic() < until_s:  # noqa: ASYNC110
-            await asyncio.sleep(_LOOK_S)
+            await asyncio.sleep(_POLL_S)
         found.failures += behind
 
-    report, books = await verify_all(archive), await reconcile(archive)
+    report, reconciliation = await verify_all(source), await reconcile(source)
     found.hands, found.verified, found.voided = report.hands, report.verified, report.voided
-    found.balanced = books.balanced and not books.in_flight
+    found.balanced = reconciliation.balanced and not reconciliation.in_flight
     counts = {
         "acknowledged commands that are in no log": found.lost,
         "tables that still have players": found.stuck,
@@ -101,7 +108,11 @@ async def hold_inquest(
         "moves made for players whose time ran out": found.timed_out,
     }
     found.failures += [f"{what}: {count:,}" for what, count in counts.items() if count]
-    found.failures += [*map(str, report.failures), *books.discrepancies, *books.in_flight]
+    found.failures += [
+        *map(str, report.failures),
+        *reconciliation.discrepancies,
+        *reconciliation.in_flight,
+    ]
     return found
 
 

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from cardhall.chaos.faults import Tally
-from cardhall.chaos.final_checks import Findings
+from cardhall.chaos.faults import FaultCounts
+from cardhall.chaos.final_checks import ChaosFindings
 from cardhall.chaos.run import run_chaos
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import (
@@ -48,27 +48,27 @@ def chaos(
         raise CommandError(f"{data} is not empty. Chaos runs only in a new folder.")
     say = console(stderr=as_json).print
 
-    async def run(folder: Path) -> tuple[Tally, Findings]:
+    async def run(folder: Path) -> tuple[FaultCounts, ChaosFindings]:
         cancel_on_signal()
         return await run_chaos(folder, kills, cluster=cluster, seed=seed, say=say)
 
     with TemporaryDirectory(prefix="cardhall-chaos-") as scratch:
         try:
-            tally, found = asyncio.run(run(data or Path(scratch)))
+            counts, found = asyncio.run(run(data or Path(scratch)))
         except asyncio.CancelledError:
             sys.exit(EXIT_INTERRUPTED)
 
-    report: dict[str, object] = {"kills": tally.kills, "freezes": tally.freezes}
-    say(f"\n{tally.kills:,} kills and {tally.freezes:,} freezes.")
+    report: dict[str, object] = {"kills": counts.kills, "freezes": counts.freezes}
+    say(f"\n{counts.kills:,} kills and {counts.freezes:,} freezes.")
     say(f"{found.acked:,} commands acknowledged, {found.lost:,} lost.")
     say(f"{found.verified:,} of {found.hands:,} hands verified.")
     say(f"The ledger {'balances' if found.balanced else 'does not balance'}.")
     if cluster:
-        report["takeover_s"] = slowest_s = round(max(tally.takeovers_s, default=0), 2)
-        report["takeovers_s"] = [round(each, 2) for each in tally.takeovers_s]
+        report["takeover_s"] = slowest_s = round(max(counts.takeovers_s, default=0), 2)
+        report["takeovers_s"] = [round(each, 2) for each in counts.takeovers_s]
         say(f"The slowest takeover took {slowest_s} s.")
     else:
-        report["wipes"] = tally.wipes
+        report["wipes"] = counts.wipes
     for failure in found.failures:
         say(f"FAILED: {failure}", style="red")
     if as_json:

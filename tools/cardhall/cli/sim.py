@@ -14,7 +14,7 @@ import typer
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import EXIT_CHECK_FAILED, CommandError, new_app, print_json
 from cardhall.cli.common.process import cores
-from cardhall.sim.run import Outcome, simulate
+from cardhall.sim.run import RunResult, simulate
 from cardhall.sim.trace import Violation
 
 app = new_app()
@@ -48,9 +48,9 @@ def sim(
     for done, outcome in enumerate(_outcomes(range(start, start + seeds), workers), 1):
         faults += outcome.faults
         work += outcome.work
-        trace.update(outcome.trace.encode())
+        trace.update(outcome.digest.encode())
         violations += outcome.violations
-        for at_s, line in outcome.story if story else ():
+        for at_s, line in outcome.lines if story else ():
             typer.echo(f"{at_s:8.3f}  {line}", err=as_json)
         for violation in outcome.violations:
             typer.echo(violation, err=as_json)
@@ -79,7 +79,7 @@ def sim(
         raise typer.Exit(EXIT_CHECK_FAILED)
 
 
-def _outcomes(seeds: range, workers: int | None) -> Iterator[Outcome]:
+def _outcomes(seeds: range, workers: int | None) -> Iterator[RunResult]:
     """In the order of their seeds."""
     workers = min(workers or min(cores(), len(seeds) // _SEEDS_PER_WORKER_MIN), len(seeds))
     if workers <= 1:

@@ -16,15 +16,15 @@ from cardhall.runtime.process.telemetry import observed
 from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.settings import SERVICES
 from cardhall.sim.faults.bus import FaultyBus
-from cardhall.sim.faults.disk import Disk, FaultyDatabase
-from cardhall.sim.faults.network import Line, Network
+from cardhall.sim.faults.disk import FaultyDatabase, FaultyDisk
+from cardhall.sim.faults.network import FaultyChannel, Network
 from cardhall.sim.model.money import STARTING_CHIPS
 from cardhall.sim.scheduler import Program
 from cardhall.sim.virtual import VirtualWorld
 from cardhall.stack.in_process import app_module
 
 _DRAIN_S = 3
-_WITH_TWINS = 0.25
+_REPLICAS_CHANCE = 0.25
 #: Small figures, so that a short run reaches the limits.
 _SETTINGS: dict[str, dict[str, Any]] = {
     "gateway": {"backlog_bytes_max": 8 << 10},
@@ -37,25 +37,27 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def make_hosts(data: Path, network: Network, bus: FaultyBus) -> dict[str, "Host"]:
+def make_hosts(data: Path, network: Network, bus: FaultyBus) -> dict[str, "ServiceHost"]:
     """By name. With some seeds, the tables and one more service each run twice on one database."""
-    weather, names = network.weather, list(SERVICES)
-    if weather.random.random() < _WITH_TWINS:
-        names += ["table 2", weather.random.choice(("wallet 2", "matchmaking 2", "leaderboard 2"))]
-        weather.story.work["runs_with_twins"] += 1
-    disks = {name: Disk(sqlite_path(data, name), weather, network.witness) for name in SERVICES}
-    return {name: Host(name, names, disks[_service_of(name)], network, bus) for name in names}
+    plan, names = network.plan, list(SERVICES)
+    if plan.random.random() < _REPLICAS_CHANCE:
+        names += ["table 2", plan.random.choice(("wallet 2", "matchmaking 2", "leaderboard 2"))]
+        plan.trace.work["runs_with_twins"] += 1
+    disks = {name: FaultyDisk(sqlite_path(data, name), plan, network.observer) for name in SERVICES}
+    return {
+        name: ServiceHost(name, names, disks[_service_of(name)], network, bus) for name in names
+    }
 
 
 def _service_of(name: str) -> str:
     return name.partition(" ")[0]
 
 
-class Host:
-    """A machine with its own clock and disk, on which one service lives and dies."""
+class ServiceHost:
+    """A simulated machine with its own clock and disk, which runs and restarts one service."""
 
     def __init__(
-        self, name: str, names: Sequence[str], disk: Disk, network: Network, bus: FaultyBus
+        self, name: str, names: Sequence[str], disk: FaultyDisk, network: Network, bus: FaultyBus
     ) -> None:
         """A host's name is its address too. A service's second host is `table 2`."""
         self.name = name
@@ -63,8 +65,8 @@ class Host:
         self.disk = disk
         self._takes_leases = service == "table" and "table 2" in names
         self._network, self._bus = network, bus
-        self._weather, self._witness = network.weather, network.witness
-        self.world = VirtualWorld(self._weather.random.getrandbits(64))
+        self._plan, self._observer = network.plan, network.observer
+        self.world = VirtualWorld(self._plan.random.getrandbits(64))
         self.program = Program(name)
         self._app: App | None = None
         peers = {
@@ -80,11 +82,11 @@ class Host:
 
     async def run(self) -> None:
         while True:
-            await self._live_once()
-            down_s = 0 if self._weather.calm else self._weather.spell_s() / 2
-            self._witness.clocks.outage(self.name, down_s, restart=True)
+            await self._run_once()
+            down_s = 0 if self._plan.stopped else self._plan.duration_s() / 2
+            self._observer.clocks.outage(self.name, down_s, restart=True)
             await asyncio.sleep(down_s)
-            self._witness.story.tell(f"{self.name} starts again")
+            self._observer.trace.log(f"{self.name} starts again")
             self.program = Program(self.name)
 
     def stop_cleanly(self) -> None:
@@ -97,7 +99,7 @@ class Host:
         if self._app and self.program.server:
             self.program.spawn(drain(self.program, self._app))
 
-    async def _live_once(self) -> None:
+    async def _run_once(self) -> None:
         program = self._network.programs[self.name] = self.program
         db = await FaultyDatabase(self.disk, program, self.world).open(synced=False)
         env = Env(
@@ -108,13 +110,13 @@ class Host:
             secrets=self.secrets,
             metrics=CollectorRegistry(),
             address=self.name,
-            dial=lambda address: Line(self._network, program, address),
+            dial=lambda address: FaultyChannel(self._network, program, address),
         )
         try:
             program.spawn(self._start(program, env, db))
             await program.died.wait()
         finally:
-            self._witness.scraped(env.metrics)
+            self._observer.scraped(env.metrics)
             program.kill()
             await program.stop()
             await env.db.close()
@@ -124,10 +126,10 @@ class Host:
             app = await app_module(self.service).build(env, self._settings)
         except Exception as fault:
             if not isinstance(fault, Refused):
-                self._witness.failed(f"{self.service} cannot start", fault)
+                self._observer.failed(f"{self.service} cannot start", fault)
             program.kill()
             return
-        # A table process has just taken every shard, as if it had misjudged its twin for dead.
+        # A table process has just taken every shard, as if it had misjudged its replica for dead.
         if self._takes_leases:
             db.share()
         if program.alive:

@@ -13,84 +13,86 @@ from typing import Any, NamedTuple, NoReturn
 import structlog
 
 from cardhall.runtime.db.migrations import sqlite_path
-from cardhall.sim.clients.operator import Operator
-from cardhall.sim.clients.players import Guest
+from cardhall.sim.clients.operator import SimulatedOperator
+from cardhall.sim.clients.players import SimulatedPlayer
 from cardhall.sim.faults.bus import FaultyBus
-from cardhall.sim.faults.fault_plan import Weather
+from cardhall.sim.faults.fault_plan import FaultPlan
 from cardhall.sim.faults.network import Network
-from cardhall.sim.faults.outages import Storm
-from cardhall.sim.final_checks import Closing
+from cardhall.sim.faults.outages import OutageInjector
+from cardhall.sim.final_checks import FinalChecks
 from cardhall.sim.hosts import make_hosts
-from cardhall.sim.model.observer import Witness
-from cardhall.sim.refolding import check_sights
+from cardhall.sim.model.observer import Observer
 from cardhall.sim.scheduler import Livelock, SharedLoop, running_program
-from cardhall.sim.trace import Story, Violation
+from cardhall.sim.trace import Trace, Violation
+from cardhall.sim.update_checks import check_seen_updates
 
-STORM_S = 15
+FAULTS_S = 15
 
 
-class Outcome(NamedTuple):
+class RunResult(NamedTuple):
+    """What one seed did, and which promises it broke."""
+
     seed: int
     violations: list[Violation]
     faults: Counter[str]
     work: Counter[str]
     #: The same for the same seed and code, on any machine.
-    trace: str
-    story: list[tuple[float, str]]
+    digest: str
+    lines: list[tuple[float, str]]
 
 
-def simulate(seed: int) -> Outcome:
+def simulate(seed: int) -> RunResult:
     with (
-        _no_collections(),
+        _gc_disabled(),
         TemporaryDirectory(prefix="cardhall-sim-") as data,
         asyncio.Runner(loop_factory=SharedLoop) as runner,
     ):
-        story = Story(seed, runner.get_loop().time)
-        witness = Witness(sqlite_path(Path(data), "table"), story)
+        trace = Trace(seed, runner.get_loop().time)
+        observer = Observer(sqlite_path(Path(data), "table"), trace)
         runner.get_loop().set_exception_handler(
-            lambda _, context: witness.failed(context["message"], context.get("exception"))
+            lambda _, context: observer.failed(context["message"], context.get("exception"))
         )
-        with closing(witness.logs), _logging_to(witness):
+        with closing(observer.logs), _logging_to(observer):
             try:
-                runner.run(_evening(Path(data), witness))
+                runner.run(_run(Path(data), observer))
             except Livelock as livelock:
-                story.broke("progress", str(livelock))
+                trace.violate("progress", str(livelock))
             except Exception as fault:
-                witness.failed("the run ended early", fault)
-            witness.logs.check_unchanged()
-        witness.check_telemetry()
-        check_sights(witness)
-    trace = story.trace.hexdigest()[:16]
-    return Outcome(seed, story.violations, story.faults, +story.work, trace, story.lines)
+                observer.failed("the run ended early", fault)
+            observer.logs.check_unchanged()
+        observer.check_telemetry()
+        check_seen_updates(observer)
+    digest = trace.digest.hexdigest()[:16]
+    return RunResult(seed, trace.violations, trace.faults, +trace.work, digest, trace.lines)
 
 
-async def _evening(data: Path, witness: Witness) -> None:
-    weather = Weather(Random(witness.story.seed), witness.story)
-    network, bus = Network(weather, witness), FaultyBus(weather, witness)
+async def _run(data: Path, observer: Observer) -> None:
+    plan = FaultPlan(Random(observer.trace.seed), observer.trace)
+    network, bus = Network(plan, observer), FaultyBus(plan, observer)
     hosts = make_hosts(data, network, bus)
-    guests: list[Guest] = []
-    for number, room in enumerate(_rooms(weather.random), 1):
-        guests.append(Guest(f"Guest {number}", room, network, guests))
-    operator = Operator(network, hosts["gateway"])
+    players: list[SimulatedPlayer] = []
+    for number, room in enumerate(_rooms(plan.random), 1):
+        players.append(SimulatedPlayer(f"Guest {number}", room, network, players))
+    operator = SimulatedOperator(network, hosts["gateway"])
     async with asyncio.TaskGroup() as group:
         services = [group.create_task(host.run()) for host in hosts.values()]
-        visits = [group.create_task(guest.run()) for guest in guests]
-        await Storm(weather, witness, bus, hosts, guests, operator).blow(STORM_S)
-        closing_time = Closing(network, operator, guests)
-        await closing_time.check(visits)
-        await closing_time.audit(data)
-        for task in (*visits, *services):
+        player_tasks = [group.create_task(player.run()) for player in players]
+        await OutageInjector(plan, observer, bus, hosts, players, operator).run(FAULTS_S)
+        final_checks = FinalChecks(network, operator, players)
+        await final_checks.check(player_tasks)
+        await final_checks.audit(data)
+        for task in (*player_tasks, *services):
             task.cancel()
 
 
 def _rooms(random: Random) -> list[str]:
-    """One for each guest. The last only watches."""
+    """One for each player. The last only watches."""
     rummy = [random.choice(("rummy-duel", "rummy-ring"))] * random.randint(2, 4)
     return [*rummy, *["thirty-short"] * 3, random.choice(("trail-timed", "trail-joker")), ""]
 
 
 @contextmanager
-def _no_collections() -> Iterator[None]:
+def _gc_disabled() -> Iterator[None]:
     """A collection runs finalizers at a moment that the seed does not decide."""
     gc.disable()
     try:
@@ -100,16 +102,16 @@ def _no_collections() -> Iterator[None]:
 
 
 @contextmanager
-def _logging_to(witness: Witness) -> Iterator[None]:
-    def hand_over(logger: object, level: str, line: MutableMapping[str, Any]) -> NoReturn:
+def _logging_to(observer: Observer) -> Iterator[None]:
+    def capture(logger: object, level: str, line: MutableMapping[str, Any]) -> NoReturn:
         program = running_program.get()
         if program and program.alive:
-            witness.logged(program.name, level, line)
+            observer.logged(program.name, level, line)
         raise structlog.DropEvent
 
     before = structlog.get_config()
     structlog.configure(
-        processors=[structlog.processors.format_exc_info, hand_over],
+        processors=[structlog.processors.format_exc_info, capture],
         wrapper_class=structlog.make_filtering_bound_logger("debug"),
         logger_factory=structlog.ReturnLoggerFactory(),
     )

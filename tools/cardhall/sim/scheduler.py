@@ -24,7 +24,7 @@ class Livelock(Exception):
 
 
 class Program(Node):
-    """One life of a service or a client, from its start to its death."""
+    """A simulated process: one run of a service or a client, from its start to its death."""
 
     def __init__(self, name: str) -> None:
         context = Context()
@@ -40,14 +40,14 @@ class Program(Node):
     def stall(self, seconds: float) -> None:
         if self.alive and self.held is None:
             self.held = []
-            after(seconds, self._go_on)
+            after(seconds, self._resume)
 
     def kill(self) -> None:
         self.alive, self.server = False, None
-        self._go_on()
+        self._resume()
         self.died.set()
 
-    def _go_on(self) -> None:
+    def _resume(self) -> None:
         loop = asyncio.get_running_loop()
         assert isinstance(loop, SharedLoop)
         held, self.held = self.held, None
@@ -69,6 +69,8 @@ class _RunQueue(deque[asyncio.Handle]):
 
 
 class SharedLoop(VirtualLoop):
+    """A virtual loop that holds back a stalled program's callbacks, and detects livelock."""
+
     def __init__(self) -> None:
         super().__init__()
         self._ready = _RunQueue()

@@ -1,4 +1,4 @@
-"""What happened in a run, and which promises it broke."""
+"""What happened in a run, and which promises it violate."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -7,11 +7,13 @@ from typing import Literal, NamedTuple
 
 Promise = Literal["moves", "fold", "money", "secrets", "audit", "clocks", "health", "progress"]
 
-#: One fault of the code breaks a promise over and over. The first few times say all.
+#: One bug breaks a promise over and over, so only the first few times are kept.
 _VIOLATIONS_OF_A_PROMISE_MAX = 3
 
 
 class Violation(NamedTuple):
+    """A broken promise, and when it was noticed."""
+
     seed: int
     promise: Promise
     at_s: float
@@ -21,7 +23,9 @@ class Violation(NamedTuple):
         return f"seed {self.seed} at {self.at_s:.3f} s: {self.promise}: {self.detail}"
 
 
-class Story:
+class Trace:
+    """A run's log, counters and violations, with a digest that shows it to be repeatable."""
+
     def __init__(self, seed: int, now_s: Callable[[], float]) -> None:
         self.seed = seed
         self.now_s = now_s
@@ -31,16 +35,16 @@ class Story:
         #: What the run got done, such as hands and top-ups.
         self.work: Counter[str] = Counter()
         #: Covers every line, record, frame and bus message, each with its time.
-        self.trace = sha256()
+        self.digest = sha256()
 
-    def tell(self, line: str) -> None:
+    def log(self, line: str) -> None:
         self.lines.append((self.now_s(), line))
         self.note(line.encode())
 
-    def note(self, happening: bytes) -> None:
-        self.trace.update(b"%f " % self.now_s() + happening)
+    def note(self, event: bytes) -> None:
+        self.digest.update(b"%f " % self.now_s() + event)
 
-    def broke(self, promise: Promise, detail: str) -> None:
+    def violate(self, promise: Promise, detail: str) -> None:
         if sum(each.promise == promise for each in self.violations) < _VIOLATIONS_OF_A_PROMISE_MAX:
             self.violations.append(Violation(self.seed, promise, round(self.now_s(), 3), detail))
-            self.tell(f"VIOLATION of {promise}: {detail}")
+            self.log(f"VIOLATION of {promise}: {detail}")

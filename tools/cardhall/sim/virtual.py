@@ -21,7 +21,7 @@ START_MS = 1_767_614_400_000
 
 
 class VirtualLoop(asyncio.BaseEventLoop):
-    """It has no selector, so code that opens a socket fails at once."""
+    """An event loop on a virtual clock. It has no selector, so opening a socket fails at once."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ def run_virtually(main: Coroutine[Any, Any, T]) -> T:
 
 
 class ThreadlessConnection(SqliteConnection):
-    """Runs SQLite on the loop, then yields as a thread hop would, so that runs stay repeatable."""
+    """A SQLite connection that runs on the loop, then yields where a thread hop would."""
 
     def __init__(self, uri: str) -> None:
         self._uri = uri
@@ -105,7 +105,7 @@ class VirtualWorld(World):
 
 
 class VirtualStack(InProcessStack):
-    """Real SQLite files, without waiting for the disk."""
+    """An InProcessStack for the virtual loop, on real SQLite files that are never synced."""
 
     async def open_database(self, service: str, settings: ServiceSettings) -> Database:
         settings.data.mkdir(parents=True, exist_ok=True)

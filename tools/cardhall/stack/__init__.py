@@ -1,10 +1,14 @@
 """All five services together, on one machine.
 
-local        a stack on loopback for commands and tests, as one of the next two
-processes    five processes and a nats-server      embedded    one process, with the gateway's doors
-supervisor   keeps child processes running         in_process  services on an in-process network
-nats_server  a nats-server's configuration         ports       free ports
-plan         who listens where                     stack_file  where a running stack can be found
-archives     its databases, read-only, for the audit
-postgres_server  a PostgreSQL server for one run
+local            a stack on loopback for commands and tests, as one of the next two
+processes        five processes and a nats-server
+embedded         one process, with the gateway on real ports
+in_process       the services on an in-process network, with no ports
+plan             which process listens where
+ports            free ports
+supervisor       starts and restarts child processes
+stack_file       stack.json, which tells commands where a running stack is
+offline_source   a stack's databases as a read-only data source for the audit
+nats_server      a nats-server's configuration
+postgres_server  a temporary PostgreSQL server
 """

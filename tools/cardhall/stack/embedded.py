@@ -1,4 +1,4 @@
-"""A stack in this process, with the gateway's doors and each service's metrics on real ports."""
+"""A stack in this process, with the gateway's ports and each service's metrics on real ports."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -14,15 +14,15 @@ from cardhall.runtime.rpc.grpc_server import serve_grpc
 from cardhall.runtime.settings import SERVICES
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
-from cardhall.stack.plan import LocalStack, Plan
+from cardhall.stack.plan import LocalStack, StackPlan
 
 
 @asynccontextmanager
-async def embedded_stack(plan: Plan) -> AsyncIterator[LocalStack]:
+async def embedded_stack(plan: StackPlan) -> AsyncIterator[LocalStack]:
     if not structlog.is_configured():
         configure_logging("info" if plan.show_logs else "error")
-    door = plan.places["gateway"]
-    gateway_settings = {"http_listen": door.http, **plan.settings.get("gateway", {})}
+    gateway = plan.endpoints["gateway"]
+    gateway_settings = {"http_listen": gateway.http, **plan.settings.get("gateway", {})}
     stack = InProcessStack(
         plan.data,
         World(),
@@ -34,14 +34,14 @@ async def embedded_stack(plan: Plan) -> AsyncIterator[LocalStack]:
             held.enter_context(hold_lock(plan.data, service))
         await held.enter_async_context(stack)
         for service, (env, app, _) in stack.running.items():
-            probes = serve_probes(plan.places[service].metrics, env.metrics, app.ready)
+            probes = serve_probes(plan.endpoints[service].metrics, env.metrics, app.ready)
             await held.enter_async_context(probes)
         env, app, server = stack.running["gateway"]
         held.callback(asyncio.create_task(watch_loop_lag(env.metrics)).cancel)
         size = request_bytes_max(env.settings)
         await held.enter_async_context(
-            serve_grpc(server, door.address, request_bytes_max=size, ready=app.ready)
+            serve_grpc(server, gateway.address, request_bytes_max=size, ready=app.ready)
         )
         await held.enter_async_context(app.extra_listeners(server))
         held.push_async_callback(drain, app)
-        yield LocalStack(plan.data, plan.places, "embedded")
+        yield LocalStack(plan.data, plan.endpoints, "embedded")

@@ -27,14 +27,16 @@ def app_module(service: str) -> Any:
     return import_module(f"cardhall.{service}.app")
 
 
-class Running(NamedTuple):
+class RunningService(NamedTuple):
+    """One service of an InProcessStack."""
+
     env: Env
     app: App
     server: rpc.Server
 
 
 class InProcessStack:
-    """Subclasses replace the database, the bus or the channels to bring in faults."""
+    """Runs services in this process. Subclasses replace the database, bus or channels."""
 
     def __init__(
         self,
@@ -49,7 +51,7 @@ class InProcessStack:
         self.data = data
         self.world = world
         self.bus = LocalBus()
-        self.running: dict[str, Running] = {}
+        self.running: dict[str, RunningService] = {}
         self.nodes: dict[str, Node] = {}
         self._services = services
         self._settings = settings
@@ -110,7 +112,7 @@ class InProcessStack:
             await env.db.close()
             raise
         node.server = observed(app.server, env.metrics, self.world)
-        self.running[service] = Running(env, app, node.server)
+        self.running[service] = RunningService(env, app, node.server)
         for job in app.jobs:
             node.spawn(keep_running(job))
 

@@ -9,7 +9,7 @@ from typing import Any
 from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.settings import read_toml
 from cardhall.stack.embedded import embedded_stack
-from cardhall.stack.plan import LocalStack, Plan, find_places
+from cardhall.stack.plan import LocalStack, StackPlan, choose_endpoints
 from cardhall.stack.ports import Ports
 from cardhall.stack.processes import process_stack
 from cardhall.stack.stack_file import LOCK, announced
@@ -40,17 +40,17 @@ async def local_stack(
     nats_server = shutil.which("nats-server") or ""
     with hold_lock(data, LOCK):
         ports = Ports()
-        places = find_places(ports, port, http_port, copies)
-        for name, place in places.items():
-            if authority := settings.get(place.service, {}).get("tls_authority"):
-                places[name] = place._replace(authority=str(authority))
-        plan = Plan(data, places, ports, settings, settings_file, show_logs)
+        endpoints = choose_endpoints(ports, port, http_port, copies)
+        for name, endpoint in endpoints.items():
+            if authority := settings.get(endpoint.service, {}).get("tls_authority"):
+                endpoints[name] = endpoint._replace(authority=str(authority))
+        plan = StackPlan(data, endpoints, ports, settings, settings_file, show_logs)
         if embedded or not (nats_server or nats_url):
             starting = embedded_stack(plan)
         else:
             starting = process_stack(plan, nats_server, nats_url)
         async with starting as stack:
-            services = {name: place._asdict() for name, place in places.items()}
-            doors = {"gateway": stack.gateway, "http": stack.http, "nats": stack.nats}
-            with announced(data, {**doors, "services": services}):
+            services = {name: endpoint._asdict() for name, endpoint in endpoints.items()}
+            addresses = {"gateway": stack.gateway, "http": stack.http, "nats": stack.nats}
+            with announced(data, {**addresses, "services": services}):
                 yield stack

@@ -1,4 +1,4 @@
-"""A stack's databases as an archive for the audit, read-only and with no service running."""
+"""A stack's databases as the audit's data source, read-only and with no service running."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -19,7 +19,7 @@ from cardhall.wallet import schema as wallet_schema
 from cardhall.wallet.handlers.ledger import LedgerService
 
 
-def archive_of(
+def offline_source_of(
     table: Database, wallet: Database | None = None, gateway: Database | None = None
 ) -> DataSource:
     """Without the wallet's database it has no ledger, and without the gateway's no nicknames."""
@@ -34,7 +34,7 @@ def archive_of(
 
 
 @asynccontextmanager
-async def open_archive(
+async def open_offline_source(
     data: Path, database_url: str = "", *, ledger: bool = True
 ) -> AsyncIterator[DataSource]:
     """The stack may be running. With a URL, the data folder is not looked at."""
@@ -52,7 +52,7 @@ async def open_archive(
         gateway = None
         with suppress(SettingsError):  # an auditor may well be given no accounts
             gateway = await opened("gateway", gateway_schema.SCHEMA)
-        yield archive_of(table, wallet, gateway)
+        yield offline_source_of(table, wallet, gateway)
 
 
 async def _require_known(db: Database, schema: Schema, where: str) -> None:

@@ -1,4 +1,4 @@
-"""What a local stack is asked to be, and what it then is."""
+"""The description of a local stack, before and after its start."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from cardhall.stack.ports import Ports
 from cardhall.stack.supervisor import Supervisor
 
 
-class Place(NamedTuple):
+class Endpoint(NamedTuple):
     """Where one process of a service listens."""
 
     service: str
@@ -24,10 +24,12 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class StackPlan:
+    """What to start: the data folder, the processes and their settings."""
+
     data: Path
     #: By name: `table` for a service's first process, `table-2` for its second.
-    places: Mapping[str, Place]
+    endpoints: Mapping[str, Endpoint]
     ports: Ports
     #: Overrides by service.
     settings: Mapping[str, Mapping[str, Any]]
@@ -38,38 +40,40 @@ class Plan:
 
 @dataclass(frozen=True)
 class LocalStack:
+    """A running stack, and how to reach it."""
+
     data: Path
-    places: Mapping[str, Place]
+    endpoints: Mapping[str, Endpoint]
     bus: Literal["nats", "embedded"]
     #: The address of the stack's own nats-server, if it has one.
     nats: str = ""
-    #: None if all runs in this process. Its children are the places, and `nats`.
+    #: None if all runs in this process. Its children are the endpoints, and `nats`.
     supervisor: Supervisor | None = field(default=None, repr=False)
 
     @property
     def gateway(self) -> str:
-        return self.places["gateway"].address
+        return self.endpoints["gateway"].address
 
     @property
     def http(self) -> str:
-        door = self.places["gateway"]
-        return f"{'https' if door.authority else 'http'}://{door.http}"
+        gateway = self.endpoints["gateway"]
+        return f"{'https' if gateway.authority else 'http'}://{gateway.http}"
 
 
-def find_places(
+def choose_endpoints(
     ports: Ports, port: int, http_port: int, copies: Mapping[str, int]
-) -> dict[str, Place]:
+) -> dict[str, Endpoint]:
     """On its usual port, a stack keeps to all its usual ports where they are free."""
     usual = port == DEFAULT_PORTS["gateway"]
-    door, http = ports.exactly(port), ports.exactly(http_port)
-    places = {}
+    grpc, http = ports.exactly(port), ports.exactly(http_port)
+    endpoints = {}
     for service in SERVICES:
         is_gateway, preferred = service == "gateway", DEFAULT_PORTS[service] if usual else 0
-        address = door if is_gateway else ports.free(preferred)
+        address = grpc if is_gateway else ports.free(preferred)
         metrics = ports.free(preferred and preferred + METRICS_PORT_OFFSET)
-        places[service] = Place(service, address, metrics, http if is_gateway else "")
+        endpoints[service] = Endpoint(service, address, metrics, http if is_gateway else "")
         for number in range(2, copies.get(service, 1) + 1):
-            places[f"{service}-{number}"] = Place(
+            endpoints[f"{service}-{number}"] = Endpoint(
                 service, ports.free(), ports.free(), ports.free() if is_gateway else ""
             )
-    return places
+    return endpoints

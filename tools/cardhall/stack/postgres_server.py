@@ -18,13 +18,13 @@ from cardhall.stack.supervisor import tied
 
 _USER = "cardhall"
 _START_S = 120
-_LOOK_S = 0.05
-#: Debian's, Red Hat's and Homebrew's places, none of which is on PATH.
+_POLL_S = 0.05
+#: Debian's, Red Hat's and Homebrew's folders, none of which is on PATH.
 _USUAL_PLACES = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql*/bin")
 
 
 def _programs() -> Path:
-    usual = [path for place in _USUAL_PLACES for path in Path("/").glob(f"{place}/initdb")]
+    usual = [path for endpoint in _USUAL_PLACES for path in Path("/").glob(f"{endpoint}/initdb")]
     if not (initdb := shutil.which("initdb") or max(usual, default=None)):
         raise SettingsError(
             "this needs PostgreSQL's server programs. Install them (apt-get install postgresql), "
@@ -34,6 +34,8 @@ def _programs() -> Path:
 
 
 class Postgres:
+    """A temporary PostgreSQL server, as a context manager."""
+
     def __init__(self, options: Mapping[str, str] = {}, files: Mapping[str, bytes] = {}) -> None:
         """`files`, such as server.crt and server.key, are put in the server's data folder."""
         self._programs = _programs()
@@ -96,7 +98,7 @@ class Postgres:
         while subprocess.run(asking).returncode:
             if self._process.poll() is not None or time.monotonic() > until_s:
                 raise SettingsError(f"PostgreSQL could not start: {_last_line(log.read_bytes())}")
-            time.sleep(_LOOK_S)
+            time.sleep(_POLL_S)
 
     def stop(self, number: signal.Signals = signal.SIGINT) -> None:
         """SIGINT stops it cleanly. After SIGQUIT it recovers as from a crash."""

@@ -15,16 +15,18 @@ from cardhall.runtime.secrets import SecretStore
 from cardhall.runtime.settings import SERVICES, SettingsError, split_address
 from cardhall.runtime.world import World
 from cardhall.stack.nats_server import configure_nats
-from cardhall.stack.plan import LocalStack, Place, Plan
+from cardhall.stack.plan import Endpoint, LocalStack, StackPlan
 from cardhall.stack.supervisor import Supervisor
 
 NATS = "nats"
 _START_S = 120
-_LOOK_S = 0.05
+_POLL_S = 0.05
 
 
 @asynccontextmanager
-async def process_stack(plan: Plan, nats_server: str, nats_url: str) -> AsyncIterator[LocalStack]:
+async def process_stack(
+    plan: StackPlan, nats_server: str, nats_url: str
+) -> AsyncIterator[LocalStack]:
     """Starts the nats-server program unless there is the URL of one."""
     log_file = plan.data / "stack.log"
     with nullcontext() if plan.show_logs else log_file.open("wb") as output:
@@ -36,26 +38,28 @@ async def process_stack(plan: Plan, nats_server: str, nats_url: str) -> AsyncIte
                 configuration, nats_url = configure_nats(plan.data, nats, secrets)
                 supervisor.add(NATS, [nats_server, "--config", str(configuration)])
                 await _await_start(plan, supervisor, NATS, lambda: _first_line(nats, b""))
-            for name, place in plan.places.items():
-                supervisor.add(name, _command(plan, place), _environment(plan, place, nats_url))
-            for name, place in plan.places.items():
-                await _await_start(plan, supervisor, name, partial(is_ready, place))
+            for name, endpoint in plan.endpoints.items():
+                supervisor.add(
+                    name, _command(plan, endpoint), _environment(plan, endpoint, nats_url)
+                )
+            for name, endpoint in plan.endpoints.items():
+                await _await_start(plan, supervisor, name, partial(is_ready, endpoint))
             keeping = asyncio.create_task(supervisor.keep_alive())
             try:
-                yield LocalStack(plan.data, plan.places, "nats", nats, supervisor)
+                yield LocalStack(plan.data, plan.endpoints, "nats", nats, supervisor)
             finally:
                 keeping.cancel()
-                gateways = [name for name, place in plan.places.items() if place.http]
+                gateways = [name for name, endpoint in plan.endpoints.items() if endpoint.http]
                 await supervisor.stop(gateways)
-                await supervisor.stop(plan.places)
+                await supervisor.stop(plan.endpoints)
                 await supervisor.stop(supervisor.children)
         finally:
             supervisor.kill(reversed(supervisor.children))  # NATS last, or the others complain
 
 
-async def is_ready(place: Place) -> bool:
-    tls = ssl.create_default_context(cafile=place.authority) if place.authority else None
-    return b" 200 " in await _first_line(place.metrics, b"GET /readyz HTTP/1.1\r\n\r\n", tls)
+async def is_ready(endpoint: Endpoint) -> bool:
+    tls = ssl.create_default_context(cafile=endpoint.authority) if endpoint.authority else None
+    return b" 200 " in await _first_line(endpoint.metrics, b"GET /readyz HTTP/1.1\r\n\r\n", tls)
 
 
 async def _first_line(address: str, request: bytes, tls: ssl.SSLContext | None = None) -> bytes:
@@ -71,7 +75,7 @@ async def _first_line(address: str, request: bytes, tls: ssl.SSLContext | None =
 
 
 async def _await_start(
-    plan: Plan, supervisor: Supervisor, name: str, answers: Callable[[], Awaitable[object]]
+    plan: StackPlan, supervisor: Supervisor, name: str, answers: Callable[[], Awaitable[object]]
 ) -> None:
     until_s = asyncio.get_running_loop().time() + _START_S
     while not await answers():
@@ -80,10 +84,10 @@ async def _await_start(
                 raise SettingsError(f"{other} could not start{_cause(plan, other)}")
         if asyncio.get_running_loop().time() > until_s:
             raise SettingsError(f"{name} was not ready within {_START_S} s")
-        await asyncio.sleep(_LOOK_S)
+        await asyncio.sleep(_POLL_S)
 
 
-def _cause(plan: Plan, name: str) -> str:
+def _cause(plan: StackPlan, name: str) -> str:
     if name == NATS:
         return f". See {plan.data / 'nats.log'}."
     if plan.show_logs:
@@ -93,15 +97,15 @@ def _cause(plan: Plan, name: str) -> str:
     return said[0] if said else f". See {plan.data / 'stack.log'}."
 
 
-def _command(plan: Plan, place: Place) -> list[str]:
+def _command(plan: StackPlan, endpoint: Endpoint) -> list[str]:
     configuration = ["--config", str(plan.settings_file)] if plan.settings_file else []
-    return [sys.executable, "-Pm", "cardhall.cli", "serve", place.service, *configuration]
+    return [sys.executable, "-Pm", "cardhall.cli", "serve", endpoint.service, *configuration]
 
 
-def _environment(plan: Plan, place: Place, nats_url: str) -> dict[str, str]:
+def _environment(plan: StackPlan, endpoint: Endpoint, nats_url: str) -> dict[str, str]:
     peers = {
         f"{service}_address": ",".join(
-            other.address for other in plan.places.values() if other.service == service
+            other.address for other in plan.endpoints.values() if other.service == service
         )
         for service in SERVICES
         if service != "gateway"
@@ -109,12 +113,12 @@ def _environment(plan: Plan, place: Place, nats_url: str) -> dict[str, str]:
     values = {
         "data": plan.data,
         "nats_url": nats_url,
-        "listen": place.address,
-        "advertise": place.address,
-        "metrics_listen": place.metrics,
-        "http_listen": place.http,
+        "listen": endpoint.address,
+        "advertise": endpoint.address,
+        "metrics_listen": endpoint.metrics,
+        "http_listen": endpoint.http,
         **peers,
-        **plan.settings.get(place.service, {}),
+        **plan.settings.get(endpoint.service, {}),
     }
     return os.environ | {f"CARDHALL_{key.upper()}": _text(value) for key, value in values.items()}
 

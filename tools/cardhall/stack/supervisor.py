@@ -15,7 +15,7 @@ import structlog
 log = structlog.get_logger()
 
 STOP_S = 5
-_LOOK_S = 0.05
+_POLL_S = 0.05
 _PAUSE_FIRST_S, _PAUSE_MAX_S = 0.1, 2.0
 # Has Linux signal the child when its parent dies, even by kill -9. It runs as a program of its own,
 # because running Python between fork and exec is not safe beside gRPC's threads. A change of user
@@ -38,7 +38,9 @@ def tied(
 
 
 @dataclass
-class Child:
+class ChildProcess:
+    """A supervised command, and its restart backoff."""
+
     command: Sequence[str]
     environment: Mapping[str, str] | None
     process: subprocess.Popen[bytes] | None = None
@@ -50,15 +52,17 @@ class Child:
 
 
 class Supervisor:
+    """A process supervisor, whose children die with it."""
+
     def __init__(self, output: IO[bytes] | None) -> None:
         """The children write to the given file, or else to this process's standard error."""
         self._output = output
-        self.children: dict[str, Child] = {}
+        self.children: dict[str, ChildProcess] = {}
 
     def add(
         self, name: str, command: Sequence[str], environment: Mapping[str, str] | None = None
     ) -> None:
-        self.children[name] = Child(command, environment)
+        self.children[name] = ChildProcess(command, environment)
         self.start(name)
 
     def start(self, name: str) -> None:
@@ -100,7 +104,7 @@ class Supervisor:
         until_s = time.monotonic() + STOP_S
         try:
             while any(map(self.is_running, names)) and time.monotonic() < until_s:  # noqa: ASYNC110
-                await asyncio.sleep(_LOOK_S)
+                await asyncio.sleep(_POLL_S)
         finally:
             self.kill(names)
 
@@ -112,12 +116,12 @@ class Supervisor:
 
     async def keep_alive(self) -> None:
         while True:
-            await asyncio.sleep(_LOOK_S)
+            await asyncio.sleep(_POLL_S)
             for name, child in self.children.items():
                 if child.wanted and not self.is_running(name):
                     self._restart_when_due(name, child)
 
-    def _restart_when_due(self, name: str, child: Child) -> None:
+    def _restart_when_due(self, name: str, child: ChildProcess) -> None:
         now_s = time.monotonic()
         if child.restart_at_s is None:
             short_lived = now_s - child.started_s < 2 * _PAUSE_MAX_S

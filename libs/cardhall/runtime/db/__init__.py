@@ -1,0 +1,10 @@
+"""SQL on SQLite or PostgreSQL, behind one interface.
+
+database           the interface: reads, transactions and snapshots
+sqlite             one writer and a pool of readers on a SQLite file
+sqlite_connection  one connection on an aiosqlite thread, and its cancellation
+postgres           an asyncpg pool on one schema
+migrations         opening a service's database, and numbered schema changes
+bulk_reads         many rows in few queries
+monitor            health, size and disk-space metrics
+"""

@@ -27,6 +27,8 @@ class DatabaseUnavailable(Refused):
 
 
 class Reader(ABC):
+    """Runs queries: a database, a snapshot or a transaction."""
+
     @abstractmethod
     async def fetch(self, sql: str, *arguments: object) -> list[Row]: ...
 
@@ -41,6 +43,8 @@ class Reader(ABC):
 
 
 class Transaction(Reader):
+    """An open transaction, whose reads see its own writes."""
+
     @abstractmethod
     async def execute(self, sql: str, *arguments: object) -> int:
         """Returns how many rows changed."""

@@ -23,7 +23,7 @@ class AppendOnly(NamedTuple):
 
 
 class Schema(NamedTuple):
-    """Migration n is the nth list of steps. Once released, a migration never changes."""
+    """A named list of migrations, each a list of steps. A released one never changes."""
 
     name: str
     migrations: Sequence[Sequence[str | AppendOnly]]

@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, Gauge
 from cardhall.runtime.db.database import Database, DatabaseUnavailable
 from cardhall.runtime.settings import ServiceSettings
 
-_ASK_EVERY_S = 2
+_HEALTH_EVERY_S = 2
 _MEASURE_EVERY_S = 30
 _WINDOW_S = 3_600
 _TIME_LEFT_MAX_S = 3_650 * 86_400
@@ -23,6 +23,8 @@ _SIZE = {
 
 
 class DatabaseMonitor:
+    """Polls the database for the readiness probe and the storage metrics."""
+
     def __init__(
         self, db: Database, settings: ServiceSettings, registry: CollectorRegistry
     ) -> None:
@@ -34,7 +36,7 @@ class DatabaseMonitor:
         self._size = Gauge(
             "cardhall_database_size_bytes", "This service's tables and indexes.", registry=registry
         )
-        self.jobs = [self._keep_asking, self._keep_measuring]
+        self.jobs = [self._poll_health, self._poll_size]
         # PostgreSQL does not tell how large its disk is.
         if db.engine == "sqlite" or settings.database_capacity:
             self._free = Gauge(
@@ -45,23 +47,23 @@ class DatabaseMonitor:
                 "Until that room is used up at the last hour's rate, at most ten years.",
                 registry=registry,
             )
-            self.jobs.append(self._keep_forecasting)
+            self.jobs.append(self._forecast_disk)
 
-    async def _keep_asking(self) -> None:
+    async def _poll_health(self) -> None:
         while True:
             try:
                 await self._db.fetch("SELECT 1")
                 self.reachable = True
             except DatabaseUnavailable:
                 self.reachable = False
-            await asyncio.sleep(_ASK_EVERY_S)
+            await asyncio.sleep(_HEALTH_EVERY_S)
 
-    async def _keep_measuring(self) -> None:
+    async def _poll_size(self) -> None:
         while True:
             self._size.set(await self._db.fetch_value(_SIZE[self._db.engine]) or 0)
             await asyncio.sleep(_MEASURE_EVERY_S)
 
-    async def _keep_forecasting(self) -> None:
+    async def _forecast_disk(self) -> None:
         samples: deque[int] = deque(maxlen=_WINDOW_S // _MEASURE_EVERY_S + 1)
         while True:
             with suppress(OSError, DatabaseUnavailable):

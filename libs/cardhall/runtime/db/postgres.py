@@ -17,7 +17,7 @@ _TIMEOUT_S = 10
 #: A frozen process loses its locks after this long, so that the others can go on.
 _FROZEN_AFTER_MS = 2_000
 #: The server's own time-out for that misses a process that froze halfway through a statement.
-_EVICT_THE_FROZEN = f"""
+_TERMINATE_FROZEN_SESSIONS = f"""
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE datname = current_database() AND application_name = $1 AND wait_event_type = 'Client'
     AND state_change < now() - interval '{_FROZEN_AFTER_MS} ms'
@@ -74,11 +74,13 @@ async def _prepare(connection: Any) -> None:
     await connection.set_type_codec("numeric", schema="pg_catalog", encoder=str, decoder=int)
 
 
-async def _keep_as_is(connection: Any) -> None:
+async def _skip_reset(connection: Any) -> None:
     """Stands in for the pool's reset, a round trip that stores have no need of."""
 
 
 class PostgresDatabase(Database):
+    """A connection pool. An advisory lock makes transactions exclusive across processes."""
+
     engine = "postgres"
 
     def __init__(self, pool: Any, schema: str) -> None:
@@ -106,7 +108,7 @@ class PostgresDatabase(Database):
             command_timeout=None if read_only else _TIMEOUT_S,
             server_settings=settings,
             init=_prepare,
-            reset=_keep_as_is,
+            reset=_skip_reset,
         )
         database = cls(await _attempt(pool), schema)
         if not read_only:
@@ -124,7 +126,7 @@ class PostgresDatabase(Database):
                 await self._pool.release(raw, timeout=_TIMEOUT_S)
 
     @asynccontextmanager
-    async def _begun(self, begin: str) -> AsyncIterator[_Connection]:
+    async def _in_transaction(self, begin: str) -> AsyncIterator[_Connection]:
         async with self._connection() as connection:
             try:
                 await connection.execute(begin)
@@ -144,7 +146,9 @@ class PostgresDatabase(Database):
         # Waiting here rather than in the server leaves the pool free for reads.
         async with self._lock if exclusive else nullcontext():
             with self._evicting_if_slow():
-                async with self._begun(self._begin_exclusive if exclusive else "BEGIN") as tx:
+                async with self._in_transaction(
+                    self._begin_exclusive if exclusive else "BEGIN"
+                ) as tx:
                     yield tx
 
     @contextmanager
@@ -152,13 +156,13 @@ class PostgresDatabase(Database):
         later = asyncio.get_running_loop().call_later
         timer: asyncio.TimerHandle
 
-        def look() -> None:
+        def check() -> None:
             nonlocal timer
-            timer = later(_EVICT_EVERY_S, look)
+            timer = later(_EVICT_EVERY_S, check)
             if not self._evicting or self._evicting.done():
                 self._evicting = asyncio.create_task(self._evict())
 
-        timer = later(_EVICT_EVERY_S, look)
+        timer = later(_EVICT_EVERY_S, check)
         try:
             yield
         finally:
@@ -166,7 +170,7 @@ class PostgresDatabase(Database):
 
     async def _evict(self) -> None:
         with suppress(DatabaseUnavailable, asyncpg.InsufficientPrivilegeError):
-            await self.fetch(_EVICT_THE_FROZEN, self.schema)
+            await self.fetch(_TERMINATE_FROZEN_SESSIONS, self.schema)
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Reader]:
@@ -174,7 +178,7 @@ class PostgresDatabase(Database):
             "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
             "SET LOCAL idle_in_transaction_session_timeout = 0; SELECT 1"
         )
-        async with self._begun(begin) as reader:
+        async with self._in_transaction(begin) as reader:
             yield reader
 
     async def close(self) -> None:

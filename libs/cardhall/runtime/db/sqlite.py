@@ -17,7 +17,7 @@ _READS_MAX, _SNAPSHOTS_MAX = 4, 8
 
 
 class SqliteDatabase(Database):
-    """Call `open` before use. The world decides whether its connections have threads."""
+    """The SQLite engine. Call `open` first. The world supplies its connections."""
 
     engine = "sqlite"
 

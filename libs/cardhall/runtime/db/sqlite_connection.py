@@ -20,7 +20,7 @@ _INTERRUPT_EVERY_S = 0.02
 
 
 class SqliteConnection(Transaction):
-    """Statements in terms of `run`. A subclass decides on which thread that happens."""
+    """A SQLite connection. All goes through `run`, whose thread a subclass decides."""
 
     @abstractmethod
     async def open(self) -> None: ...

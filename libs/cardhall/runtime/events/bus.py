@@ -9,11 +9,15 @@ SUBSCRIBER_BACKLOG_MAX = 10_000
 
 
 class Envelope(NamedTuple):
+    """A message and its subject."""
+
     subject: str
     body: bytes
 
 
 class Bus(Protocol):
+    """A publish and subscribe message bus."""
+
     async def publish(self, envelopes: Sequence[Envelope]) -> None:
         """Returns once the bus has taken them all, or raises Refused."""
 

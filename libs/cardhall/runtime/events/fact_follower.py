@@ -72,6 +72,8 @@ async def positions_of(reader: Reader) -> list[int]:
 
 
 class FactFollower:
+    """An idempotent consumer of facts. One that fails is parked, as in a dead-letter queue."""
+
     def __init__(
         self,
         env: Env,
@@ -86,7 +88,7 @@ class FactFollower:
         self._committed = committed
         self._tables = TableClient(env.peer("table"))
         self._log_id = ""
-        self._heard: list[Fact] = []
+        self._received: list[Fact] = []
         self._wakeup, self._urgent = Wakeup(), Wakeup()
         registry = env.metrics
         self._applied = Counter("cardhall_facts_applied", "Facts applied.", registry=registry)
@@ -107,12 +109,12 @@ class FactFollower:
         while True:
             after = await positions_of(self._env.db)
             # What the bus has brought need not be sent again, and shares the page's commit.
-            heard = next_in_order(self._heard_of_this_log(), after)
+            received = next_in_order(self._received_of_this_log(), after)
             try:
                 page = await self._tables.read_facts(ReadFactsRequest(after=after))
             except Refused:
-                if heard:
-                    await self._take(heard)
+                if received:
+                    await self._take(received)
                 raise
             self._log_id = page.log_id
             goal = goal or page.heads
@@ -121,8 +123,8 @@ class FactFollower:
             )
             if any(at > head for head, at in zip(page.heads, after, strict=True)):
                 log.error("this service is ahead of the tables' log: restore all data together")
-            if heard or page.facts:
-                await self._take([*heard, *page.facts])
+            if received or page.facts:
+                await self._take([*received, *page.facts])
             if not page.facts:
                 return
             reached = await positions_of(self._env.db)
@@ -150,9 +152,9 @@ class FactFollower:
     async def _listen(self) -> None:
         async with aclosing(self._env.bus.subscribe(FACTS_SUBJECT)) as envelopes:
             async for envelope in envelopes:
-                if len(self._heard) < SUBSCRIBER_BACKLOG_MAX:
+                if len(self._received) < SUBSCRIBER_BACKLOG_MAX:
                     with suppress(DecodeError):
-                        self._heard.append(fact := Fact.FromString(envelope.body))
+                        self._received.append(fact := Fact.FromString(envelope.body))
                         if not is_routine(fact) and self._wanted(fact):
                             self._urgent.set()
                 self._wakeup.set()
@@ -162,24 +164,24 @@ class FactFollower:
         busy = False
         while True:
             await self._count_parked()
-            known = len(self._heard)
+            known = len(self._received)
             await self.catch_up()
-            del self._heard[:known]
+            del self._received[:known]
             until = clock() + CATCH_UP_EVERY_S
-            whole = True
-            while whole and clock() < until:
+            gapless = True
+            while gapless and clock() < until:
                 if busy:  # facts that come soon after a commit share the cost of the next
                     await asyncio.sleep(_GATHER_S)
                     await self._urgent.wait(min(_GATHER_ROUTINE_S - _GATHER_S, until - clock()))
                 else:
                     await self._wakeup.wait(until - clock())
-                if clock() < until or not all(map(is_routine, self._heard)):
-                    heard, self._heard = self._heard_of_this_log(), []
-                    if busy := bool(heard):
-                        whole = await self._take(heard)
+                if clock() < until or not all(map(is_routine, self._received)):
+                    received, self._received = self._received_of_this_log(), []
+                    if busy := bool(received):
+                        gapless = await self._take(received)
 
-    def _heard_of_this_log(self) -> list[Fact]:
-        return [fact for fact in self._heard if fact.log_id == self._log_id]
+    def _received_of_this_log(self) -> list[Fact]:
+        return [fact for fact in self._received if fact.log_id == self._log_id]
 
     async def _take(self, facts: Sequence[Fact]) -> bool:
         """Applies those that come next in their shards. False if there was a gap."""

@@ -40,6 +40,8 @@ _FAILURES = (NatsError, OSError)
 
 
 class NatsBus:
+    """The Bus of a real process. It needs `stay_connected` to run as a job."""
+
     def __init__(self, settings: ServiceSettings, name: str, registry: CollectorRegistry) -> None:
         self._urls = [url.strip() for url in settings.nats_url.split(",") if url.strip()]
         if not self._urls or not all(url.startswith(("nats://", "tls://")) for url in self._urls):
@@ -57,12 +59,12 @@ class NatsBus:
         up.set_function(lambda: self._client.is_connected)
 
     async def stay_connected(self) -> None:
-        """A job."""
+        """Holds the connection, and raises once it has closed for good."""
         self._client = client = Client()
         self._jetstream = client.jetstream(timeout=_TIMEOUT_S)
         closed = asyncio.Event()
 
-        async def note_closing() -> None:
+        async def on_closed() -> None:
             closed.set()
 
         try:
@@ -70,8 +72,8 @@ class NatsBus:
                 self._urls,
                 name=f"cardhall-{self._name}",
                 tls=self._tls,
-                error_cb=self._note,
-                closed_cb=note_closing,
+                error_cb=self._log_error,
+                closed_cb=on_closed,
                 max_reconnect_attempts=-1,
                 reconnect_time_wait=0.25,  # type: ignore[arg-type, unused-ignore]
                 ping_interval=_PING_EVERY_S,
@@ -82,7 +84,7 @@ class NatsBus:
                 with suppress(TimeoutError):  # closing a broken socket may skip the callback
                     await asyncio.wait_for(closed.wait(), _PING_EVERY_S)
         except _FAILURES as error:
-            await self._note(error)
+            await self._log_error(error)
         finally:
             for backlog in self._subscribers:
                 backlog.put_nowait(None)
@@ -105,7 +107,7 @@ class NatsBus:
             self._last_error = ""
         except _FAILURES as error:
             self._streams_exist = False
-            await self._note(error)
+            await self._log_error(error)
             raise rpc.unavailable("NATS") from error
 
     async def subscribe(self, prefix: str) -> AsyncGenerator[Envelope, None]:
@@ -115,12 +117,12 @@ class NatsBus:
         # The client's own iterator would start a task for each message. None ends the backlog.
         backlog: asyncio.Queue[Envelope | None] = asyncio.Queue()
 
-        async def hear(message: Msg) -> None:
+        async def on_message(message: Msg) -> None:
             if backlog.qsize() < SUBSCRIBER_BACKLOG_MAX:
                 backlog.put_nowait(Envelope(message.subject, message.data))
 
         subscription = await client.subscribe(
-            f"{prefix}.>", cb=hear, pending_msgs_limit=SUBSCRIBER_BACKLOG_MAX
+            f"{prefix}.>", cb=on_message, pending_msgs_limit=SUBSCRIBER_BACKLOG_MAX
         )
         self._subscribers.add(backlog)
         try:
@@ -149,7 +151,7 @@ class NatsBus:
                 )
         self._streams_exist = True
 
-    async def _note(self, error: Exception) -> None:
+    async def _log_error(self, error: Exception) -> None:
         cause = "a subscriber fell behind" if isinstance(error, SlowConsumerError) else str(error)
         if cause != self._last_error:
             self._last_error = cause

@@ -1,4 +1,4 @@
-"""Events that commit with their cause and are then published, at least once and in order."""
+"""A transactional outbox: events commit with their cause, and are published afterwards."""
 
 import asyncio
 
@@ -29,6 +29,8 @@ _RECHECK_S = 30
 
 
 class Outbox:
+    """Stores events in the caller's transaction, and relays them in order, at least once."""
+
     def __init__(self, env: Env) -> None:
         self._env = env
         self._wakeup = Wakeup()
@@ -50,10 +52,10 @@ class Outbox:
         self._wakeup.set()
 
     async def relay(self) -> None:
-        """A job."""
+        """Publishes stored events and then deletes them, in a loop."""
         published = 0
         while True:
-            # A transaction, unlike a plain read, waits for the one that rang the bell.
+            # A transaction, unlike a plain read, waits for the one that set the wakeup.
             async with self._env.db.transaction() as tx:
                 await tx.execute("DELETE FROM outbox WHERE number <= $1", published)
                 rows = await tx.fetch(

@@ -1,4 +1,4 @@
-"""One process at a time. The system lets go of a lock when its holder dies."""
+"""File locks on a data folder. The system releases one when its holder dies."""
 
 import fcntl
 from collections.abc import Iterator

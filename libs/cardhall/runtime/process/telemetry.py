@@ -3,17 +3,11 @@
 import asyncio
 import logging
 import sys
-from bisect import bisect_left
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate
 from typing import TextIO, cast
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Histogram
-from prometheus_client.core import HistogramMetricFamily
-from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from cardhall.runtime import rpc
 from cardhall.runtime.world import World
@@ -22,8 +16,8 @@ LATENCY_BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1,
 _LAG_PROBE_S = 0.25
 
 
-class _Log:
-    """A log on a full disk or a closed pipe must not stop the code that deals with the trouble."""
+class _SafeStderr:
+    """Standard error that ignores a full disk or a closed pipe, so that logging never raises."""
 
     def write(self, line: str) -> None:
         with suppress(OSError):
@@ -50,30 +44,10 @@ def configure_logging(level: str, as_json: bool = False) -> None:
             *(json if as_json else [text]),
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, _Log())),
+        logger_factory=structlog.WriteLoggerFactory(cast(TextIO, _SafeStderr())),
     )
     for library in ("nats", "asyncpg.pool"):  # their outages are reported, without tracebacks
         logging.getLogger(library).setLevel(logging.CRITICAL)
-
-
-class Latencies(Collector):
-    """A Histogram for the path of every move. It takes no locks, so use it on the loop only."""
-
-    def __init__(self, name: str, documentation: str, registry: CollectorRegistry) -> None:
-        self._name = name
-        self._documentation = documentation
-        self._counts = [0] * (len(LATENCY_BUCKETS_S) + 1)
-        self._total_s = 0.0
-        registry.register(self)
-
-    def observe(self, took_s: float) -> None:
-        self._counts[bisect_left(LATENCY_BUCKETS_S, took_s)] += 1
-        self._total_s += took_s
-
-    def collect(self) -> Iterator[HistogramMetricFamily]:
-        bounds = [*map(floatToGoString, LATENCY_BUCKETS_S), "+Inf"]
-        buckets = list(zip(bounds, accumulate(self._counts), strict=True))
-        yield HistogramMetricFamily(self._name, self._documentation, buckets, self._total_s)
 
 
 def observed(server: rpc.Server, registry: CollectorRegistry, world: World) -> rpc.Server:

@@ -80,12 +80,12 @@ class Source:
             ) as client:
                 yield DataSource.over(client.channel)
         else:
-            from cardhall.stack.offline_source import open_archive
+            from cardhall.stack.offline_source import open_offline_source
 
             data, url = self.data or DEFAULT_DATA, self.database_url
             if not url and not sqlite_path(data, "table").exists():
                 url = os.environ.get("CARDHALL_DATABASE_URL", "")
-            async with open_archive(data, url, ledger=ledger) as archive:
+            async with open_offline_source(data, url, ledger=ledger) as archive:
                 yield archive
 
 

@@ -39,7 +39,7 @@ from cardhall.games.interface import AnyGame
 from cardhall.games.registry import UnknownGame, find_game
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.stack.local import local_stack
-from cardhall.stack.offline_source import open_archive
+from cardhall.stack.offline_source import open_offline_source
 
 app = new_app()
 
@@ -179,7 +179,7 @@ async def _audit(data: Path, players: Sequence[Client], display: Display) -> dic
 
     display.heading("Audit, with the stack stopped")
     receipts = [receipt for player in players for receipt in player.receipts]
-    async with open_archive(data) as archive:
+    async with open_offline_source(data) as archive:
         report = await verify_hands(archive, hand_ids(), receipts=receipts)
         books = await reconcile(archive)
     display.verdict(

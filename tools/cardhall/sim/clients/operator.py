@@ -1,4 +1,4 @@
-"""The operator, who calls in at the gateway like anyone else."""
+"""The simulated operator."""
 
 from contextlib import suppress
 
@@ -9,24 +9,26 @@ from cardhall.api.table.v1.table_pb2 import CloseTableRequest
 from cardhall.api.table.v1.table_rpc import TableAdminClient
 from cardhall.client import Client, Refused
 from cardhall.gateway.auth.tokens import TokenSigner
-from cardhall.sim.faults.network import Line, Network
-from cardhall.sim.hosts import Host
+from cardhall.sim.faults.network import FaultyChannel, Network
+from cardhall.sim.hosts import ServiceHost
 from cardhall.sim.scheduler import Program
 
 #: Longer than any run's clock jumps add up to.
 _TOKEN_LIFE_MS = 365 * 86_400_000
-_PATIENCE_S = 2
+_RETRY_FOR_S = 2
 
 
-class Operator:
-    def __init__(self, network: Network, gateway: Host) -> None:
+class SimulatedOperator:
+    """Makes admin calls through the gateway, with an operator's token."""
+
+    def __init__(self, network: Network, gateway: ServiceHost) -> None:
         self.program = Program("the operator")
         tokens = TokenSigner(gateway.secrets, gateway.world)
         self.channel = Client(
-            Line(network, self.program, gateway.name),
+            FaultyChannel(network, self.program, gateway.name),
             gateway.world,
             token=tokens.for_staff("operator", Role.ROLE_OPERATOR, _TOKEN_LIFE_MS),
-            patience_s=_PATIENCE_S,
+            patience_s=_RETRY_FOR_S,
         ).channel
 
     async def close_table(self, table_id: str) -> None:

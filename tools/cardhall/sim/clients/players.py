@@ -1,4 +1,4 @@
-"""Players and spectators. They use the real client and bots, and act on whims besides."""
+"""Simulated players and spectators: the real client and bots, plus random extra actions."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
@@ -21,31 +21,33 @@ from cardhall.bots.items import ensure_item
 from cardhall.bots.runner import Bot
 from cardhall.client import Client, Refused, Table
 from cardhall.runtime import rpc
-from cardhall.sim.faults.network import Line, Network
-from cardhall.sim.model.observer import Witness
+from cardhall.sim.faults.network import FaultyChannel, Network
+from cardhall.sim.model.observer import Observer
 from cardhall.sim.scheduler import Program
 from cardhall.sim.virtual import VirtualWorld
 
 _PAUSE_S = (0.1, 0.9)
-_WHIM_EVERY_S = 4
+_EXTRA_ACTION_EVERY_S = 4
 _RETRY_S = 0.7
-_GONE_FOR_GOOD = 0.15
-_SECOND_THOUGHTS = 0.2
-_ANY_LEGAL_MOVE = 0.06
+_NO_RETURN_CHANCE = 0.15
+_CANCEL_CHANCE = 0.2
+_ANY_LEGAL_MOVE_CHANCE = 0.06
 
 
-class Tap:
-    """Shows the witness all that passes between a guest and the gateway."""
+class ObservedChannel:
+    """A channel that shows the observer all that passes between a player and the gateway."""
 
-    def __init__(self, line: Line, witness: Witness, player_id: Callable[[], str]) -> None:
-        self._line = line
-        self._witness = witness
+    def __init__(
+        self, channel: FaultyChannel, observer: Observer, player_id: Callable[[], str]
+    ) -> None:
+        self._channel = channel
+        self._observer = observer
         self._player_id = player_id
 
     async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
-        answered = self._witness.asked(self._player_id(), request)
+        answered = self._observer.asked(self._player_id(), request)
         try:
-            response = await self._line.unary(method, request, metadata)
+            response = await self._channel.unary(method, request, metadata)
         except Refused as refused:
             answered(refused.to_proto())
             raise
@@ -55,23 +57,25 @@ class Tap:
     async def stream(
         self, method: rpc.Method, request: Any, metadata: rpc.Metadata
     ) -> AsyncGenerator[Any, None]:
-        talk = self._witness.conversation(self._player_id())
+        stream_observer = self._observer.stream_opened(self._player_id())
 
         async def requests() -> AsyncIterator[Any]:
             async for each in request:
-                talk.sent(each)
+                stream_observer.sent(each)
                 yield each
 
-        async with aclosing(self._line.stream(method, requests(), metadata)) as responses:
+        async with aclosing(self._channel.stream(method, requests(), metadata)) as responses:
             async for response in responses:
-                talk.received(response.frame)
+                stream_observer.received(response.frame)
                 yield response
 
 
-class Guest:
-    """A person with one account. With no room, they only watch."""
+class SimulatedPlayer:
+    """One account, whose client may crash and come back. With no room, it only watches."""
 
-    def __init__(self, name: str, room: str, network: Network, company: Sequence["Guest"]) -> None:
+    def __init__(
+        self, name: str, room: str, network: Network, others: Sequence["SimulatedPlayer"]
+    ) -> None:
         self.name = name
         self.program = Program(name)
         self.session = Session()
@@ -80,50 +84,50 @@ class Guest:
         #: All that they have used, each with its receipts.
         self.devices: list[Client] = []
         self._room, self._game = room, room.partition("-")[0]
-        self._network, self._weather = network, network.weather
-        self._company = company
-        self._world = VirtualWorld(self._weather.random.getrandbits(64))
+        self._network, self._plan = network, network.plan
+        self._others = others
+        self._world = VirtualWorld(self._plan.random.getrandbits(64))
         self._random = self._world.random
 
     async def run(self) -> None:
-        """Returns once they have gone home, or vanished for good."""
+        """Returns once they have finished, or crashed and will not return."""
         while True:
             program = self.program
-            visit = program.spawn(self._visit(program))
+            task = program.spawn(self._run_session(program))
             try:
                 await program.died.wait()
             finally:
-                went_home = visit.done()
+                finished = task.done()
                 program.kill()
                 await program.stop()
             self.table = None
-            if went_home:
-                return visit.result()
-            if self._random.random() < _GONE_FOR_GOOD:
+            if finished:
+                return task.result()
+            if self._random.random() < _NO_RETURN_CHANCE:
                 return None
-            await asyncio.sleep(self._weather.spell_s())
+            await asyncio.sleep(self._plan.duration_s())
             self.program = Program(self.name)
 
     def device(self, program: Program) -> Client:
-        line = Line(self._network, program, "gateway")
-        tap = Tap(line, self._network.witness, lambda: self.session.player.id)
+        channel = FaultyChannel(self._network, program, "gateway")
+        tap = ObservedChannel(channel, self._network.observer, lambda: self.session.player.id)
         self.devices.append(client := Client(tap, self._world))
         return client
 
-    async def _visit(self, program: Program) -> None:
+    async def _run_session(self, program: Program) -> None:
         try:
             async with self.device(program) as client:
                 while not client.player.id:
                     await self._try(self._sign_in(client))
                 # After a vanishing, the first thing is to look for a seat that they still have.
                 await self._try(self._play(client, None))
-                while not self._weather.calm:
+                while not self._plan.stopped:
                     await self._try(self._go_to_a_table(client))
         finally:
             program.kill()
 
     async def _try(self, step: Awaitable[object]) -> None:
-        """The witness judges every refusal. A guest only shrugs and goes on."""
+        """The observer checks every refusal, so a player only waits and goes on."""
         try:
             await step
         except Refused:
@@ -140,10 +144,10 @@ class Guest:
         if not self._room:
             await self._spectate(client)
             return
-        if self._random.random() < _SECOND_THOUGHTS:
+        if self._random.random() < _CANCEL_CHANCE:
             await self._ask_and_cancel(client)
         try:
-            table = await client.sit(**self._wish())
+            table = await client.sit(**self._seat_request())
         except Refused:
             await self._play(client, None)
             raise
@@ -155,65 +159,65 @@ class Guest:
             created = await client.match.create_ticket(CreateTicketRequest(room_id=self._room))
             await client.match.cancel_ticket(CancelTicketRequest(ticket_id=created.ticket.id))
 
-    def _wish(self) -> dict[str, Any]:
+    def _seat_request(self) -> dict[str, Any]:
         rummy_buy_in = self._random.choice((0, 0, 4_000, 11_000)) if self._game == "rummy" else 0
-        wish: dict[str, Any] = {"room": self._room}
-        friends = [each.table for each in self._company if each.table and each._room == self._room]
+        request: dict[str, Any] = {"room": self._room}
+        friends = [each.table for each in self._others if each.table and each._room == self._room]
         if friends and self._game != "trail":
             table = self._random.choice(friends)
             if table.invitation_code:
-                wish = {"invitation_code": table.invitation_code}
+                request = {"invitation_code": table.invitation_code}
             elif self._random.random() < 0.3:
-                wish = {"table_id": table.id}
+                request = {"table_id": table.id}
         elif self._random.random() < 0.2:
-            wish = self._random.choice(({"private_room": self._room}, {"game": self._game}))
-        return wish | {"buy_in": rummy_buy_in}
+            request = self._random.choice(({"private_room": self._room}, {"game": self._game}))
+        return request | {"buy_in": rummy_buy_in}
 
     async def _play(self, client: Client, given: Table | None) -> None:
         bot = Bot(client, self._random, strategy=self._choose, pause_s=_PAUSE_S, items=True)
         for table in [given] if given else await client.rejoin():
             self.table = table
-            whims = asyncio.create_task(self._follow_whims(client, table))
+            extras = asyncio.create_task(self._run_extra_actions(client, table))
             try:
-                await bot.play(table, lambda view: not self._weather.calm)
+                await bot.play(table, lambda view: not self._plan.stopped)
             finally:
                 self.table = None
                 table.stop_watching()
-                whims.cancel()
+                extras.cancel()
 
     def _choose(self, view: Any, moves: Sequence[Any], random: Random) -> Any:
         """Mostly sound play, and now and then a drop, a hint, a pause or a restart."""
-        if self._weather.calm and (quit_ := trail.Command(quit=trail.Quit())) in moves:
+        if self._plan.stopped and (quit_ := trail.Command(quit=trail.Quit())) in moves:
             return quit_
-        if random.random() < _ANY_LEGAL_MOVE:
+        if random.random() < _ANY_LEGAL_MOVE_CHANCE:
             return random.choice(moves)
         return import_module(f"cardhall.bots.{self._game}").STRATEGIES["random"](
             view, moves, random
         )
 
-    async def _follow_whims(self, client: Client, table: Table) -> None:
+    async def _run_extra_actions(self, client: Client, table: Table) -> None:
         while True:
-            await asyncio.sleep(self._random.expovariate(1 / _WHIM_EVERY_S))
+            await asyncio.sleep(self._random.expovariate(1 / _EXTRA_ACTION_EVERY_S))
             with suppress(Refused):
-                await self._random.choice(self._whims(client, table))()
+                await self._random.choice(self._extra_actions(client, table))()
 
-    def _whims(self, client: Client, table: Table) -> list[Callable[[], Awaitable[object]]]:
+    def _extra_actions(self, client: Client, table: Table) -> list[Callable[[], Awaitable[object]]]:
         random = self._random
-        whims: list[Callable[[], Awaitable[object]]] = [
+        extras: list[Callable[[], Awaitable[object]]] = [
             lambda: self._repeat_a_command(client),
-            lambda: self._pry(client, table),
+            lambda: self._request_hand_record(client, table),
         ]
         if random.random() < 0.3:
-            whims.append(lambda: table.leave(after_hand=random.random() < 0.5))
+            extras.append(lambda: table.leave(after_hand=random.random() < 0.5))
         if self._game == "rummy":
-            whims += [
+            extras += [
                 lambda: table.top_up(random.choice((100, 2_000, 9_000))),
                 lambda: table.play(rummy.Command(sort=rummy.Sort(order=rummy.ORDER_RANK))),
                 lambda: table.play(rummy.Command(discard=rummy.Discard(card="JK"))),
                 lambda: client.wallet.claim_daily_chips(ClaimDailyChipsRequest()),
             ]
         elif self._game == "trail":
-            whims += [
+            extras += [
                 lambda: client.store.buy_test_coins(BuyTestCoinsRequest(product_id="coins_10")),
                 lambda: client.store.buy_item(BuyItemRequest(item="hammer", count=3)),
                 lambda: table.use_item(
@@ -221,17 +225,17 @@ class Guest:
                 ),
                 lambda: self._redraw(client, table),
             ]
-        return whims
+        return extras
 
     async def _redraw(self, client: Client, table: Table) -> None:
         await ensure_item(client, "redraw")
         await table.use_item(trail.Command(redraw=trail.Redraw()))
 
     async def _repeat_a_command(self, client: Client) -> None:
-        if earlier := self._network.witness.logs.commands_of(client.player.id):
+        if earlier := self._network.observer.logs.commands_of(client.player.id):
             await PlayClient(client.channel).send(SendRequest(command=self._random.choice(earlier)))
 
-    async def _pry(self, client: Client, table: Table) -> None:
+    async def _request_hand_record(self, client: Client, table: Table) -> None:
         """Asks for the record of a hand that may be live, or somebody else's."""
         hand_id = table.view.hand.id
         if self._random.random() < 0.5:
@@ -242,13 +246,13 @@ class Guest:
     async def _spectate(self, client: Client) -> None:
         listed = (await client.lobby.list_tables(ListTablesRequest())).tables
         # The tables of others may be private, which the lobby would not list.
-        known = [each.id for each in listed] + [g.table.id for g in self._company if g.table]
+        known = [each.id for each in listed] + [g.table.id for g in self._others if g.table]
         if not known:
             await asyncio.sleep(_RETRY_S)
             return
         table = await client.watch(self._random.choice(known))
         try:
             await asyncio.sleep(self._random.uniform(1, 6))
-            await self._pry(client, table)
+            await self._request_hand_record(client, table)
         finally:
             table.stop_watching()

@@ -6,9 +6,9 @@ blunt ones would hide the subtle ones.
 
 from random import Random
 
-from cardhall.sim.trace import Story
+from cardhall.sim.trace import Trace
 
-#: Each kind's usual chance: for one commit, read, call or message, or for one gust of the storm.
+#: Each kind's usual chance: for one commit, read, call or message, or for one round of outages.
 CHANCES = {
     "crash before a commit": 0.004,
     "crash after a commit": 0.004,
@@ -42,27 +42,31 @@ CHANCES = {
 _STRENGTHS = (0, 0, 0.5, 1, 1, 3)
 
 
-class Weather:
-    def __init__(self, random: Random, story: Story) -> None:
+class FaultPlan:
+    """The seeded chances and durations of a run's faults."""
+
+    def __init__(self, random: Random, trace: Trace) -> None:
         self.random = random
-        self.story = story
+        self.trace = trace
         self._chances = {kind: usual * random.choice(_STRENGTHS) for kind, usual in CHANCES.items()}
         self._lag_s = random.choice((0.0002, 0.002, 0.02))
-        #: Whether reads let other tasks run, as they do on PostgreSQL and not on SQLite.
+        #: Whether reads lag, as they do across a network.
         self.remote_database = random.random() < 0.5
-        self.calm = False
+        #: Set when the faults end, for the final checks.
+        self.stopped = False
 
-    def strikes(self, kind: str, victim: str) -> bool:
-        if self.calm or self.random.random() >= self._chances[kind]:
+    def injects(self, kind: str, victim: str) -> bool:
+        """Draws whether this fault happens here, and logs it if so."""
+        if self.stopped or self.random.random() >= self._chances[kind]:
             return False
-        self.story.faults[kind] += 1
-        self.story.tell(f"{kind}: {victim}")
+        self.trace.faults[kind] += 1
+        self.trace.log(f"{kind}: {victim}")
         return True
 
     def lag_s(self) -> float:
         """How long a healthy hop or commit takes."""
         return self.random.expovariate(1 / self._lag_s)
 
-    def spell_s(self) -> float:
-        """How long a fault lasts: a blink, about a detector's patience, or past every time-out."""
+    def duration_s(self) -> float:
+        """A fault's length: brief, near a failure detector's limit, or past all time-outs."""
         return self.random.uniform(*self.random.choice(((0.01, 0.5), (0.01, 0.5), (1, 4), (4, 12))))

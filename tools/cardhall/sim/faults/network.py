@@ -9,9 +9,9 @@ from typing import Any
 
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
-from cardhall.sim.faults.fault_plan import Weather
+from cardhall.sim.faults.fault_plan import FaultPlan
 from cardhall.sim.model.clocks import Outage
-from cardhall.sim.model.observer import Witness
+from cardhall.sim.model.observer import Observer
 from cardhall.sim.scheduler import Program, after
 
 #: As on a real channel.
@@ -26,34 +26,36 @@ Packet = bytes | Refused | None
 
 @dataclass
 class Network:
-    weather: Weather
-    witness: Witness
+    """The simulated network: which program listens at each address."""
+
+    plan: FaultPlan
+    observer: Observer
     #: The latest program at each address.
     programs: dict[str, Program] = field(default_factory=dict)
     #: When the last late or repeated call will have arrived.
     quiet_at_s: float = 0.0
 
 
-class Line:
+class FaultyChannel:
     """One program's channel to an address, or to any of several with commas between them."""
 
     def __init__(self, network: Network, caller: Program, address: str) -> None:
         self.network = network
-        self.weather = network.weather
+        self.plan = network.plan
         self.caller = caller
         self._address = address
 
     async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
         if not self.caller.alive:
-            raise _gone()
+            raise _unavailable()
         call = _Call(self, method, request.SerializeToString(), metadata)
         try:
             async with asyncio.timeout(_DEADLINE_S):
                 reply = await call.reply
         except TimeoutError:
-            raise _gone() from None
+            raise _unavailable() from None
         finally:
-            call.hang_up()
+            call.cancel()
         if isinstance(reply, Refused):
             raise reply
         return method.response_type.FromString(reply)
@@ -62,7 +64,7 @@ class Line:
         self, method: rpc.Method, request: Any, metadata: rpc.Metadata
     ) -> AsyncGenerator[Any, None]:
         stream = _Stream(self, method)
-        after(self.weather.lag_s(), stream.open, metadata)
+        after(self.plan.lag_s(), stream.open, metadata)
         sending = asyncio.create_task(stream.send_all(request))
         try:
             while isinstance(packet := await stream.down.arrived.get(), bytes):
@@ -70,51 +72,53 @@ class Line:
                 yield method.response_type.FromString(packet)
         finally:
             sending.cancel()
-            stream.hang_up()
+            stream.cancel()
         if packet:
             raise packet
 
     def callee(self) -> Program | None:
         programs = map(self.network.programs.get, self._address.split(","))
         serving = [program for program in programs if program and program.server]
-        return self.weather.random.choice(serving) if serving else None
+        return self.plan.random.choice(serving) if serving else None
 
     def name_of(self, method: rpc.Method) -> str:
         return f"{method.path.rpartition('/')[2]} from {self.caller.name}"
 
 
 class _Call:
-    def __init__(self, line: Line, method: rpc.Method, body: bytes, metadata: rpc.Metadata) -> None:
+    def __init__(
+        self, channel: FaultyChannel, method: rpc.Method, body: bytes, metadata: rpc.Metadata
+    ) -> None:
         self.reply: asyncio.Future[bytes | Refused] = asyncio.get_running_loop().create_future()
-        self._line, self._method, self._body, self._metadata = line, method, body, metadata
-        self._name = line.name_of(method)
+        self._channel, self._method, self._body, self._metadata = channel, method, body, metadata
+        self._name = channel.name_of(method)
         self._serving: asyncio.Task[Any] | None = None
-        weather = line.weather
-        if weather.strikes("lost call", self._name):
+        plan = channel.plan
+        if plan.injects("lost call", self._name):
             self._fail_some_time()
-        elif weather.strikes("late call", self._name):
+        elif plan.injects("late call", self._name):
             self._fail_some_time()
             self._arrive_late()
         else:
-            after(weather.lag_s(), self._arrive, True)
-            if weather.strikes("repeated call", self._name):
+            after(plan.lag_s(), self._arrive, True)
+            if plan.injects("repeated call", self._name):
                 self._arrive_late()
 
-    def hang_up(self) -> None:
+    def cancel(self) -> None:
         """As in gRPC, the handler of a caller who has gone is cancelled."""
         if self._serving and not self._serving.done():
-            after(self._line.weather.lag_s(), self._serving.cancel)
+            after(self._channel.plan.lag_s(), self._serving.cancel)
 
     def _arrive_late(self) -> None:
-        network, late_s = self._line.network, self._line.weather.spell_s()
-        network.quiet_at_s = max(network.quiet_at_s, network.weather.story.now_s() + late_s)
+        network, late_s = self._channel.network, self._channel.plan.duration_s()
+        network.quiet_at_s = max(network.quiet_at_s, network.plan.trace.now_s() + late_s)
         after(late_s, self._arrive, False)
 
     def _arrive(self, awaited: bool) -> None:
-        callee = self._line.callee()
+        callee = self._channel.callee()
         if callee is None:
             if awaited:
-                self._answer(_gone())
+                self._answer(_unavailable())
             return
         assert callee.server is not None
         request = self._method.request_type.FromString(self._body)
@@ -126,16 +130,16 @@ class _Call:
             serving.add_done_callback(lambda _: self._send_reply(callee, serving))
 
     def _send_reply(self, callee: Program, serving: asyncio.Task[bytes | Refused]) -> None:
-        weather = self._line.weather
+        plan = self._channel.plan
         if serving.cancelled() or not callee.alive:
-            after(weather.lag_s(), self._answer, _gone())
-        elif weather.strikes("lost reply", self._name):
+            after(plan.lag_s(), self._answer, _unavailable())
+        elif plan.injects("lost reply", self._name):
             self._fail_some_time()
         else:
-            after(weather.lag_s(), self._answer, serving.result())
+            after(plan.lag_s(), self._answer, serving.result())
 
     def _fail_some_time(self) -> None:
-        after(self._line.weather.spell_s(), self._answer, _gone())
+        after(self._channel.plan.duration_s(), self._answer, _unavailable())
 
     def _answer(self, reply: bytes | Refused) -> None:
         if not self.reply.done():
@@ -155,10 +159,10 @@ async def _serve_unary(
 class _Pipe:
     """One direction of a stream. Packets keep their order."""
 
-    def __init__(self, weather: Weather) -> None:
+    def __init__(self, plan: FaultPlan) -> None:
         self.arrived: asyncio.Queue[Packet] = asyncio.Queue()
         self.held_until_s = 0.0
-        self._weather = weather
+        self._plan = plan
         self._under_way: deque[Packet] = deque()
         self._ended = False
 
@@ -166,49 +170,49 @@ class _Pipe:
         if not self._ended:
             self._ended = not isinstance(packet, bytes)
             self._under_way.append(packet)
-            held_s = max(self.held_until_s - self._weather.story.now_s(), 0)
-            after(held_s + self._weather.lag_s(), self._arrive)
+            held_s = max(self.held_until_s - self._plan.trace.now_s(), 0)
+            after(held_s + self._plan.lag_s(), self._arrive)
 
     def _arrive(self) -> None:
         self.arrived.put_nowait(self._under_way.popleft())
 
 
 class _Stream:
-    def __init__(self, line: Line, method: rpc.Method) -> None:
-        self._line, self._method, self._weather = line, method, line.weather
-        self._name = line.name_of(method)
-        self._up, self.down = _Pipe(line.weather), _Pipe(line.weather)
+    def __init__(self, channel: FaultyChannel, method: rpc.Method) -> None:
+        self._channel, self._method, self._plan = channel, method, channel.plan
+        self._name = channel.name_of(method)
+        self._up, self.down = _Pipe(channel.plan), _Pipe(channel.plan)
         self.window = asyncio.Semaphore(_WINDOW)
         self._serving: asyncio.Task[None] | None = None
         self._callee_name = ""
-        self._hung_up = False
+        self._cancelled = False
         self._outages: list[Outage] = []
 
     def open(self, metadata: rpc.Metadata) -> None:
-        callee = self._line.callee()
-        if callee is None or self._hung_up or not self._line.caller.alive:
-            self.down.send(_gone())
+        callee = self._channel.callee()
+        if callee is None or self._cancelled or not self._channel.caller.alive:
+            self.down.send(_unavailable())
         else:
             self._callee_name = callee.name
             self._serving = callee.spawn(self._serve(callee, (*metadata, *_PEER)))
-            self._serving.add_done_callback(lambda _: self.down.send(_gone()))
+            self._serving.add_done_callback(lambda _: self.down.send(_unavailable()))
 
     async def send_all(self, request: Any) -> None:
         if self._method.client_streaming:
             async for message in request:
-                self._send(self._line.caller, self._up, message)
+                self._send(self._channel.caller, self._up, message)
         else:
-            self._send(self._line.caller, self._up, request)
+            self._send(self._channel.caller, self._up, request)
         self._up.send(None)
 
-    def hang_up(self) -> None:
+    def cancel(self) -> None:
         """The server may learn of it late, and until then takes what was still under way."""
-        self._hung_up = True
+        self._cancelled = True
         for outage in self._outages:  # the caller's next stream is not stalled
-            outage.until_s = min(outage.until_s, self._weather.story.now_s())
+            outage.until_s = min(outage.until_s, self._plan.trace.now_s())
         if self._serving:
-            late_s = max(self._up.held_until_s - self._weather.story.now_s(), 0)
-            after(late_s + 3 * self._weather.lag_s(), self._serving.cancel)
+            late_s = max(self._up.held_until_s - self._plan.trace.now_s(), 0)
+            after(late_s + 3 * self._plan.lag_s(), self._serving.cancel)
 
     async def _serve(self, callee: Program, metadata: rpc.Metadata) -> None:
         request: Any = self._requests()
@@ -223,34 +227,36 @@ class _Stream:
                     await self.window.acquire()
                     self._send(callee, self.down, response)
         except Refused as refused:
-            self.down.send(Refused.from_proto(refused.to_proto()) if callee.alive else _gone())
+            self.down.send(
+                Refused.from_proto(refused.to_proto()) if callee.alive else _unavailable()
+            )
         else:
-            self.down.send(None if callee.alive else _gone())
+            self.down.send(None if callee.alive else _unavailable())
 
     async def _requests(self) -> AsyncIterator[Any]:
         while isinstance(packet := await self._up.arrived.get(), bytes):
             yield self._method.request_type.FromString(packet)
 
     def _send(self, sender: Program, pipe: _Pipe, message: Any) -> None:
-        weather = self._weather
+        plan = self._plan
         if not sender.alive:
             return
-        if weather.strikes("broken stream", self._name):
+        if plan.injects("broken stream", self._name):
             # The caller hears first, so what it sent last may arrive after its next try.
-            self.down.send(_gone())
+            self.down.send(_unavailable())
             self._hold(self._up)
-        elif weather.strikes("stalled stream", self._name):
+        elif plan.injects("stalled stream", self._name):
             self._hold(self._up, self.down)
         pipe.send(message.SerializeToString())
 
     def _hold(self, *pipes: _Pipe) -> None:
-        spell_s = self._weather.spell_s()
+        duration_s = self._plan.duration_s()
         for pipe in pipes:
-            pipe.held_until_s = max(pipe.held_until_s, self._weather.story.now_s() + spell_s)
-        if self.down in pipes and not self._hung_up and self._line.caller.name == "gateway":
-            clocks = self._line.network.witness.clocks
-            self._outages.append(clocks.outage(self._callee_name, spell_s))
+            pipe.held_until_s = max(pipe.held_until_s, self._plan.trace.now_s() + duration_s)
+        if self.down in pipes and not self._cancelled and self._channel.caller.name == "gateway":
+            clocks = self._channel.network.observer.clocks
+            self._outages.append(clocks.outage(self._callee_name, duration_s))
 
 
-def _gone() -> Refused:
+def _unavailable() -> Refused:
     return rpc.unavailable("the server")

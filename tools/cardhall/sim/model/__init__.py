@@ -1,6 +1,6 @@
 """What must hold in every run. It knows the protos and the rules, and none of the services' code.
 
-witness   hears all that is stored, sent, published, logged or scraped
+observer  passes all that is stored, sent, published, logged or scraped to the models below
 logs      the tables' logs as they were committed, and the stacks that follow from them
 answers   what clients were told of their commands
 money     what each player must end up with

@@ -2,11 +2,11 @@
 
 from cardhall.api.common.v1.common_pb2 import Reason, Refusal
 from cardhall.api.table.v1.play_pb2 import Command
-from cardhall.sim.model.logs import Logs, opened
-from cardhall.sim.trace import Story
+from cardhall.sim.model.logs import LogModel, opened
+from cardhall.sim.trace import Trace
 
 #: Refusals that only say to ask again.
-PASSING = frozenset(
+RETRYABLE = frozenset(
     [
         Reason.REASON_UNAVAILABLE,
         Reason.REASON_OVERLOADED,
@@ -23,10 +23,12 @@ def _kind_of(command: Command) -> str | None:
     return opened(command.move.command).WhichOneof("kind") if kind == "move" else kind
 
 
-class Answers:
-    def __init__(self, logs: Logs, story: Story) -> None:
+class AnswerModel:
+    """Checks acknowledgements and refusals against the committed logs."""
+
+    def __init__(self, logs: LogModel, trace: Trace) -> None:
         self._logs = logs
-        self._story = story
+        self._trace = trace
         self._cursors: dict[tuple[str, str], str] = {}
 
     def is_logged(self, player_id: str, command: Command) -> bool:
@@ -34,21 +36,21 @@ class Answers:
 
     def acknowledged(self, player_id: str, command: Command, cursor: str) -> None:
         what = f"{_kind_of(command)} {command.request_id} of {player_id} at {command.table_id}"
-        self._story.work["acknowledged"] += 1
+        self._trace.work["acknowledged"] += 1
         if self.is_logged(player_id, command):
             if self._cursors.setdefault((player_id, command.request_id), cursor) != cursor:
-                self._story.broke("moves", f"a retry of the {what} got another answer")
-        elif not self._repeats_a_wish(player_id, command):
-            self._story.broke("moves", f"the {what} was acknowledged and is not on disk")
+                self._trace.violate("moves", f"a retry of the {what} got another answer")
+        elif not self._is_harmless_repeat(player_id, command):
+            self._trace.violate("moves", f"the {what} was acknowledged and is not on disk")
 
     def refused_after_logging(self, player_id: str, command: Command, refusal: Refusal) -> None:
-        if refusal.reason not in PASSING:
+        if refusal.reason not in RETRYABLE:
             what = f"{_kind_of(command)} {command.request_id} of {player_id}"
-            self._story.broke("moves", f"a retry of the logged {what} got: {refusal.message}")
+            self._trace.violate("moves", f"a retry of the logged {what} got: {refusal.message}")
 
-    def _repeats_a_wish(self, player_id: str, command: Command) -> bool:
-        wish = (command.table_id, _kind_of(command))
-        return wish[1] in _HARMLESS_AGAIN and any(
-            (earlier.table_id, _kind_of(earlier)) == wish
+    def _is_harmless_repeat(self, player_id: str, command: Command) -> bool:
+        repeated = (command.table_id, _kind_of(command))
+        return repeated[1] in _HARMLESS_AGAIN and any(
+            (earlier.table_id, _kind_of(earlier)) == repeated
             for earlier in self._logs.commands_of(player_id)
         )

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from cardhall.api.trail.v1.trail_pb2 import ENDING_IDLE
-from cardhall.sim.model.logs import Stored, TableLog
-from cardhall.sim.trace import Story
+from cardhall.sim.model.logs import StoredRecord, TableLog
+from cardhall.sim.trace import Trace
 
 #: A table takes about this long to notice a stall or a silent gateway.
 UNNOTICED_S = 2.6
@@ -13,6 +13,8 @@ _RUN_ENDED = ("trail", "ended")
 
 @dataclass
 class Outage:
+    """A time in which a program could not be reached."""
+
     program: str
     from_s: float
     until_s: float
@@ -20,20 +22,22 @@ class Outage:
     certain: bool = False
 
 
-class Clocks:
-    def __init__(self, story: Story) -> None:
-        self._story = story
+class ClockModel:
+    """Checks each logged time-out against the known outages."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
         self._outages: list[Outage] = []
         #: By table, the record that last set a player's clock going, and who wrote it.
-        self._started: dict[str, tuple[Stored, str]] = {}
+        self._started: dict[str, tuple[StoredRecord, str]] = {}
 
     def outage(self, program: str, seconds: float, *, restart: bool = False) -> Outage:
-        now_s = self._story.now_s()
+        now_s = self._trace.now_s()
         outage = Outage(program, now_s, now_s + seconds, restart and program != "gateway")
         self._outages.append(outage)
         return outage
 
-    def follow(self, table: TableLog, stored: Stored, writer: str, commit_s: float) -> None:
+    def follow(self, table: TableLog, stored: StoredRecord, writer: str, commit_s: float) -> None:
         if commit_s > UNNOTICED_S:
             self._outages.append(Outage(writer, stored.at_s - commit_s, stored.at_s))
         # A run that is left alone ends after its idle limit, outages included.
@@ -44,15 +48,17 @@ class Clocks:
         if any(table.game == "trail" or hasattr(play, "deadline_ms") for _, play in stored.plays):
             self._started[table.id] = (stored, writer)
 
-    def _check(self, table: TableLog, end: Stored, writer: str) -> None:
+    def _check(self, table: TableLog, end: StoredRecord, writer: str) -> None:
         start, first_writer = self._started[table.id]
         charged_s = (end.record.time_ms - start.record.time_ms) / 1000
         what = f"the time-out in record {end.record.sequence} of {table.id}"
         if writer != first_writer:
-            self._story.broke("clocks", f"{what} charges the move from {first_writer} to {writer}")
+            self._trace.violate(
+                "clocks", f"{what} charges the move from {first_writer} to {writer}"
+            )
         if charged_s > end.at_s - start.at_s + UNNOTICED_S:
-            self._story.broke("clocks", f"{what} charges {charged_s:.1f} s that did not pass")
+            self._trace.violate("clocks", f"{what} charges {charged_s:.1f} s that did not pass")
         for outage in (each for each in self._outages if each.program in (writer, "gateway")):
             lost_s = min(outage.until_s, start.at_s + charged_s) - max(outage.from_s, start.at_s)
             if lost_s > UNNOTICED_S or (outage.certain and start.at_s < outage.from_s):
-                self._story.broke("clocks", f"{what} charges the outage at {outage.from_s:.3f} s")
+                self._trace.violate("clocks", f"{what} charges the outage at {outage.from_s:.3f} s")

@@ -15,7 +15,7 @@ from google.protobuf.message_factory import GetMessageClass
 from cardhall.api.table.v1.events_pb2 import Settled, TableEvent
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.api.table.v1.play_pb2 import Command
-from cardhall.sim.trace import Story
+from cardhall.sim.trace import Trace
 
 
 def opened(packed: Packed) -> Any:
@@ -23,7 +23,9 @@ def opened(packed: Packed) -> Any:
     return GetMessageClass(kind).FromString(packed.value)
 
 
-class Stored(NamedTuple):
+class StoredRecord(NamedTuple):
+    """A record as it was first seen on disk."""
+
     record: Record
     body: bytes
     #: When it was committed, by the simulator's own clock, which never jumps.
@@ -34,10 +36,12 @@ class Stored(NamedTuple):
 
 @dataclass
 class TableLog:
+    """One table's committed records, and the state that follows from them."""
+
     id: str
     game: str = ""
     private: bool = False
-    stored: list[Stored] = field(default_factory=list)
+    stored: list[StoredRecord] = field(default_factory=list)
     #: Chips by seating, for those who sit.
     stacks: dict[str, int] = field(default_factory=dict)
     #: Chips by seating, for those who left them behind in the live hand.
@@ -45,8 +49,10 @@ class TableLog:
     unsealed_hand: str = ""
 
 
-class Logs:
-    def __init__(self, path: Path, story: Story) -> None:
+class LogModel:
+    """Reads each commit of the table service, and checks its chain and its amounts."""
+
+    def __init__(self, path: Path, trace: Trace) -> None:
         self.tables: dict[str, TableLog] = {}
         #: By player and request id.
         self.commands: dict[str, dict[str, Command]] = {}
@@ -56,7 +62,7 @@ class Logs:
         #: By player and item.
         self.items_used: Counter[tuple[str, str]] = Counter()
         self._offer_ids: set[str] = set()
-        self._story = story
+        self._trace = trace
         self._db = sqlite3.connect(path, isolation_level=None)
         self._db.execute("PRAGMA synchronous = OFF")
         self._last_row = 0
@@ -71,7 +77,7 @@ class Logs:
         """The tables with a hand that has not ended, or a stake that is not paid out."""
         return [t.id for t in self.tables.values() if t.unsealed_hand or t.stacks or t.held]
 
-    def read_new(self) -> Iterator[tuple[TableLog, Stored]]:
+    def read_new(self) -> Iterator[tuple[TableLog, StoredRecord]]:
         sql = "SELECT rowid, table_id, body FROM records WHERE rowid > ? ORDER BY table_id, rowid"
         for row, table_id, body in self._db.execute(sql, (self._last_row,)).fetchall():
             self._last_row = max(self._last_row, row)
@@ -88,17 +94,19 @@ class Logs:
         for table in self.tables.values():
             rows = self._db.execute(sql, (table.id,))
             if [body for (body,) in rows] != [stored.body for stored in table.stored]:
-                self._story.broke("moves", f"the log of {table.id} changed after it was committed")
+                self._trace.violate(
+                    "moves", f"the log of {table.id} changed after it was committed"
+                )
 
-    def _take(self, table: TableLog, body: bytes) -> Stored:
-        record, story = Record.FromString(body), self._story
+    def _take(self, table: TableLog, body: bytes) -> StoredRecord:
+        record, trace = Record.FromString(body), self._trace
         where = f"record {record.sequence} of {table.id}"
         before = table.stored[-1] if table.stored else None
         follows = (len(table.stored) + 1, sha256(before.body).digest() if before else b"")
         if (record.sequence, record.previous_hash) != follows:
-            story.broke("fold", f"{where} does not follow the record before it")
+            trace.violate("fold", f"{where} does not follow the record before it")
         if before and record.time_ms < before.record.time_ms:
-            story.broke("clocks", f"{where} is dated before the record before it")
+            trace.violate("clocks", f"{where} is dated before the record before it")
         self._take_cause(table, record, where)
         plays = []
         for event in record.events:
@@ -106,32 +114,32 @@ class Logs:
                 play = opened(event.game)
                 plays.append((kind := play.WhichOneof("kind"), getattr(play, kind)))
             elif not self._take_event(table, event):
-                story.broke("money", f"{where} has wrong amounts in {event.WhichOneof('kind')}")
-        table.stored.append(stored := Stored(record, body, story.now_s(), plays))
+                trace.violate("money", f"{where} has wrong amounts in {event.WhichOneof('kind')}")
+        table.stored.append(stored := StoredRecord(record, body, trace.now_s(), plays))
         kinds = [event.WhichOneof("kind") for event in record.events if not event.HasField("game")]
         happened = ", ".join(map(str, [*kinds, *(kind for kind, _ in plays)]))
         cause = record.actor or record.offer.player.id or record.act.WhichOneof("kind")
-        story.tell(f"{table.game} {table.id} #{record.sequence} by {cause}: {happened}")
-        story.note(body)
+        trace.log(f"{table.game} {table.id} #{record.sequence} by {cause}: {happened}")
+        trace.note(body)
         return stored
 
     def _take_cause(self, table: TableLog, record: Record, where: str) -> None:
-        story = self._story
+        trace = self._trace
         if record.HasField("command"):
-            story.work["commands"] += 1
+            trace.work["commands"] += 1
             commands = self.commands.setdefault(record.actor, {})
             if record.command.request_id in commands:
-                story.broke("moves", f"{where} carries out a command for the second time")
+                trace.violate("moves", f"{where} carries out a command for the second time")
             commands[record.command.request_id] = record.command
         elif record.HasField("offer"):
             kind = record.offer.WhichOneof("kind") or ""
-            story.work[kind] += 1
+            trace.work[kind] += 1
             if record.offer.id in self._offer_ids:
-                story.broke("money", f"{where} accepts an offer for the second time")
+                trace.violate("money", f"{where} accepts an offer for the second time")
             self._offer_ids.add(record.offer.id)
             self.offers[record.offer.player.id, kind, table.id] += 1
         elif (act := record.act.WhichOneof("kind")) in ("time_out", "resume"):
-            story.work[act] += 1
+            trace.work[act] += 1
 
     def _take_event(self, table: TableLog, event: TableEvent) -> bool:
         """False if its amounts do not follow from the earlier events."""
@@ -160,7 +168,7 @@ class Logs:
                 return self._settle(table, event.settled)
             case "sealed":
                 table.unsealed_hand = ""
-                self._story.work[f"{table.game}_hands"] += 1
+                self._trace.work[f"{table.game}_hands"] += 1
         return True
 
     def _settle(self, table: TableLog, settled: Settled) -> bool:

@@ -6,14 +6,14 @@ from typing import Any
 from cardhall.api.matchmaking.v1 import match_pb2 as match
 from cardhall.api.wallet.v1.store_pb2 import BuyItemRequest, BuyTestCoinsRequest
 from cardhall.api.wallet.v1.wallet_pb2 import Balance, ClaimDailyChipsRequest
-from cardhall.sim.model.logs import Logs
-from cardhall.sim.trace import Story
+from cardhall.sim.model.logs import LogModel
+from cardhall.sim.trace import Trace
 
 STARTING_CHIPS = 14_000
 _DAILY_CHIPS = 50_000
 _ITEM_PRICES = {"redraw": 1, "hammer": 2}
 
-_ERRANDS = (BuyTestCoinsRequest, BuyItemRequest, ClaimDailyChipsRequest)
+_WALLET_REQUESTS = (BuyTestCoinsRequest, BuyItemRequest, ClaimDailyChipsRequest)
 _OFFERS = {
     match.CreateTicketRequest: "buy_in",
     match.TopUpRequest: "top_up",
@@ -28,39 +28,47 @@ def holdings(balance: Balance) -> dict[str, int]:
     return {asset: amount for asset, amount in amounts.items() if amount}
 
 
-class Money:
-    def __init__(self, logs: Logs, story: Story) -> None:
+class MoneyModel:
+    """Works out each player's expected balance from requests and settlements."""
+
+    def __init__(self, logs: LogModel, trace: Trace) -> None:
         self._logs = logs
-        self._story = story
+        self._trace = trace
         #: By player and request id. A request counts once, however often it was sent.
         self._asked: dict[tuple[str, str], Any] = {}
         self._granted: set[tuple[str, str]] = set()
 
     def asked(self, player_id: str, request: Any) -> None:
-        if type(request) in (*_ERRANDS, *_OFFERS):
+        if type(request) in (*_WALLET_REQUESTS, *_OFFERS):
             self._asked[player_id, request.request_id] = request
 
     def granted(self, player_id: str, request: Any, response: Any) -> None:
         key = (player_id, getattr(request, "request_id", ""))
         if key in self._asked and key not in self._granted:
             self._granted.add(key)
-            self._story.work["purchases"] += isinstance(request, _ERRANDS[:2])
+            if isinstance(request, BuyTestCoinsRequest | BuyItemRequest):
+                self._trace.work["purchases"] += 1
         ticket = getattr(response, "ticket", match.Ticket())
-        self._story.work["cancelled_tickets"] += ticket.state == match.TICKET_STATE_CANCELLED
+        if ticket.state == match.TICKET_STATE_CANCELLED:
+            self._trace.work["cancelled_tickets"] += 1
         seated = ticket.state == match.TICKET_STATE_SEATED
         if seated and not self._logs.offers[player_id, "buy_in", ticket.table_id]:
-            self._story.broke("moves", f"{player_id} was told of a seat that no log holds")
+            self._trace.violate("moves", f"{player_id} was told of a seat that no log holds")
         if isinstance(request, match.TopUpRequest | match.UseItemRequest):
             kind = _OFFERS[type(request)]
             if self._count(player_id, kind, self._granted) > self._accepted(player_id, kind):
-                self._story.broke("moves", f"a {kind} of {player_id} is acknowledged, not on disk")
+                self._trace.violate(
+                    "moves", f"a {kind} of {player_id} is acknowledged, not on disk"
+                )
 
     def in_doubt(self, player_id: str) -> list[Any]:
         """Requests to the wallet that may or may not have taken effect. Ask again to find out."""
         return [
             request
             for key, request in self._asked.items()
-            if key[0] == player_id and key not in self._granted and isinstance(request, _ERRANDS)
+            if key[0] == player_id
+            and key not in self._granted
+            and isinstance(request, _WALLET_REQUESTS)
         ]
 
     def due_to(self, player_id: str) -> dict[str, int]:
@@ -91,7 +99,7 @@ class Money:
     def check_offers(self, player_id: str) -> None:
         for kind in _OFFERS.values():
             if self._accepted(player_id, kind) > self._count(player_id, kind, self._asked):
-                self._story.broke("money", f"{player_id} got a {kind} more often than they asked")
+                self._trace.violate("money", f"{player_id} got a {kind} more often than they asked")
 
     def _count(self, player_id: str, kind: str, keys: Any) -> int:
         mine = (self._asked[key] for key in keys if key[0] == player_id)

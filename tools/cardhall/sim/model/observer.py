@@ -1,4 +1,4 @@
-"""Hears all that is stored, sent, published, logged or scraped, and has it judged at once."""
+"""Observes all that is stored, sent, published, logged or scraped."""
 
 from collections.abc import Callable, Mapping
 from copy import copy
@@ -12,14 +12,14 @@ from cardhall.api.common.v1.common_pb2 import Reason, Refusal
 from cardhall.api.gateway.v1.play_pb2 import PlayRequest, SendRequest
 from cardhall.api.table.v1.log_pb2 import PlayBatch
 from cardhall.api.table.v1.play_pb2 import Command, Frame, Update
-from cardhall.sim.model.answers import Answers
-from cardhall.sim.model.clocks import Clocks
-from cardhall.sim.model.logs import Logs, opened
-from cardhall.sim.model.money import Money
-from cardhall.sim.model.secrets import Secrets, cards_in
-from cardhall.sim.trace import Story
+from cardhall.sim.model.answers import AnswerModel
+from cardhall.sim.model.clocks import ClockModel
+from cardhall.sim.model.logs import LogModel, opened
+from cardhall.sim.model.money import MoneyModel
+from cardhall.sim.model.secrets import SecrecyModel, cards_in
+from cardhall.sim.trace import Trace
 
-#: No fault of the world excuses these, and the guests do nothing to earn them.
+#: Neither an injected fault nor anything that the players do justifies these.
 _NEVER_REFUSED_FOR = (
     Reason.REASON_INTERNAL,
     Reason.REASON_WRONG_NODE,
@@ -29,7 +29,7 @@ _NEVER_REFUSED_FOR = (
 )
 
 
-class Sight(NamedTuple):
+class SeenUpdate(NamedTuple):
     """An update as a client got it."""
 
     player_id: str
@@ -40,15 +40,17 @@ class Sight(NamedTuple):
     after: tuple[str, ...]
 
 
-class Witness:
-    def __init__(self, table_database: Path, story: Story) -> None:
-        self.story = story
-        self.logs = Logs(table_database, story)
-        self.answers = Answers(self.logs, story)
-        self.money = Money(self.logs, story)
-        self.secrets = Secrets(story)
-        self.clocks = Clocks(story)
-        self.sights: list[Sight] = []
+class Observer:
+    """Passes each observation to the models that check it."""
+
+    def __init__(self, table_database: Path, trace: Trace) -> None:
+        self.trace = trace
+        self.logs = LogModel(table_database, trace)
+        self.answers = AnswerModel(self.logs, trace)
+        self.money = MoneyModel(self.logs, trace)
+        self.secrets = SecrecyModel(trace)
+        self.clocks = ClockModel(trace)
+        self.seen_updates: list[SeenUpdate] = []
         self._log_lines: list[str] = []
         self._metric_labels: set[str] = set()
 
@@ -75,11 +77,11 @@ class Witness:
 
         return answered
 
-    def conversation(self, player_id: str) -> "Conversation":
-        return Conversation(self, player_id)
+    def stream_opened(self, player_id: str) -> "StreamObserver":
+        return StreamObserver(self, player_id)
 
     def sent_to(self, player_id: str, message: Any, where: str) -> None:
-        self.story.note(body := message.SerializeToString())
+        self.trace.note(body := message.SerializeToString())
         self.secrets.check_bytes(player_id, body, where)
 
     def refused(
@@ -89,7 +91,7 @@ class Witness:
         lapsed = not player_id and refusal.reason == Reason.REASON_REQUEST_ID_REUSED
         if refusal.reason in _NEVER_REFUSED_FOR and not lapsed:
             reason = Reason.Name(refusal.reason)
-            self.story.broke("health", f"{player_id} got {reason}: {refusal.message}")
+            self.trace.violate("health", f"{player_id} got {reason}: {refusal.message}")
         is_move = command is not None and command.HasField("move")
         own_cards = cards_in(opened(command.move.command)) if command and is_move else set()
         self.secrets.check_refusal(player_id, refusal.message, own_cards)
@@ -97,7 +99,7 @@ class Witness:
             self.answers.refused_after_logging(player_id, command, refusal)
 
     def published(self, subject: str, body: bytes) -> None:
-        self.story.note(body)
+        self.trace.note(body)
         self.secrets.check_bytes("", body, f"a message on {subject}")
         if subject.startswith("cardhall.play."):
             for update in PlayBatch.FromString(body).updates:
@@ -106,18 +108,20 @@ class Witness:
 
     def saw(self, player_id: str, update: Update, after: tuple[str, ...]) -> None:
         table = self.logs.tables.get(update.table_id)
-        self.sights.append(Sight(player_id, copy(update), len(table.stored) if table else 0, after))
+        self.seen_updates.append(
+            SeenUpdate(player_id, copy(update), len(table.stored) if table else 0, after)
+        )
 
     def logged(self, service: str, level: str, line: Mapping[str, Any]) -> None:
         self._log_lines.append(str(line))
         if level in ("error", "exception", "critical"):
-            self.story.broke("health", f"{service} logged an error: {line}")
+            self.trace.violate("health", f"{service} logged an error: {line}")
         elif level != "debug":
-            self.story.tell(f"{service} logs: {line['event']} {line.get('cause', '')}".rstrip())
+            self.trace.log(f"{service} logs: {line['event']} {line.get('cause', '')}".rstrip())
 
     def failed(self, what: str, fault: BaseException | None) -> None:
-        trace = "".join(format_exception(fault)) if fault else ""
-        self.story.broke("health", f"{what}\n{trace}".rstrip())
+        traceback = "".join(format_exception(fault)) if fault else ""
+        self.trace.violate("health", f"{what}\n{traceback}".rstrip())
 
     def scraped(self, metrics: CollectorRegistry) -> None:
         for family in metrics.collect():
@@ -130,11 +134,11 @@ class Witness:
         self.secrets.check_text("\n".join(sorted(self._metric_labels)), "the metrics")
 
 
-class Conversation:
-    """One play stream."""
+class StreamObserver:
+    """Observes one play stream, and pairs its commands with their answers."""
 
-    def __init__(self, witness: Witness, player_id: str) -> None:
-        self._witness = witness
+    def __init__(self, observer: Observer, player_id: str) -> None:
+        self._observer = observer
         self._player_id = player_id
         #: By request id, and whether it was on disk before it was first sent here.
         self._commands: dict[str, tuple[Command, bool]] = {}
@@ -142,7 +146,7 @@ class Conversation:
 
     def sent(self, request: PlayRequest) -> None:
         if request.HasField("command"):
-            was_logged = self._witness.answers.is_logged(self._player_id, request.command)
+            was_logged = self._observer.answers.is_logged(self._player_id, request.command)
             self._commands.setdefault(request.command.request_id, (request.command, was_logged))
         elif request.HasField("watch"):
             # Updates of an earlier watch may still be on their way.
@@ -150,20 +154,20 @@ class Conversation:
             self._after[table_id] = (*self._after.get(table_id, ()), request.watch.cursor)
 
     def received(self, frame: Frame) -> None:
-        witness, player_id = self._witness, self._player_id
-        witness.sent_to(player_id, frame, f"a frame for {player_id}")
+        observer, player_id = self._observer, self._player_id
+        observer.sent_to(player_id, frame, f"a frame for {player_id}")
         for update in frame.updates:
-            witness.secrets.check_update(player_id, update, f"an update for {player_id}")
-            witness.saw(player_id, update, self._after.get(update.table_id, ()))
+            observer.secrets.check_update(player_id, update, f"an update for {player_id}")
+            observer.saw(player_id, update, self._after.get(update.table_id, ()))
             self._after[update.table_id] = (update.cursor,)
         for answer in frame.answers:
             if answer.request_id not in self._commands:
-                witness.story.broke("moves", f"{player_id} got the answer to another's command")
+                observer.trace.violate("moves", f"{player_id} got the answer to another's command")
                 continue
             command, was_logged = self._commands[answer.request_id]
             if answer.HasField("refusal"):
-                witness.refused(player_id, answer.refusal, command, was_logged)
+                observer.refused(player_id, answer.refusal, command, was_logged)
             else:
-                witness.answers.acknowledged(player_id, command, answer.cursor)
+                observer.answers.acknowledged(player_id, command, answer.cursor)
         for ended in frame.ended:
-            witness.refused(player_id, ended.refusal, None)
+            observer.refused(player_id, ended.refusal, None)

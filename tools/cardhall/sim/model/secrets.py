@@ -10,13 +10,13 @@ from typing import Any
 
 from cardhall.api.rummy.v1.rummy_pb2 import PILE_DISCARD
 from cardhall.api.table.v1.play_pb2 import Update
-from cardhall.sim.model.logs import Stored, TableLog, opened
-from cardhall.sim.trace import Story
+from cardhall.sim.model.logs import StoredRecord, TableLog, opened
+from cardhall.sim.trace import Trace
 
 _CARD = re.compile(r"(?<![\w-])(?:(?:10|[2-9AJQK])[SHCD]|JK)(?![\w-])")
 _TOKEN = re.compile(r"eyJ[\w-]{8,}\.[\w-]{8,}")
 #: A part of a secret is looked for, so that one cut short is found too.
-_TELLTALE_BYTES = 12
+_PREFIX_BYTES = 12
 _HASHES_WATCHED = 4
 EVERYONE = -1
 
@@ -63,24 +63,26 @@ class _Hand:
         return all(self.known_ms.get((seat, card), time_ms + 1) > time_ms for seat in seats)
 
 
-class Secrets:
-    def __init__(self, story: Story) -> None:
-        self._story = story
+class SecrecyModel:
+    """Tracks who knows which card, and searches all output for leaks."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
         self._hands: dict[str, _Hand] = {}
         self._latest: dict[str, _Hand] = {}
 
-    def follow(self, table: TableLog, stored: Stored) -> None:
+    def follow(self, table: TableLog, stored: StoredRecord) -> None:
         record = stored.record
         if record.act.HasField("open_hand"):
             seats = record.events[0].hand_opened.seats
             self._hands[record.act.open_hand.hand_id] = self._latest[table.id] = _Hand(
                 {seating.player.id: seat for seat, seating in enumerate(seats)},
-                record.act.open_hand.seed[:_TELLTALE_BYTES],
+                record.act.open_hand.seed[:_PREFIX_BYTES],
             )
         hand = self._latest.get(table.id)
         if hand is None or hand.sealed:
             return
-        hand.hashes.append(sha256(stored.body).digest()[:_TELLTALE_BYTES])
+        hand.hashes.append(sha256(stored.body).digest()[:_PREFIX_BYTES])
         for kind, event in stored.plays:
             for seat, cards in _shown_by(table.game, kind, event):
                 for card in cards:
@@ -95,28 +97,28 @@ class Secrets:
         shown = cards_in([opened(each) for each in packed if each.type_url])
         hand = self._hands.get(update.hand_id) or _Hand({}, b"")
         if hidden := sorted(card for card in shown if hand.hides(card, player_id, update.time_ms)):
-            self._story.broke("secrets", f"{where} shows {hidden}, hidden in {update.hand_id}")
+            self._trace.violate("secrets", f"{where} shows {hidden}, hidden in {update.hand_id}")
 
     def check_refusal(self, player_id: str, message: str, own_cards: set[str]) -> None:
         """It may name the cards of the command that it refuses, and those the player knows."""
         hands = [hand for hand in self._latest.values() if player_id in hand.seats]
         for card in sorted(cards_in(message) - own_cards):
             if all(hand.hides(card, player_id, 2**62) for hand in hands):
-                self._story.broke("secrets", f"a refusal tells {player_id} of {card}: {message}")
+                self._trace.violate("secrets", f"a refusal tells {player_id} of {card}: {message}")
 
     def check_bytes(self, player_id: str, sent: bytes, where: str) -> None:
         for hand_id, hand in self._hands.items():
             if not (hand.sealed and player_id in hand.seats) and hand.seed in sent:
-                self._story.broke("secrets", f"{where} holds the seed of {hand_id}")
+                self._trace.violate("secrets", f"{where} holds the seed of {hand_id}")
             if hand.hashes and any(each in sent for each in hand.hashes):
-                self._story.broke("secrets", f"{where} holds a chain hash of the live {hand_id}")
+                self._trace.violate("secrets", f"{where} holds a chain hash of the live {hand_id}")
 
     def check_text(self, text: str, where: str) -> None:
-        """Logs and metrics have no use for any card, seed or token."""
+        """LogModel and metrics have no use for any card, seed or token."""
         if found := _CARD.search(text) or _TOKEN.search(text):
             context = text[max(found.start() - 80, 0) : found.end() + 40]
-            self._story.broke("secrets", f"{where} hold a card or a token: {context}")
+            self._trace.violate("secrets", f"{where} hold a card or a token: {context}")
         for hand_id, hand in self._hands.items():
             forms = (hand.seed.hex(), b64encode(hand.seed).decode(), repr(hand.seed)[2:-1])
             if any(form in text for form in forms):
-                self._story.broke("secrets", f"{where} hold the seed of {hand_id}")
+                self._trace.violate("secrets", f"{where} hold the seed of {hand_id}")

@@ -63,7 +63,7 @@ STATE = {
 }
 
 
-class StillHall(InProcessStack):
+class IdleStack(InProcessStack):
     def __init__(self, data, database_url):
         (rooms := data / "rooms.toml").write_text(ROOMS)
         own = {
@@ -142,13 +142,13 @@ class StillHall(InProcessStack):
 
 
 @asynccontextmanager
-async def still_hall(data, database_url):
+async def idle_stack(data, database_url):
     """It fails if any service logs an error."""
     with capture_logs(processors=[structlog.processors.format_exc_info]) as lines:
         try:
-            async with StillHall(data, database_url) as hall, Players(hall) as players:
-                yield hall, players
-                await hall.check_unchanged()
+            async with IdleStack(data, database_url) as stack, Players(stack) as players:
+                yield stack, players
+                await stack.check_unchanged()
         finally:
             errors = [line for line in lines if line["log_level"] in ("error", "critical")]
             assert not errors

@@ -1,4 +1,4 @@
-"""Bots in every game, who come and go and remember each acknowledgement."""
+"""The load of a chaos run: bots that join and leave tables in every game."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from cardhall.client.follower import Acknowledgement
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime import rpc
 
-#: What a stack needs for a crowd, by service.
+#: What a stack needs for this load, by service.
 SETTINGS: Mapping[str, Mapping[str, object]] = {
     "gateway": LOAD_TEST_LIMITS,
     "matchmaking": {"pace": "instant"},
@@ -27,14 +27,14 @@ ROOMS = {"rummy-novice": 4, "rummy-junior": 2, "thirty-spades": 3, "trail-arcade
 STUCK_S = 90
 
 _PAUSE_S = (0.03, 0.12)
-_LOOK_S = 0.05
+_POLL_S = 0.05
 
 
 class Stuck(Exception):
-    """Something that should have followed a fault did not."""
+    """The stack did not recover from a fault in time."""
 
 
-class _Guest(Bot):
+class _LoadBot(Bot):
     table: Table | None = None
 
     async def play(self, table: Table, stay: Stay = lambda view: True) -> None:
@@ -48,97 +48,99 @@ class _Guest(Bot):
         self._pause_s = None
 
 
-class Crowd:
-    def __init__(self, *doors: rpc.Channel, rooms: Mapping[str, int] = ROOMS) -> None:
+class BotLoad:
+    """Runs the bots, and records every acknowledgement that they get."""
+
+    def __init__(self, *channels: rpc.Channel, rooms: Mapping[str, int] = ROOMS) -> None:
         """The bots are spread over the channels."""
-        self._doors = doors
+        self._channels = channels
         self._rooms = [room for room, bots in rooms.items() for _ in range(bots)]
-        self._guests: list[_Guest] = []
-        self._visits: list[asyncio.Task[None]] = []
+        self._bots: list[_LoadBot] = []
+        self._tasks: list[asyncio.Task[None]] = []
         self._closing = False
         self.acknowledged: list[Acknowledgement] = []
         #: When each table acknowledged, by the monotonic clock.
-        self.heard_s: defaultdict[str, list[float]] = defaultdict(list)
+        self.acknowledged_at_s: defaultdict[str, list[float]] = defaultdict(list)
 
     async def __aenter__(self) -> Self:
         for number, room in enumerate(self._rooms):
-            door = self._doors[number % len(self._doors)]
-            client = Client(door, receipts=False, on_acknowledged=self._note)
+            channel = self._channels[number % len(self._channels)]
+            client = Client(channel, receipts=False, on_acknowledged=self._record)
             await client.sign_in(f"Bot {number + 1}", bot=True)
-            self._guests.append(_Guest(client, Random(), pause_s=_PAUSE_S, items="trail" in room))
-        self._visits = [
-            asyncio.create_task(self._come_and_go(guest, room))
-            for guest, room in zip(self._guests, self._rooms, strict=True)
+            self._bots.append(_LoadBot(client, Random(), pause_s=_PAUSE_S, items="trail" in room))
+        self._tasks = [
+            asyncio.create_task(self._play_short_stays(bot, room))
+            for bot, room in zip(self._bots, self._rooms, strict=True)
         ]
         return self
 
     async def __aexit__(self, *error: object) -> None:
-        for visit in self._visits:
-            visit.cancel()
-        await asyncio.gather(*self._visits, return_exceptions=True)
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
         for client in self.clients:
             await client.close()
 
     @property
     def clients(self) -> list[Client]:
-        return [guest.client for guest in self._guests]
+        return [bot.client for bot in self._bots]
 
     def in_play(self) -> set[str]:
         """The tables at which some bot has a hand under way, as far as it knows."""
-        tables = [guest.table for guest in self._guests if guest.table and guest.table.seating]
+        tables = [bot.table for bot in self._bots if bot.table and bot.table.seating]
         return {table.id for table in tables if table.view.hand.phase == HAND_PHASE_PLAYING}
 
     async def until(self, condition: Callable[[], object], otherwise: str) -> None:
         """Raises Stuck if that takes too long, or if a bot has failed."""
         until_s = time.monotonic() + STUCK_S
         while True:
-            for visit in self._visits:
-                if visit.done() and (fault := visit.exception()):
+            for task in self._tasks:
+                if task.done() and (fault := task.exception()):
                     raise Stuck(f"a bot failed: {fault!r}") from fault
             if condition():
                 return
             if time.monotonic() > until_s:
                 raise Stuck(f"{otherwise} within {STUCK_S} s")
-            await asyncio.sleep(_LOOK_S)
+            await asyncio.sleep(_POLL_S)
 
-    async def plays_on(self, commands: int = 20) -> None:
+    async def wait_for_commands(self, commands: int = 20) -> None:
         """Returns once so many more commands have been acknowledged."""
         goal = len(self.acknowledged) + commands
         await self.until(lambda: len(self.acknowledged) >= goal, "play did not go on")
 
-    async def go_home(self) -> None:
+    async def finish(self) -> None:
         """Each plays the present hand out, and leaves."""
         self._closing = True
-        for guest in self._guests:
-            guest.hurry()
-        ushering = asyncio.create_task(self._show_out())
+        for bot in self._bots:
+            bot.hurry()
+        leaving = asyncio.create_task(self._leave_tables())
         try:
             await self.until(
-                lambda: all(visit.done() for visit in self._visits), "not every hand ended"
+                lambda: all(task.done() for task in self._tasks), "not every hand ended"
             )
         finally:
-            ushering.cancel()
+            leaving.cancel()
 
-    async def _show_out(self) -> None:
+    async def _leave_tables(self) -> None:
         told: set[Table] = set()
         while True:
-            for guest in self._guests:
-                if (table := guest.table) and table not in told:
+            for bot in self._bots:
+                if (table := bot.table) and table not in told:
                     with suppress(Refused):
                         await table.leave(after_hand=True)
                         told.add(table)
-            await asyncio.sleep(_LOOK_S)
+            await asyncio.sleep(_POLL_S)
 
-    async def _come_and_go(self, guest: _Guest, room: str) -> None:
+    async def _play_short_stays(self, bot: _LoadBot, room: str) -> None:
         """Short stays keep buy-ins and payouts in flight."""
         random = Random()
         while not self._closing:
             until_s = time.monotonic() + random.uniform(3, 12)
-            await guest.play_in_room(room, self._stay_until(until_s))
+            await bot.play_in_room(room, self._stay_until(until_s))
 
     def _stay_until(self, until_s: float) -> Stay:
         return lambda view: not self._closing and time.monotonic() < until_s
 
-    def _note(self, acknowledgement: Acknowledgement) -> None:
+    def _record(self, acknowledgement: Acknowledgement) -> None:
         self.acknowledged.append(acknowledgement)
-        self.heard_s[acknowledgement.command.table_id].append(time.monotonic())
+        self.acknowledged_at_s[acknowledgement.command.table_id].append(time.monotonic())

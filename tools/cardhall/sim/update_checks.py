@@ -12,32 +12,32 @@ from cardhall.eventlog import updates
 from cardhall.eventlog.chain import AppliedRecord, BrokenLog, fold, table_before
 from cardhall.eventlog.state import Event, Table
 from cardhall.sim.model.logs import TableLog
-from cardhall.sim.model.observer import Sight, Witness
-from cardhall.sim.trace import Story
+from cardhall.sim.model.observer import Observer, SeenUpdate
+from cardhall.sim.trace import Trace
 from cardhall.table.viewers.viewer_updates import seen_by
 
 #: A viewer, and the place in their updates that a cursor names.
 _Place = tuple[str, str]
 
 
-def check_sights(witness: Witness) -> None:
-    by_table: defaultdict[str, list[Sight]] = defaultdict(list)
-    for sight in witness.sights:
-        by_table[sight.update.table_id].append(sight)
-    for table_id in sorted(by_table.keys() | witness.logs.tables.keys()):
-        log = witness.logs.tables.get(table_id, TableLog(table_id))
+def check_seen_updates(observer: Observer) -> None:
+    by_table: defaultdict[str, list[SeenUpdate]] = defaultdict(list)
+    for received in observer.seen_updates:
+        by_table[received.update.table_id].append(received)
+    for table_id in sorted(by_table.keys() | observer.logs.tables.keys()):
+        log = observer.logs.tables.get(table_id, TableLog(table_id))
         try:
-            _check_table(log, by_table[table_id], witness.story)
+            _check_table(log, by_table[table_id], observer.trace)
         except BrokenLog as broken:
-            witness.story.broke("fold", f"the log of {table_id} cannot be folded: {broken}")
+            observer.trace.violate("fold", f"the log of {table_id} cannot be folded: {broken}")
 
 
-def _check_table(log: TableLog, sights: Sequence[Sight], story: Story) -> None:
-    waiting: defaultdict[_Place, list[Sight]] = defaultdict(list)
-    for sight in sights:
-        waiting[sight.player_id, _position(sight.update.cursor)].append(sight)
+def _check_table(log: TableLog, seen_updates: Sequence[SeenUpdate], trace: Trace) -> None:
+    waiting: defaultdict[_Place, list[SeenUpdate]] = defaultdict(list)
+    for received in seen_updates:
+        waiting[received.player_id, _position(received.update.cursor)].append(received)
     #: By viewer, the positions that they pass through since they were last told something.
-    untold: dict[str, list[str]] = {sight.player_id: [] for sight in sights}
+    untold: dict[str, list[str]] = {received.player_id: [] for received in seen_updates}
     table = None
     for stored in log.stored:
         table = table or table_before(stored.record)
@@ -46,30 +46,34 @@ def _check_table(log: TableLog, sights: Sequence[Sight], story: Story) -> None:
             position = "{}.{}".format(*updates.position_of(table, player_id))
             seen = seen_by(table, entry, player_id)
             unmatched = []
-            for sight in waiting.pop((player_id, position), ()):
-                if table.sequence > sight.committed or not _matches(sight, table, entry, seen):
-                    unmatched.append(sight)
-                elif sight.update.events and not {"", *before} & set(map(_position, sight.after)):
-                    story.broke("moves", f"{_name(sight)} does not follow the one before it")
+            for received in waiting.pop((player_id, position), ()):
+                if table.sequence > received.committed or not _matches(
+                    received, table, entry, seen
+                ):
+                    unmatched.append(received)
+                elif received.update.events and not {"", *before} & set(
+                    map(_position, received.after)
+                ):
+                    trace.violate("moves", f"{_name(received)} does not follow the one before it")
             if unmatched:
                 waiting[player_id, position] = unmatched
             if seen:
                 before.clear()
             before.append(position)
     for unmatched in waiting.values():
-        story.broke("fold", f"{_name(unmatched[0])} is not what the log on disk folds to")
-    story.work["updates"] += len(sights)
+        trace.violate("fold", f"{_name(unmatched[0])} is not what the log on disk folds to")
+    trace.work["updates"] += len(seen_updates)
 
 
-def _matches(sight: Sight, table: Table, entry: AppliedRecord, seen: list[Event]) -> bool:
-    got, due = sight.update, Update()
+def _matches(received: SeenUpdate, table: Table, entry: AppliedRecord, seen: list[Event]) -> bool:
+    got, due = received.update, Update()
     _forget_nicknames(got)
     if got.events:
         due = updates.update_of(table, entry.record, seen)
         if (got.time_ms, got.by_table, got.events) != (due.time_ms, due.by_table, due.events):
             return False
     if got.HasField("view"):
-        viewer = updates.viewer_for(table, sight.player_id)
+        viewer = updates.viewer_for(table, received.player_id)
         updates.add_prompt(due, table, viewer)
         updates.add_view(due, table, viewer)
     return (got.prompt, got.view) == (due.prompt, due.view)
@@ -90,6 +94,6 @@ def _position(cursor: str) -> str:
     return cursor.partition(".")[2]
 
 
-def _name(sight: Sight) -> str:
-    update = sight.update
-    return f"the update {update.cursor} of {update.table_id} for {sight.player_id or 'the bus'}"
+def _name(received: SeenUpdate) -> str:
+    update = received.update
+    return f"the update {update.cursor} of {update.table_id} for {received.player_id or 'the bus'}"
