@@ -15,16 +15,16 @@ from cardhall.api.wallet.v1.escrow_pb2 import HoldRequest
 from cardhall.api.wallet.v1.escrow_rpc import EscrowClient
 from cardhall.refusals import Refused
 from cardhall.runtime.db.database import DatabaseUnavailable
-from tests.matchmaking.venue import (
+from tests.matchmaking.harness import (
     FAILED,
     NOVICE,
     OPERATOR,
     SEATED,
     START,
     WAITING,
-    Gate,
+    CallBlocker,
     lost,
-    open_venue,
+    open_harness,
     reply_lost,
     retried,
     rummy_room,
@@ -39,100 +39,100 @@ def trail_move(prompt_id, **kind):
     return move
 
 
-async def start_run(guest, redraws):
+async def start_run(player, redraws):
     """Returns the table, and a Redraw for its first prompt."""
-    await guest.give(redraws, "item:redraw")
-    table_id = (await guest.sit(room_id="trail-arcade")).table_id
+    await player.give(redraws, "item:redraw")
+    table_id = (await player.sit(room_id="trail-arcade")).table_id
     await asyncio.sleep(5)
-    return table_id, trail_move((await guest.look(table_id)).prompt.id, redraw={})
+    return table_id, trail_move((await player.look(table_id)).prompt.id, redraw={})
 
 
-async def redraws_of(guest):
-    return sum(held.count for held in (await guest.balance()).items)
+async def redraws_of(player):
+    return sum(held.count for held in (await player.balance()).items)
 
 
-# Each story is set up without faults, and returns the part to be played under them.
+# Each scenario is set up without faults, and returns the part to be played under them.
 
 
-async def buy_in(venue, asha):
+async def buy_in(harness, asha):
     async def play():
         ticket = await retried(lambda: asha.ask(private_room_id=NOVICE, request_id="it"))
         assert (await asha.end_of(ticket)).state == SEATED
-        await venue.settle()
+        await harness.settle()
         assert await asha.chips() == (START - 50_000, 50_000)
 
     return play
 
 
-async def buy_in_at_a_table_that_closes(venue, asha):
-    (host,) = venue.guests(1)
+async def buy_in_at_a_table_that_closes(harness, asha):
+    (host,) = harness.players(1)
     closing = (await host.sit()).table_id
-    venue.bus.deliver = lambda envelope: None
-    venue.faults["read_facts"] = lost
-    await venue.close_table(closing)
+    harness.bus.deliver = lambda envelope: None
+    harness.faults["read_facts"] = lost
+    await harness.close_table(closing)
 
     async def play():
         ticket = await retried(lambda: asha.ask(room_id=NOVICE, buy_in=150_000, request_id="it"))
         seat = await asha.end_of(ticket)
         assert seat.state == SEATED
         assert seat.table_id != closing
-        del venue.faults["read_facts"]
-        await venue.settle()
+        del harness.faults["read_facts"]
+        await harness.settle()
         assert await asha.chips() == (50_000, 150_000)
-        await venue.close_table(seat.table_id)
+        await harness.close_table(seat.table_id)
 
     return play
 
 
-async def cancelled_buy_in(venue, asha):
-    venue.faults["hold"] = reply_lost
+async def cancelled_buy_in(harness, asha):
+    harness.faults["hold"] = reply_lost
 
     async def play():
         ticket = await retried(lambda: asha.ask(room_id=NOVICE, request_id="it"))
         await asyncio.sleep(2)
         await retried(lambda: asha.cancel(ticket))
-        await venue.settle()
-        assert (await asha.chips(), await venue.stacks()) == ((START, 0), [])
+        await harness.settle()
+        assert (await asha.chips(), await harness.stacks()) == ((START, 0), [])
 
     return play
 
 
-async def top_up(venue, asha):
+async def top_up(harness, asha):
     table_id = (await asha.sit(private_room_id=NOVICE)).table_id
 
     async def play():
         await retried(lambda: asha.top_up(table_id, 7, request_id="it"))
-        await venue.settle()
+        await harness.settle()
         assert await asha.chips() == (START - 50_007, 50_007)
 
     return play
 
 
-async def top_up_past_the_maximum(venue, asha):
+async def top_up_past_the_maximum(harness, asha):
     table_id = (await asha.sit(private_room_id=NOVICE)).table_id
 
     async def play():
         with refused("BUY_IN_OUT_OF_RANGE"):
             await retried(lambda: asha.top_up(table_id, 100_001, request_id="it"))
-        await venue.settle()
+        await harness.settle()
         assert await asha.chips() == (START - 50_000, 50_000)
 
     return play
 
 
-async def item_use(venue, asha):
+async def item_use(harness, asha):
     table_id, redraw = await start_run(asha, 2)
 
     async def play():
         assert await retried(lambda: asha.use_item(table_id, redraw, request_id="it")) == "redraw"
-        await venue.settle()
+        await harness.settle()
         assert await redraws_of(asha) == 1
 
     return play
 
 
 ROOMS = rummy_room(5) + '[rooms.trail-arcade]\nname = "Arcade"\ngame = "trail"\n'
-STORIES = [
+SCENARIOS = [
     buy_in,
     buy_in_at_a_table_that_closes,
     cancelled_buy_in,
@@ -143,11 +143,11 @@ STORIES = [
 
 
 class CommitFault:
-    """Strikes the nth of matchmaking's transactions from now."""
+    """Fails the nth of matchmaking's transactions from now."""
 
-    def __init__(self, venue, nth, lands, crashes):
-        self._venue, self._left, self._lands, self._crashes = venue, nth, lands, crashes
-        self.struck = False
+    def __init__(self, harness, nth, lands, crashes):
+        self._harness, self._left, self._lands, self._crashes = harness, nth, lands, crashes
+        self.injected = False
         self.restart = None
 
     @asynccontextmanager
@@ -155,42 +155,43 @@ class CommitFault:
         async with transaction() as tx:
             changes = await tx.fetch_value("SELECT total_changes()")
             yield tx
-            self._left -= await tx.fetch_value("SELECT total_changes()") > changes
-            mine = self._left == 0 and not self.struck
-            self.struck |= mine
+            if await tx.fetch_value("SELECT total_changes()") > changes:
+                self._left -= 1
+            mine = self._left == 0 and not self.injected
+            self.injected |= mine
             if mine and not self._lands:
-                await self._strike()
+                await self._inject()
         if mine:
-            await self._strike()
+            await self._inject()
 
-    async def _strike(self):
+    async def _inject(self):
         if self._crashes:
-            self.restart = asyncio.ensure_future(self._venue.restart("matchmaking"))
+            self.restart = asyncio.ensure_future(self._harness.restart("matchmaking"))
             await asyncio.Event().wait()
         raise DatabaseUnavailable("the test says so")
 
 
-@pytest.mark.parametrize("story", STORIES)
+@pytest.mark.parametrize("scenario", SCENARIOS)
 @pytest.mark.parametrize("crashes", [True, False], ids=["crash", "error"])
 @simulated
-async def test_a_fault_before_or_after_any_commit_strands_nothing(tmp_path, story, crashes):
-    async with open_venue(tmp_path, rooms=ROOMS) as venue:
+async def test_a_fault_before_or_after_any_commit_strands_nothing(tmp_path, scenario, crashes):
+    async with open_harness(tmp_path, rooms=ROOMS) as harness:
         for nth in count(1):
             for lands in (False, True):
-                play = await story(venue, *venue.guests(1))
-                venue.around_commit = fault = CommitFault(venue, nth, lands, crashes)
+                play = await scenario(harness, *harness.players(1))
+                harness.around_commit = fault = CommitFault(harness, nth, lands, crashes)
                 await play()
-                venue.around_commit = None
+                harness.around_commit = None
                 if fault.restart:
                     await fault.restart
-            if not fault.struck:
+            if not fault.injected:
                 break
         assert nth > 3
 
 
 @pytest.mark.parametrize(
-    ("story", "call"),
-    [(story, call) for story in (buy_in, top_up, item_use) for call in ("hold", "make_offer")]
+    ("scenario", "call"),
+    [(scenario, call) for scenario in (buy_in, top_up, item_use) for call in ("hold", "make_offer")]
     + [
         (buy_in_at_a_table_that_closes, "make_offer"),
         (buy_in_at_a_table_that_closes, "refund"),
@@ -201,9 +202,9 @@ async def test_a_fault_before_or_after_any_commit_strands_nothing(tmp_path, stor
 )
 @simulated
 async def test_a_call_that_is_lost_or_late_or_whose_callee_dies_changes_nothing(
-    tmp_path, story, call
+    tmp_path, scenario, call
 ):
-    async with open_venue(tmp_path, rooms=ROOMS) as venue:
+    async with open_harness(tmp_path, rooms=ROOMS) as harness:
         late = []
 
         async def delayed(send):
@@ -212,93 +213,95 @@ async def test_a_call_that_is_lost_or_late_or_whose_callee_dies_changes_nothing(
 
         async def callee_dies(send):
             await send()
-            await venue.restart("table" if call == "make_offer" else "wallet")
+            await harness.restart("table" if call == "make_offer" else "wallet")
             await lost(send)
 
         for fault in (lost, reply_lost, delayed, callee_dies):
-            (asha,) = venue.guests(1)
-            play = await story(venue, asha)
-            venue.faults[call] = lambda send, fault=fault: venue.faults.pop(call) and fault(send)
+            (asha,) = harness.players(1)
+            play = await scenario(harness, asha)
+            harness.faults[call] = lambda send, fault=fault: (
+                harness.faults.pop(call) and fault(send)
+            )
             await play()
-            assert call not in venue.faults
-            await venue.settle()
-            before = await asha.balance(), await venue.stacks()
+            assert call not in harness.faults
+            await harness.settle()
+            before = await asha.balance(), await harness.stacks()
             while late:
                 await late.pop()()
-            await venue.settle()
-            assert (await asha.balance(), await venue.stacks()) == before
+            await harness.settle()
+            assert (await asha.balance(), await harness.stacks()) == before
 
 
 @simulated
 async def test_a_seat_request_that_arrives_after_its_refused_retry_seats_nobody(tmp_path):
-    async with open_venue(tmp_path) as venue:
-        host, asha = venue.guests(2)
+    async with open_harness(tmp_path) as harness:
+        host, asha = harness.players(2)
         table_id = (await host.sit()).table_id
         late = []
 
         async def delayed_while_the_table_fills(send):
-            del venue.faults["make_offer"]
+            del harness.faults["make_offer"]
             late.append(send)
-            await gate(lambda: asyncio.sleep(0))
+            await blocker(lambda: asyncio.sleep(0))
             await lost(send)
 
         # The last chairs go while the first request is on its way.
-        gate = Gate()
-        venue.faults["make_offer"] = delayed_while_the_table_fills
+        blocker = CallBlocker()
+        harness.faults["make_offer"] = delayed_while_the_table_fills
         ticket = await asha.ask(table_id=table_id)
-        await gate.reached.wait()
-        others = venue.guests(4)
-        await seat_behind_its_back(venue, table_id, others)
-        gate.opened.set()
+        await blocker.reached.wait()
+        others = harness.players(4)
+        await seat_without_matchmaking(harness, table_id, others)
+        blocker.released.set()
         ended = await asha.end_of(ticket)
         assert (ended.state, ended.refusal.reason) == (FAILED, Reason.REASON_TABLE_FULL)
 
         await others[0].leave(table_id)
         assert (await late[0]()).refusal.reason == Reason.REASON_TABLE_FULL
-        await venue.settle()
+        await harness.settle()
         assert await asha.chips() == (START, 0)
-        assert asha.id not in dict(await venue.stacks())
+        assert asha.id not in dict(await harness.stacks())
 
 
-async def seat_behind_its_back(venue, table_id, guests):
-    for guest in guests:
-        offer = Offer(id=f"o_{guest.id}", table_id=table_id, player={"id": guest.id})
+async def seat_without_matchmaking(harness, table_id, players):
+    for player in players:
+        offer = Offer(id=f"o_{player.id}", table_id=table_id, player={"id": player.id})
         offer.buy_in.chips = 5_000
-        offer.buy_in.table.CopyFrom((await guest.look(table_id)).view.info)
+        offer.buy_in.table.CopyFrom((await player.look(table_id)).view.info)
         hold = HoldRequest(offer_id=offer.id, player=offer.player, chips=5_000)
-        await EscrowClient(venue.inner("wallet")).hold(hold)
-        await TableClient(venue.inner("table")).make_offer(MakeOfferRequest(offer=offer))
+        await EscrowClient(harness.inner("wallet")).hold(hold)
+        await TableClient(harness.inner("table")).make_offer(MakeOfferRequest(offer=offer))
 
 
 @simulated
 async def test_a_top_up_that_races_a_leave_is_paid_back_once(tmp_path):
-    async with open_venue(tmp_path) as venue:
+    async with open_harness(tmp_path) as harness:
 
         async def slow(send):
             await asyncio.sleep(0.02)
             return await send()
 
-        venue.faults.update(hold=slow, make_offer=slow)
+        harness.faults.update(hold=slow, make_offer=slow)
         outcomes = set()
-        for step, asha in enumerate(venue.guests(8)):
+        for step, asha in enumerate(harness.players(8)):
             table_id = (await asha.sit()).table_id
             topping = asyncio.ensure_future(asha.top_up(table_id, 9_000))
             await asyncio.sleep(step * 0.01)
             await asha.leave(table_id)
             (outcome,) = await asyncio.gather(topping, return_exceptions=True)
             outcomes.add(outcome and outcome.reason)
-            await venue.settle()
+            await harness.settle()
             assert await asha.chips() == (START, 0)
         assert outcomes == {None, Reason.REASON_NOT_SEATED}
 
 
 async def test_a_top_up_is_made_once_however_often_it_is_sent(tmp_path, database_url):
-    async with open_venue(tmp_path, database_url) as venue:
-        asha, other = venue.guests(2)
+    async with open_harness(tmp_path, database_url) as harness:
+        asha, other = harness.players(2)
         table_id = (await asha.sit()).table_id
         await asyncio.gather(*(asha.top_up(table_id, 150_000, request_id="it") for _ in range(5)))
-        assert await venue.stacks() == [(asha.id, START)]
-        for reason, guest, chips, request_id in [
+        assert await harness.stacks() == [(asha.id, START)]
+        for reason, player, chips, request_id in [
             ("REQUEST_ID_REUSED", asha, 1, "it"),
             ("INSUFFICIENT_FUNDS", asha, 1, "a"),
             ("BUY_IN_OUT_OF_RANGE", asha, 0, "b"),
@@ -307,18 +310,18 @@ async def test_a_top_up_is_made_once_however_often_it_is_sent(tmp_path, database
             ("NOT_SEATED", other, 1, "it"),
         ]:
             with refused(reason):
-                await guest.top_up(table_id, chips, request_id=request_id)
+                await player.top_up(table_id, chips, request_id=request_id)
         await asha.leave(table_id)
-        await venue.restart("matchmaking")
+        await harness.restart("matchmaking")
         await asha.top_up(table_id, 150_000, request_id="it")
-        await venue.settle()
+        await harness.settle()
         assert await asha.chips() == (START, 0)
 
 
 @simulated
 async def test_a_refused_item_use_costs_nothing(tmp_path):
-    async with open_venue(tmp_path) as venue:
-        (asha,) = venue.guests(1)
+    async with open_harness(tmp_path) as harness:
+        (asha,) = harness.players(1)
         table_id, redraw = await start_run(asha, 4)
         garbled = Move(command={"type_url": redraw.command.type_url, "value": b"\xff"})
         for reason, move in [
@@ -341,66 +344,66 @@ async def test_a_refused_item_use_costs_nothing(tmp_path):
 
 @simulated
 async def test_a_ticket_stops_after_five_tables_have_turned_it_down(tmp_path):
-    async with open_venue(tmp_path) as venue:
-        (asha,) = venue.guests(1)
+    async with open_harness(tmp_path) as harness:
+        (asha,) = harness.players(1)
         full = MakeOfferResponse(refusal={"reason": Reason.REASON_TABLE_FULL})
-        venue.faults["make_offer"] = lambda send: asyncio.sleep(0, full)
+        harness.faults["make_offer"] = lambda send: asyncio.sleep(0, full)
         assert (await asha.end_of(await asha.ask(room_id=NOVICE))).state == FAILED
-        await venue.settle()
-        assert venue.metric("offers_total", kind="buy_in", outcome="refused") == 5
+        await harness.settle()
+        assert harness.metric("offers_total", kind="buy_in", outcome="refused") == 5
         assert await asha.chips() == (START, 0)
 
 
 @simulated
 async def test_a_fact_that_contradicts_a_refusal_is_parked(tmp_path):
-    async with open_venue(tmp_path) as venue:
-        asha, other = venue.guests(2)
+    async with open_harness(tmp_path) as harness:
+        asha, other = harness.players(2)
         sends = []
 
         async def false_refusal(send):
             sends.append(send)
             return MakeOfferResponse(refusal={"reason": Reason.REASON_OVERLOADED})
 
-        venue.faults["make_offer"] = false_refusal
+        harness.faults["make_offer"] = false_refusal
         assert (await asha.end_of(await asha.ask(room_id="trail-timed"))).state == FAILED
-        venue.faults.clear()
+        harness.faults.clear()
         await sends[0]()
-        await until(lambda: venue.metric("parked_facts"))
+        await until(lambda: harness.metric("parked_facts"))
         await other.sit()
-        answer = await venue.admin.retry_parked_facts(RetryParkedFactsRequest(), OPERATOR)
+        answer = await harness.admin.retry_parked_facts(RetryParkedFactsRequest(), OPERATOR)
         assert (answer.applied, answer.remaining) == (0, 1)
 
 
 async def test_a_pause_finishes_what_is_in_flight_and_holds_off_the_rest(tmp_path, database_url):
-    async with open_venue(tmp_path, database_url) as venue:
-        early, late = venue.guests(2)
-        venue.faults["make_offer"] = gate = Gate()
+    async with open_harness(tmp_path, database_url) as harness:
+        early, late = harness.players(2)
+        harness.faults["make_offer"] = blocker = CallBlocker()
         under_way = await early.ask(room_id=NOVICE)
-        await gate.reached.wait()
-        began = await venue.pause(60_000)
+        await blocker.reached.wait()
+        began = await harness.pause(60_000)
         assert began.in_flight == 1
         held_off = await late.ask(room_id=NOVICE)
-        gate.opened.set()
+        blocker.released.set()
         seat = await early.end_of(under_way)
 
-        await venue.restart("matchmaking")
+        await harness.restart("matchmaking")
         with refused("UNAVAILABLE", "backup"):
             await early.top_up(seat.table_id, 1)
         assert (await late.get(held_off, 300)).state == WAITING
-        extended = await venue.pause(60_000)
+        extended = await harness.pause(60_000)
         assert (extended.in_flight, extended.since_ms) == (0, began.since_ms)
         assert await late.chips() == (START, 0)
-        await venue.pause(0)
+        await harness.pause(0)
         assert (await late.end_of(held_off)).state == SEATED
 
 
 @pytest.mark.parametrize("jump_ms", [0, -3_600_000])
 @simulated
 async def test_a_pause_lapses_by_itself_and_the_next_call_can_tell(tmp_path, jump_ms):
-    async with open_venue(tmp_path) as venue:
-        (asha,) = venue.guests(1)
-        began = await venue.pause(3_000)
-        venue.world.clock_offset_ms += jump_ms
+    async with open_harness(tmp_path) as harness:
+        (asha,) = harness.players(1)
+        began = await harness.pause(3_000)
+        harness.world.clock_offset_ms += jump_ms
         await asha.sit()
         assert asyncio.get_running_loop().time() < 4
-        assert (await venue.pause(3_000)).since_ms != began.since_ms
+        assert (await harness.pause(3_000)).since_ms != began.since_ms

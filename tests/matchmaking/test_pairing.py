@@ -5,48 +5,53 @@ from hypothesis import strategies as st
 
 from cardhall.games.interface import Seating
 from cardhall.matchmaking.tickets.pairing import (
-    Company,
+    Assignment,
+    BotPolicy,
+    Candidate,
     OpenTable,
-    Party,
-    Seeker,
     pair,
     tables_to_break,
 )
 
 TWO_TO_FIVE, DUEL, TRIO = Seating(2, 5), Seating(2, 2), Seating(3, 3)
-PATIENCE_MS = 5_000
+RATING_WAIT_MS = 5_000
 
 
-def quick(name, rating, waited_ms=0, company=Company.EITHER):
-    return Seeker(name, company, rating, waited_ms, PATIENCE_MS)
+def quick(name, rating, waited_ms=0, bot_policy=BotPolicy.ALLOWS_BOTS):
+    return Candidate(name, bot_policy, rating, waited_ms, RATING_WAIT_MS)
 
 
 def test_a_table_that_cannot_deal_comes_first_and_then_the_fullest():
     tables = [OpenTable("three", 3), OpenTable("four", 4), OpenTable("alone", 1)]
-    assert pair([Seeker(name) for name in "abc"], tables, TWO_TO_FIVE) == [
-        Party("three", ["c"]),
-        Party("four", ["b"]),
-        Party("alone", ["a"]),
+    assert pair([Candidate(name) for name in "abc"], tables, TWO_TO_FIVE) == [
+        Assignment("three", ["c"]),
+        Assignment("four", ["b"]),
+        Assignment("alone", ["a"]),
     ]
 
 
 def test_a_new_table_is_filled_before_another_is_opened():
-    parties = pair([Seeker(name) for name in "abcd"], [], TRIO)
-    assert parties == [Party("", ["a", "b", "c"]), Party("", ["d"])]
+    assignments = pair([Candidate(name) for name in "abcd"], [], TRIO)
+    assert assignments == [Assignment("", ["a", "b", "c"]), Assignment("", ["d"])]
 
 
 def test_a_table_that_turned_a_ticket_down_is_not_tried_again():
-    assert pair([Seeker("a", avoids="t")], [OpenTable("t", 1)], DUEL) == [Party("", ["a"])]
+    assert pair([Candidate("a", avoided_table_id="t")], [OpenTable("t", 1)], DUEL) == [
+        Assignment("", ["a"])
+    ]
 
 
 def test_a_quick_match_joins_near_ratings_whatever_their_order():
-    seekers = [quick("low", 10), quick("high", 40), quick("low2", 11), quick("high2", 39)]
-    assert pair(seekers, [], DUEL) == [Party("", ["low", "low2"]), Party("", ["high", "high2"])]
+    candidates = [quick("low", 10), quick("high", 40), quick("low2", 11), quick("high2", 39)]
+    assert pair(candidates, [], DUEL) == [
+        Assignment("", ["low", "low2"]),
+        Assignment("", ["high", "high2"]),
+    ]
 
 
 def test_a_quick_match_takes_the_nearest_table_over_the_fullest():
     tables = [OpenTable("far", 4, rating=26.5), OpenTable("near", 2, rating=25.5)]
-    assert pair([quick("a", 25)], tables, TWO_TO_FIVE) == [Party("near", ["a"])]
+    assert pair([quick("a", 25)], tables, TWO_TO_FIVE) == [Assignment("near", ["a"])]
 
 
 def test_the_gap_widens_with_waiting():
@@ -58,7 +63,7 @@ def test_the_gap_widens_with_waiting():
 
 
 def test_an_unknown_rating_suits_everybody():
-    assert pair([quick("a", 90), quick("b", None)], [], DUEL) == [Party("", ["a", "b"])]
+    assert pair([quick("a", 90), quick("b", None)], [], DUEL) == [Assignment("", ["a", "b"])]
 
 
 @given(
@@ -67,33 +72,37 @@ def test_an_unknown_rating_suits_everybody():
         st.tuples(
             st.integers(0, 12),
             st.none() | st.floats(-50, 100),
-            st.sampled_from(Company),
+            st.sampled_from(BotPolicy),
             st.booleans(),
         ),
         max_size=25,
     ),
 )
-def test_nobody_starves_or_sits_twice_or_in_unwanted_company(seating, arrivals):
+def test_nobody_starves_or_sits_twice_or_against_their_bot_policy(seating, arrivals):
     tables, waiting, everyone = {}, {}, {}
-    for second in range(12 + PATIENCE_MS // 1000 + 1):
-        for number, (comes, rating, company, choosy) in enumerate(arrivals):
+    for second in range(12 + RATING_WAIT_MS // 1000 + 1):
+        for number, (comes, rating, bot_policy, by_rating) in enumerate(arrivals):
             if comes == second:
-                seeker = Seeker(str(number), company, rating, 0, PATIENCE_MS * choosy)
-                waiting[seeker.ticket_id] = everyone[seeker.ticket_id] = seeker
+                candidate = Candidate(
+                    str(number), bot_policy, rating, 0, RATING_WAIT_MS if by_rating else 0
+                )
+                waiting[candidate.ticket_id] = everyone[candidate.ticket_id] = candidate
         known = [
-            OpenTable(name, len(sat), max(s.company for s in sat), sat[0].rating)
+            OpenTable(name, len(sat), max(s.bot_policy for s in sat), sat[0].rating)
             for name, sat in tables.items()
         ]
         for table_id, ticket_ids in pair(list(waiting.values()), known, seating):
             sat = tables.setdefault(table_id or f"t{len(tables)}", [])
             sat += [waiting.pop(ticket_id) for ticket_id in ticket_ids]
-        assert all(seeker.waited_ms < seeker.patience_ms for seeker in waiting.values())
+        assert all(candidate.waited_ms < candidate.rating_wait_ms for candidate in waiting.values())
         waiting = {name: s._replace(waited_ms=s.waited_ms + 1000) for name, s in waiting.items()}
 
     assert Counter(s.ticket_id for sat in tables.values() for s in sat) == Counter(list(everyone))
     for sat in tables.values():
         assert len(sat) <= seating.players_max
-        assert not {Company.BOTS, Company.PEOPLE_ONLY} <= {seeker.company for seeker in sat}
+        assert not {BotPolicy.BOTS, BotPolicy.PEOPLE_ONLY} <= {
+            candidate.bot_policy for candidate in sat
+        }
 
 
 def test_only_as_many_short_tables_are_broken_as_give_a_deal():
@@ -111,8 +120,8 @@ def test_only_as_many_short_tables_are_broken_as_give_a_deal():
     assert broken(1, 3, 1, seating=TWO_TO_FIVE) == "c"
 
 
-def test_no_table_is_broken_for_company_that_it_would_not_keep():
-    people, bot = OpenTable("people", 2, Company.PEOPLE_ONLY), OpenTable("bot", 1, Company.BOTS)
+def test_no_table_is_broken_for_players_whose_bot_policies_clash():
+    people, bot = OpenTable("people", 2, BotPolicy.PEOPLE_ONLY), OpenTable("bot", 1, BotPolicy.BOTS)
     easy = OpenTable("easy", 1)
     assert tables_to_break([people, bot], TRIO) == []
     assert tables_to_break([people._replace(players=1), bot, easy], TRIO) == []

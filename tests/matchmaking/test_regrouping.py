@@ -7,7 +7,7 @@ from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.stack.offline_source import offline_source_of
-from tests.matchmaking.venue import START, Gate, lost, open_venue, reply_lost, rummy_room
+from tests.matchmaking.harness import START, CallBlocker, lost, open_harness, reply_lost, rummy_room
 from tests.support.players import Players
 from tests.support.waiting import simulated, until
 
@@ -54,53 +54,53 @@ async def test_bots_at_short_tables_find_each_other_and_the_audit_agrees(tmp_pat
         assert (await reconcile(archive)).discrepancies == []
 
 
-async def two_alone(venue):
+async def two_alone(harness):
     """Two players who are each left alone at a table before its first deal."""
-    guests = venue.guests(2)
-    first = await guests[0].sit(room_id="rummy-novice", allow_bots=False)
-    bot = venue.guest("bot", bot=True)
+    players = harness.players(2)
+    first = await players[0].sit(room_id="rummy-novice", allow_bots=False)
+    bot = harness.player("bot", bot=True)
     second = await bot.sit()
-    await guests[1].sit(table_id=second.table_id, allow_bots=True)
+    await players[1].sit(table_id=second.table_id, allow_bots=True)
     await bot.leave(second.table_id)
     assert first.table_id != second.table_id
-    return guests, second.table_id
+    return players, second.table_id
 
 
 @pytest.mark.parametrize("fault", [lost, reply_lost])
 @simulated
 async def test_regrouping_pays_out_once_though_calls_are_lost(tmp_path, fault):
-    async with open_venue(tmp_path) as venue:
-        venue.faults["regroup_table"] = fault
-        guests, _ = await two_alone(venue)
+    async with open_harness(tmp_path) as harness:
+        harness.faults["regroup_table"] = fault
+        players, _ = await two_alone(harness)
         await asyncio.sleep(3)
-        await venue.kill("matchmaking")
-        venue.faults.clear()
-        await venue.start("matchmaking")
+        await harness.kill("matchmaking")
+        harness.faults.clear()
+        await harness.start("matchmaking")
         await asyncio.sleep(3)
-        await venue.settle()
-        chips = sorted([await guest.chips() for guest in guests])
+        await harness.settle()
+        chips = sorted([await player.chips() for player in players])
         assert chips == [(START - 50_000, 50_000), (START, 0)]
 
 
 @simulated
-async def test_a_late_call_stands_up_nobody_who_has_company_by_then(tmp_path):
-    async with open_venue(tmp_path) as venue:
-        venue.faults["regroup_table"] = gate = Gate()
-        guests, _ = await two_alone(venue)
-        await gate.reached.wait()
-        for guest in guests:
-            (seat,) = (await guest.whereabouts()).seats
-            await venue.guest(f"beside {guest.id}").sit(table_id=seat.table_id)
-        gate.opened.set()
+async def test_a_late_call_stands_up_nobody_who_has_an_opponent_by_then(tmp_path):
+    async with open_harness(tmp_path) as harness:
+        harness.faults["regroup_table"] = blocker = CallBlocker()
+        players, _ = await two_alone(harness)
+        await blocker.reached.wait()
+        for player in players:
+            (seat,) = (await player.get_seats()).seats
+            await harness.player(f"beside {player.id}").sit(table_id=seat.table_id)
+        blocker.released.set()
         await asyncio.sleep(1)
-        assert len(await venue.stacks()) == 4
+        assert len(await harness.stacks()) == 4
 
 
 @simulated
 async def test_private_tables_are_not_regrouped(tmp_path):
-    async with open_venue(tmp_path) as venue:
-        for guest in venue.guests(2):
-            await guest.sit(private_room_id="rummy-novice")
-        await venue.guest("public").sit()
+    async with open_harness(tmp_path) as harness:
+        for player in harness.players(2):
+            await player.sit(private_room_id="rummy-novice")
+        await harness.player("public").sit()
         await asyncio.sleep(10)
-        assert len(await venue.stacks()) == 3
+        assert len(await harness.stacks()) == 3

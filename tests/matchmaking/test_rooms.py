@@ -8,7 +8,7 @@ from cardhall.api.rummy.v1 import rummy_pb2
 from cardhall.api.trail.v1 import trail_pb2
 from cardhall.matchmaking.rooms.rooms_file import DEFAULT_ROOMS, load_rooms
 from cardhall.runtime.settings import SettingsError
-from tests.matchmaking.venue import open_venue, rummy_room
+from tests.matchmaking.harness import open_harness, rummy_room
 from tests.support.waiting import simulated
 
 RUMMY = rummy_room(5)
@@ -137,5 +137,5 @@ def test_no_odd_value_gets_past_the_check_or_breaks_it(tmp_path_factory, key, va
 @simulated
 async def test_the_service_does_not_start_on_a_bad_file(tmp_path):
     with pytest.raises(SettingsError, match="players_max"):
-        async with open_venue(tmp_path, rooms=rummy_room(6)):
+        async with open_harness(tmp_path, rooms=rummy_room(6)):
             pass

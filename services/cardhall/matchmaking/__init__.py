@@ -1,22 +1,13 @@
-"""Matchmaking: rooms, tickets, who sits where, and seeing each offer through.
+"""The matchmaking service: finds players a seat, and carries out their buy-ins.
 
-rooms       rooms, and what a balance can afford; rooms_file reads them
-pairing     who joins which table: a pure function
-schema      what is stored
-floor       the stored tables and seats
-tickets     the stored tickets
-offers      the stored offers
-requests    request ids, which make a retry safe
-invitations the codes of private tables
-steps       every change of a ticket's or an offer's state
-commits     many changes in one commit, and waiting for a change
-peers       what is asked of the wallet, the tables and the leaderboard
-usher       the job that finds a chair for each ticket
-regrouping  the job that brings short tables together
-courier     the job that takes each offer to the wallet and the table
-box_office  makes and cancels tickets
-cashier     takes top-ups and item uses
-whereabouts where a player sits and waits
-match, lobby, admin    the RPC handlers
-metrics, app           the gauges and the wiring
+handlers/     the gRPC services
+rooms/        the rooms and their buy-in limits
+tickets/      requests for a seat, and pairing them into tables
+offers/       buy-ins, top-ups and item uses on their way from the wallet to a table
+seats/        who sits where
+transitions   the state machine of tickets and offers
+commit_queue  group commit, and long polls on a ticket or an offer
+idempotency   request ids, which make a retry safe
+peers         calls to the wallet, table and leaderboard services
+app, settings, schema, metrics
 """

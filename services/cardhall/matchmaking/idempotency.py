@@ -1,4 +1,4 @@
-"""Request ids: a retry leads to what the first request led to."""
+"""Idempotency: a retried request gets the ticket or the offer that the first one made."""
 
 from hashlib import sha256
 from typing import NamedTuple
@@ -10,23 +10,26 @@ from cardhall.runtime.rpc import Caller
 from cardhall.runtime.rpc.ids import require_id
 
 
-class Request(NamedTuple):
+class IdempotencyKey(NamedTuple):
+    """A player's request id, with a fingerprint that tells a retry from a reuse of the id."""
+
     player_id: str
     id: str
-    #: Of all but the id.
+    #: A hash of the request without its id.
     fingerprint: bytes
 
     @classmethod
     def of(
         cls, caller: Caller, message: CreateTicketRequest | TopUpRequest | UseItemRequest
-    ) -> "Request":
+    ) -> "IdempotencyKey":
         require_id(message.request_id, "request_id")
         contents = type(message).FromString(message.SerializeToString())
         contents.ClearField("request_id")
         body = message.DESCRIPTOR.name.encode() + contents.SerializeToString(deterministic=True)
         return cls(caller.id, message.request_id, sha256(body).digest()[:16])
 
-    async def earlier_outcome(self, reader: Reader) -> str | None:
+    async def stored_outcome(self, reader: Reader) -> str | None:
+        """The id of the ticket or offer that this request already made, if any."""
         row = await reader.fetch_one(
             "SELECT fingerprint, outcome_id FROM requests WHERE player_id = $1 AND request_id = $2",
             self.player_id,
@@ -37,5 +40,5 @@ class Request(NamedTuple):
             raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
         return row["outcome_id"] if row else None
 
-    async def remember(self, tx: Transaction, outcome_id: str) -> None:
+    async def store_outcome(self, tx: Transaction, outcome_id: str) -> None:
         await tx.execute("INSERT INTO requests VALUES ($1, $2, $3, $4)", *self, outcome_id)

@@ -1,4 +1,4 @@
-"""What operators see of matchmaking. The gauges are of the whole stack, in every process."""
+"""Matchmaking's Prometheus metrics."""
 
 import asyncio
 
@@ -14,8 +14,11 @@ _REFRESH_S = 5
 
 
 class Metrics:
+    """Counters are of this process. Gauges are of the whole stack, in every process."""
+
     def __init__(self, env: Env, rooms: Rooms) -> None:
-        self._env = env
+        self._db = env.db
+        self._world = env.world
         self._rooms = rooms
 
         def gauge(name: str, text: str, *labels: str) -> Gauge:
@@ -33,12 +36,9 @@ class Metrics:
             buckets=(0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120),
             registry=env.metrics,
         )
-        #: In the order of floor.Counts.
-        self._by_room = (
-            gauge("room_players", "Players who have a seat.", "game", "room"),
-            gauge("room_tables", "Tables that have players.", "game", "room"),
-            gauge("tickets_waiting", "Tickets that wait for a seat.", "game", "room"),
-        )
+        self._players = gauge("room_players", "Players who have a seat.", "game", "room")
+        self._tables = gauge("room_tables", "Tables that have players.", "game", "room")
+        self._waiting = gauge("tickets_waiting", "Tickets that wait for a seat.", "game", "room")
         self._in_flight = gauge("offers_in_flight", "Offers not yet seen through.")
         self._oldest = gauge("oldest_offer_age_seconds", "The age of the oldest offer in flight.")
         for game in rooms.games:
@@ -50,20 +50,21 @@ class Metrics:
         if ticket.state == "seated":
             self._wait.labels(ticket.game).observe(waited_ms / 1000)
 
-    def offer_ended(self, offer: offer_store.Offer) -> None:
+    def offer_ended(self, offer: offer_store.StoredOffer) -> None:
         outcome = "refused" if offer.refused else "accepted"
         self._offers.labels(offer.terms.WhichOneof("kind"), outcome).inc()
 
-    async def refresh(self) -> None:
-        """A job."""
-        db = self._env.db
+    async def run(self) -> None:
+        """Refreshes the gauges from the database, in a loop."""
         while True:
-            counts = await seat_store.room_counts(db)
+            counts = await seat_store.room_counts(self._db)
             for room in self._rooms:
-                for gauge, value in zip(self._by_room, counts[room.id], strict=True):
-                    gauge.labels(room.game.name, room.id).set(value)
-            self._in_flight.set(await offer_store.count_in_flight(db))
-            now_ms = self._env.world.now_ms()
-            oldest_ms = await offer_store.oldest_in_flight_ms(db) or now_ms
+                labels = room.game.name, room.id
+                self._players.labels(*labels).set(counts[room.id].players)
+                self._tables.labels(*labels).set(counts[room.id].tables)
+                self._waiting.labels(*labels).set(counts[room.id].waiting)
+            self._in_flight.set(await offer_store.count_in_flight(self._db))
+            now_ms = self._world.now_ms()
+            oldest_ms = await offer_store.oldest_in_flight_ms(self._db) or now_ms
             self._oldest.set(max(now_ms - oldest_ms, 0) / 1000)
             await asyncio.sleep(_REFRESH_S)

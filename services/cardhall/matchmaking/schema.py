@@ -1,4 +1,8 @@
-"""What matchmaking stores. Partial indexes keep the live rows apart from the history."""
+"""Matchmaking's SQL schema. Partial indexes keep the live rows apart from the history.
+
+Three columns have other names in the code: `wish` is a ticket's `kind`, `company` is `bot_policy`,
+and `edition` is a room's `config_hash`.
+"""
 
 from cardhall.runtime.db.migrations import Schema
 
@@ -47,7 +51,7 @@ SCHEMA = Schema(
             "CREATE INDEX vacancies ON tables (changed_ms, id) WHERE wants_bots = 1",
             "CREATE UNIQUE INDEX invitations ON tables (invitation_code)"
             " WHERE invitation_code <> ''",
-            # A seat is promised from the moment of its offer, whose id it has, until it is taken.
+            # A seat is reserved from the moment of its offer, whose id it has, until it is taken.
             """CREATE TABLE seats (
                 id TEXT PRIMARY KEY, table_id TEXT NOT NULL, player_id TEXT NOT NULL,
                 company BIGINT NOT NULL, rating DOUBLE PRECISION, taken BIGINT NOT NULL,

@@ -3,7 +3,7 @@
 from cardhall.api.matchmaking.v1 import admin_pb2 as pb
 from cardhall.api.matchmaking.v1.admin_rpc import MatchmakingAdminHandlers
 from cardhall.matchmaking.offers import offer_store
-from cardhall.matchmaking.seats.player_location import Whereabouts
+from cardhall.matchmaking.seats.player_locator import PlayerLocator
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.app import Env
 from cardhall.runtime.events.fact_follower import FactFollower
@@ -11,15 +11,17 @@ from cardhall.runtime.rpc import Caller
 
 
 class MatchmakingAdminService(MatchmakingAdminHandlers):
-    def __init__(self, env: Env, follower: FactFollower, whereabouts: Whereabouts) -> None:
+    """Lets operators find a player, retry parked facts, and pause offers for a backup."""
+
+    def __init__(self, env: Env, follower: FactFollower, locator: PlayerLocator) -> None:
         self._env = env
         self._follower = follower
-        self._whereabouts = whereabouts
+        self._locator = locator
 
     async def get_player_seats(
         self, request: pb.GetPlayerSeatsRequest, caller: Caller
     ) -> pb.GetPlayerSeatsResponse:
-        found = await self._whereabouts.of(request.player_id)
+        found = await self._locator.locate(request.player_id)
         return pb.GetPlayerSeatsResponse(seats=found.seats, tickets=found.tickets)
 
     async def retry_parked_facts(

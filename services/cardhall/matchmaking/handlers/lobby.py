@@ -8,7 +8,7 @@ from cardhall.api.matchmaking.v1.lobby_rpc import LobbyHandlers
 from cardhall.matchmaking.peers import Peers
 from cardhall.matchmaking.rooms.rooms import Room, Rooms
 from cardhall.matchmaking.seats import seat_store
-from cardhall.matchmaking.seats.player_location import Whereabouts
+from cardhall.matchmaking.seats.player_locator import PlayerLocator
 from cardhall.refusals import Refused
 from cardhall.runtime.app import Env
 from cardhall.runtime.rpc import Caller
@@ -16,12 +16,14 @@ from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX, page_key, page_size, page
 
 
 class LobbyService(LobbyHandlers):
-    def __init__(self, env: Env, rooms: Rooms, peers: Peers, whereabouts: Whereabouts) -> None:
+    """Lists rooms, public tables, a player's seats, and the vacancies that bots can fill."""
+
+    def __init__(self, env: Env, rooms: Rooms, peers: Peers, locator: PlayerLocator) -> None:
         self._db = env.db
         self._world = env.world
         self._rooms = rooms
         self._peers = peers
-        self._whereabouts = whereabouts
+        self._locator = locator
 
     async def list_rooms(
         self, request: pb.ListRoomsRequest, caller: Caller
@@ -32,7 +34,8 @@ class LobbyService(LobbyHandlers):
             with suppress(Refused):
                 chips = await self._peers.balance(caller)
         counts = await seat_store.room_counts(self._db)
-        hot = {game: self._rooms.hot(game, chips or 0) for game in self._rooms.games}
+        hot = [self._rooms.hot(game, chips or 0) for game in self._rooms.games]
+        hot_ids = {room.id for room in hot if room}
         listed = [
             pb.Room(
                 id=room.id,
@@ -46,7 +49,7 @@ class LobbyService(LobbyHandlers):
                 buy_in_default=room.buy_in_default,
                 buy_in_max=room.buy_in_max,
                 my_buy_in=room.usual_buy_in(chips or 0),
-                hot=room is hot[room.game.name],
+                hot=room.id in hot_ids,
                 players=counts[room.id].players,
                 tables=counts[room.id].tables,
                 waiting=counts[room.id].waiting,
@@ -77,13 +80,15 @@ class LobbyService(LobbyHandlers):
         return page
 
     async def get_seats(self, request: pb.GetSeatsRequest, caller: Caller) -> pb.GetSeatsResponse:
-        return await self._whereabouts.of(caller.id)
+        return await self._locator.locate(caller.id)
 
     async def list_vacancies(
         self, request: pb.ListVacanciesRequest, caller: Caller
     ) -> pb.ListVacanciesResponse:
-        editions = [room.edition for room in self._rooms]
-        found = await seat_store.vacancies(self._db, editions, self._world.now_ms(), PAGE_SIZE_MAX)
+        config_hashes = [room.config_hash for room in self._rooms]
+        found = await seat_store.vacancies(
+            self._db, config_hashes, self._world.now_ms(), PAGE_SIZE_MAX
+        )
         return pb.ListVacanciesResponse(vacancies=found)
 
     def _rooms_of(self, game: str) -> list[Room]:

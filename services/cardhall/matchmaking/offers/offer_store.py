@@ -18,16 +18,18 @@ from cardhall.runtime.db.database import Reader, Transaction
 PAUSE_MAX_MS = 60_000
 IN_FLIGHT_MAX = 2_000
 
-Step = Literal["holding", "offering", "refunding", "done"]
+OfferStep = Literal["holding", "offering", "refunding", "done"]
 
 
-class Offer(NamedTuple):
+class StoredOffer(NamedTuple):
+    """A buy-in, top-up or item use, and the step that it has reached."""
+
     #: What the table is asked.
     terms: log_pb2.Offer
     #: Empty unless it is a buy-in.
     ticket_id: str
     request_id: str
-    step: Step
+    step: OfferStep
     #: Once set, no table has accepted the offer and none ever will.
     refused: Refused | None = None
 
@@ -55,14 +57,14 @@ async def add(
     )
 
 
-async def save(tx: Transaction, offer: Offer) -> None:
+async def save(tx: Transaction, offer: StoredOffer) -> None:
     refusal = offer.refused.to_proto().SerializeToString() if offer.refused else b""
     await tx.execute(
         "UPDATE offers SET step = $2, refusal = $3 WHERE id = $1", offer.id, offer.step, refusal
     )
 
 
-async def find(reader: Reader, offer_id: str) -> Offer | None:
+async def find(reader: Reader, offer_id: str) -> StoredOffer | None:
     row = await reader.fetch_one(
         "SELECT body, ticket_id, request_id, step, refusal FROM offers WHERE id = $1", offer_id
     )
@@ -70,18 +72,18 @@ async def find(reader: Reader, offer_id: str) -> Offer | None:
         return None
     body, ticket_id, request_id, step, refusal = row
     refused = Refused.from_proto(Refusal.FromString(refusal)) if refusal else None
-    return Offer(log_pb2.Offer.FromString(body), ticket_id, request_id, step, refused)
+    return StoredOffer(log_pb2.Offer.FromString(body), ticket_id, request_id, step, refused)
 
 
-async def get(reader: Reader, offer_id: str) -> Offer:
-    """For an id that came from the store."""
+async def get(reader: Reader, offer_id: str) -> StoredOffer:
+    """Like `find`, for an id that is known to exist."""
     offer = await find(reader, offer_id)
     assert offer is not None, "offers are never deleted"
     return offer
 
 
 async def in_flight(reader: Reader) -> list[str]:
-    """Their ids, the oldest first."""
+    """The ids of the unfinished offers, oldest first."""
     rows = await reader.fetch("SELECT id FROM offers WHERE step <> 'done' ORDER BY created_ms, id")
     return [offer_id for (offer_id,) in rows]
 
@@ -97,7 +99,7 @@ async def oldest_in_flight_ms(reader: Reader) -> int | None:
 
 
 async def paused(tx: Transaction, now_ms: int) -> bool:
-    """A lapse is written down, so that a clock that is behind cannot revive the pause."""
+    """Whether new offers are paused. An expiry is stored, so a slow clock cannot undo it."""
     until_ms = await tx.fetch_value("SELECT until_ms FROM pause")
     # An end that is further off than anyone may ask for means that the clock has jumped back.
     if 0 < until_ms - now_ms <= 2 * PAUSE_MAX_MS:
@@ -108,7 +110,7 @@ async def paused(tx: Transaction, now_ms: int) -> bool:
 
 
 async def pause(tx: Transaction, now_ms: int, duration_ms: int) -> int:
-    """Returns when the pause began, which an extension in time does not change."""
+    """Starts, extends or ends the pause. Returns when it began, which an extension keeps."""
     if not await paused(tx, now_ms):
         await tx.execute("UPDATE pause SET since_ms = $1", now_ms)
     sql = "UPDATE pause SET until_ms = $1 RETURNING since_ms"

@@ -1,6 +1,6 @@
-"""The job that sees each offer through: to the wallet, to the table, and back if refused.
+"""The job that drives each offer to its end: hold, offer to the table, and refund if refused.
 
-Both peers keep their answers for good, so any step may be repeated, by any process.
+The wallet's and the table's calls are idempotent, so any process may repeat any step.
 """
 
 import asyncio
@@ -8,10 +8,11 @@ from functools import partial
 
 import structlog
 
-from cardhall.matchmaking.commits import Commits
+from cardhall.matchmaking.commit_queue import CommitQueue
 from cardhall.matchmaking.offers import offer_store
 from cardhall.matchmaking.peers import Peers
 from cardhall.matchmaking.transitions import Transitions
+from cardhall.refusals import Refused
 from cardhall.runtime.db.database import Database
 from cardhall.runtime.jobs import keep_running
 
@@ -21,46 +22,61 @@ _SWEEP_EVERY_S = 1.0
 
 
 class OfferWorker:
-    def __init__(self, db: Database, commits: Commits, steps: Transitions, peers: Peers) -> None:
+    """Runs one task for each offer in flight."""
+
+    def __init__(
+        self, db: Database, commits: CommitQueue, transitions: Transitions, peers: Peers
+    ) -> None:
         self._db = db
         self._commits = commits
-        self._steps = steps
+        self._transitions = transitions
         self._peers = peers
-        self._carrying: set[str] = set()
+        self._running: set[str] = set()
 
     async def run(self) -> None:
-        async with asyncio.TaskGroup() as errands:
-            errands.create_task(keep_running(self._sweep))
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(keep_running(self._sweep))
             while True:
-                for offer_id in self._steps.new_offers:
-                    if offer_id not in self._carrying:
-                        self._carrying.add(offer_id)
-                        errands.create_task(self._carry(offer_id))
-                self._steps.new_offers.clear()
-                await self._steps.offered.wait()
+                for offer_id in self._transitions.new_offers:
+                    if offer_id not in self._running:
+                        self._running.add(offer_id)
+                        tasks.create_task(self._finish(offer_id))
+                self._transitions.new_offers.clear()
+                await self._transitions.offer_opened.wait()
 
     async def _sweep(self) -> None:
-        """Adopts all offers at the start, and later those that another process leaves lying."""
+        """Adopts all offers at the start, and later any that is in flight for two sweeps."""
         seen: set[str] | None = None
         while True:
             in_flight = await offer_store.in_flight(self._db)
-            self._steps.new_offers += [each for each in in_flight if seen is None or each in seen]
-            self._steps.offered.set()
+            self._transitions.new_offers += [
+                each for each in in_flight if seen is None or each in seen
+            ]
+            self._transitions.offer_opened.set()
             seen = set(in_flight)
             await asyncio.sleep(_SWEEP_EVERY_S)
 
-    async def _carry(self, offer_id: str) -> None:
-        async def see_through() -> None:
+    async def _finish(self, offer_id: str) -> None:
+        async def take_steps() -> None:
             # There is no such offer if the commit that would have made it failed.
             offer = await offer_store.find(self._db, offer_id)
             while offer and offer.step != "done":
                 structlog.contextvars.bind_contextvars(request_id=offer.request_id)
-                refused = await self._peers.ask(offer)
+                refused = await self._call_peer(offer)
                 log.debug("an offer was answered", offer=offer_id, step=offer.step, refused=refused)
-                step = partial(self._steps.answered, asked=offer, refused=refused)
-                offer = await self._commits.make(step)
+                record = partial(self._transitions.record_answer, asked=offer, refused=refused)
+                offer = await self._commits.commit(record)
 
         try:
-            await keep_running(see_through)
+            await keep_running(take_steps)
         finally:
-            self._carrying.discard(offer_id)
+            self._running.discard(offer_id)
+
+    async def _call_peer(self, offer: offer_store.StoredOffer) -> Refused | None:
+        """Makes the step's call. Returns a final refusal, and raises if there is no answer."""
+        if offer.step == "holding":
+            return await self._peers.hold(offer.terms)
+        if offer.step == "offering":
+            return await self._peers.make_offer(offer.terms)
+        await self._peers.refund(offer.id)
+        return None

@@ -9,17 +9,19 @@ from cardhall.api.table.v1.events_pb2 import TableInfo
 from cardhall.games.interface import AnyGame, Seating
 from cardhall.refusals import Reason, Refused, quoted
 
-#: Friends take longer to come than strangers do.
+#: A private table waits longer, since invited players take a while to arrive.
 _PRIVATE_IDLE_WAIT_MS = 15 * 60_000
 
 
 @dataclass(frozen=True)
 class Room:
+    """A game with fixed settings and buy-in limits."""
+
     id: str
     name: str
     game: AnyGame
     seating: Seating
-    #: What its public tables have in common: all but the id.
+    #: The info of each of its public tables, without the id.
     template: TableInfo
     buy_in_min: int = 0
     buy_in_default: int = 0
@@ -30,9 +32,9 @@ class Room:
         return self.buy_in_max > 0
 
     @cached_property
-    def edition(self) -> str:
-        """Changes with the room's figures, so that nobody joins a table that has the old ones."""
-        return edition_of(self.template)
+    def config_hash(self) -> str:
+        """Changes with the room's settings, so that nobody joins a table with outdated ones."""
+        return sha256(self.template.SerializeToString(deterministic=True)).hexdigest()[:16]
 
     def table_info(self, table_id: str, *, private: bool) -> TableInfo:
         info = TableInfo(id=table_id, private=private)
@@ -46,7 +48,7 @@ class Room:
         return min(self.buy_in_default, balance) if balance >= self.buy_in_min else 0
 
     def check_buy_in(self, chips: int) -> None:
-        """0 asks for the usual buy-in."""
+        """Refuses an amount outside the room's limits. 0 stands for the usual buy-in."""
         if chips and not self.buy_in_min <= chips <= self.buy_in_max:
             message = (
                 f"Buy in to {self.name} for {self.buy_in_min:,} to {self.buy_in_max:,} chips."
@@ -56,12 +58,8 @@ class Room:
             raise Refused(Reason.REASON_BUY_IN_OUT_OF_RANGE, message)
 
 
-def edition_of(info: TableInfo) -> str:
-    return sha256(info.SerializeToString(deterministic=True)).hexdigest()[:16]
-
-
 class Rooms:
-    """In the operator's order."""
+    """All rooms, in the order of the rooms file."""
 
     def __init__(self, rooms: Iterable[Room]) -> None:
         self._by_id = {room.id: room for room in rooms}

@@ -69,7 +69,7 @@ def _room(room_id: str, keys: object, instant: bool) -> Room:
     ):
         if misplaced := [key for key in keys if key in known]:
             raise ValueError(f"a room has no key {quoted(misplaced[0])}. Put it in {place}.")
-    _table(keys, "a room", ("name", "game", *_BUY_INS, "settings", "pace"))
+    _toml_table(keys, "a room", ("name", "game", *_BUY_INS, "settings", "pace"))
     settings = _settings(game, keys.get("settings", {}))
     seating = game.seating(settings)
     buy_ins = _buy_ins(keys, seating.stack_min)
@@ -87,7 +87,7 @@ def _room(room_id: str, keys: object, instant: bool) -> Room:
 def _settings(game: AnyGame, entry: object) -> Message:
     settings: Message = game.default_settings()
     fields = settings.DESCRIPTOR.fields_by_name
-    for key, value in _table(entry, "settings", list(fields)).items():
+    for key, value in _toml_table(entry, "settings", list(fields)).items():
         field = fields[key]
         if field.enum_type and not field.is_repeated:
             value = _choice(key, value, [choice.name for choice in field.enum_type.values])
@@ -122,7 +122,7 @@ def _buy_ins(keys: Mapping[str, Any], stack_min: int) -> dict[str, int]:
     for key in _BUY_INS:
         if key not in keys:
             raise ValueError(f"{key} is missing, and chips are staked here")
-        buy_ins[key] = _whole(key, keys[key], 1, CHIPS_MAX)
+        buy_ins[key] = _whole_number(key, keys[key], 1, CHIPS_MAX)
         if buy_ins[key] < floor:
             raise ValueError(f"{key} must be at least {floor_name}, which is {floor:,}")
         floor, floor_name = buy_ins[key], key
@@ -130,15 +130,15 @@ def _buy_ins(keys: Mapping[str, Any], stack_min: int) -> dict[str, int]:
 
 
 def _pace(entry: object, instant: bool) -> Pace:
-    given = _table(entry, "pace", _PACE)
+    given = _toml_table(entry, "pace", _PACE)
     waits = {
-        key: _whole(f"pace.{key}", given.get(key, default), lowest, highest)
+        key: _whole_number(f"pace.{key}", given.get(key, default), lowest, highest)
         for key, (default, lowest, highest) in _PACE.items()
     }
     return Pace(**waits | ({"start_wait_ms": 0, "next_hand_ms": 0} if instant else {}))
 
 
-def _table(entry: object, name: str, known: Collection[str]) -> dict[str, Any]:
+def _toml_table(entry: object, name: str, known: Collection[str]) -> dict[str, Any]:
     if not isinstance(entry, dict):
         raise ValueError(f"{name} must be a table of keys and values")
     for key in entry:
@@ -158,7 +158,7 @@ def _text(keys: Mapping[str, Any], key: str) -> str:
     return text
 
 
-def _whole(key: str, value: object, lowest: int, highest: int) -> int:
+def _whole_number(key: str, value: object, lowest: int, highest: int) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if type(value) is not int or not lowest <= value <= highest:

@@ -1,0 +1,6 @@
+"""Who sits where, as far as the table service has reported it.
+
+seat_store      the stored tables, seats and counts by room
+player_locator  one player's seats and waiting tickets
+regrouping      the job that breaks up tables that are too short to deal
+"""

@@ -15,11 +15,13 @@ from cardhall.refusals import Refused
 from cardhall.runtime.db.database import Database
 
 _ROUND_S = 1.0
-#: A round looks at this many tables of each kind of company in a room.
+#: A round looks at this many tables of each bot policy in a room.
 _TABLES_MAX = 20
 
 
 class Regrouping:
+    """Looks for short tables once a second, and has the table service break them up."""
+
     def __init__(self, db: Database, rooms: Rooms, peers: Peers) -> None:
         self._db = db
         self._rooms = [room for room in rooms if room.seating.players_min > 1]

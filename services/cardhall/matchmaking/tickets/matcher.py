@@ -1,15 +1,15 @@
-"""The job that finds a chair for each ticket in the queue."""
+"""The job that assigns each queued ticket to a table, and expires overdue tickets."""
 
 from collections.abc import Sequence
 
 from cardhall.api.table.v1.events_pb2 import TableInfo
-from cardhall.matchmaking.commits import Commits
+from cardhall.matchmaking.commit_queue import CommitQueue
 from cardhall.matchmaking.offers import offer_store
 from cardhall.matchmaking.rooms.rooms import Room, Rooms
 from cardhall.matchmaking.seats import seat_store
 from cardhall.matchmaking.tickets import ticket_store
 from cardhall.matchmaking.tickets.invitations import new_code
-from cardhall.matchmaking.tickets.pairing import Company, Seeker, pair
+from cardhall.matchmaking.tickets.pairing import BotPolicy, Candidate, pair
 from cardhall.matchmaking.tickets.ticket_store import Ticket
 from cardhall.matchmaking.transitions import Transitions
 from cardhall.refusals import Reason, Refused
@@ -24,31 +24,38 @@ _BUSY_S, _WAITING_S, _IDLE_S = 0.05, 0.25, 1.0
 
 
 class Matcher:
+    """Matches in rounds. A round is one transaction over the oldest tickets."""
+
     def __init__(
-        self, env: Env, rooms: Rooms, commits: Commits, steps: Transitions, patience_ms: int
+        self,
+        env: Env,
+        rooms: Rooms,
+        commits: CommitQueue,
+        transitions: Transitions,
+        rating_wait_ms: int,
     ) -> None:
         self._db = env.db
         self._world = env.world
         self._rooms = rooms
         self._commits = commits
-        self._steps = steps
-        self._patience_ms = patience_ms
+        self._transitions = transitions
+        self._rating_wait_ms = rating_wait_ms
 
     async def run(self) -> None:
         while True:
-            rest_s = _IDLE_S
+            sleep_s = _IDLE_S
             if await ticket_store.overdue(self._db, self._world.now_ms(), 1):
-                await self._commits.make(self._expire)
+                await self._commits.commit(self._expire)
             if await ticket_store.queued(self._db, 1):
-                rest_s = await self._commits.make(self._round)
-            await self._steps.queued.wait(rest_s)
+                sleep_s = await self._commits.commit(self._match_round)
+            await self._transitions.ticket_queued.wait(sleep_s)
 
     async def _expire(self, tx: Transaction) -> None:
         for ticket in await ticket_store.overdue(tx, self._world.now_ms(), _ROUND_MAX):
-            await self._steps.withdraw(tx, ticket, "expired")
+            await self._transitions.withdraw(tx, ticket, "expired")
 
-    async def _round(self, tx: Transaction) -> float:
-        """Returns how long to rest."""
+    async def _match_round(self, tx: Transaction) -> float:
+        """Returns how long to sleep before the next round."""
         now_ms = self._world.now_ms()
         if await offer_store.paused(tx, now_ms):
             return _WAITING_S
@@ -59,66 +66,68 @@ class Matcher:
         by_room: dict[str, list[Ticket]] = {}
         for ticket in queue:
             if ticket.expires_ms <= now_ms:
-                await self._steps.withdraw(tx, ticket, "expired")
+                await self._transitions.withdraw(tx, ticket, "expired")
                 continue
             try:
                 room = self._rooms.find(ticket.room_id)
-                table = await self._own_choice(tx, ticket, room)
+                table = await self._requested_table(tx, ticket, room)
             except Refused as refused:
                 if refused.uncertain:
                     raise
-                await self._steps.fail(tx, ticket, refused)
+                await self._transitions.fail(tx, ticket, refused)
                 continue
             if table:
-                await self._steps.place(tx, [ticket], table)
+                await self._transitions.place(tx, [ticket], table)
             else:
                 by_room.setdefault(room.id, []).append(ticket)
-        for room_id, seekers in by_room.items():
-            await self._fill(tx, self._rooms.find(room_id), seekers, now_ms)
+        for room_id, tickets in by_room.items():
+            await self._pair_and_place(tx, self._rooms.find(room_id), tickets, now_ms)
         return _BUSY_S if len(queue) == limit else _WAITING_S
 
-    async def _own_choice(self, tx: Transaction, ticket: Ticket, room: Room) -> TableInfo | None:
-        """The table of a ticket that leaves no choice."""
-        if ticket.wish == "private":
+    async def _requested_table(
+        self, tx: Transaction, ticket: Ticket, room: Room
+    ) -> TableInfo | None:
+        """The table that the ticket names, or a new private one. None if any table will do."""
+        if ticket.kind == "private":
             return await self._new_table(tx, room, private=True)
-        if ticket.wish != "table":
+        if ticket.kind != "table":
             return None
         table = await seat_store.find_table(tx, ticket.table_id)
         if table is None:
             raise Refused(Reason.REASON_NOT_FOUND, "Everyone has left that table. Choose another.")
-        table.check_admits(Company(ticket.company), room)
+        table.check_admits(BotPolicy(ticket.bot_policy), room)
         return TableInfo.FromString(table.info)
 
-    async def _fill(
+    async def _pair_and_place(
         self, tx: Transaction, room: Room, queue: Sequence[Ticket], now_ms: int
     ) -> None:
         # A quick match wants tables to choose from. Others need one each, and one to avoid.
-        choosy = self._patience_ms and any(ticket.wish == "quick" for ticket in queue)
-        tables = await seat_store.open_tables(tx, room, _ROUND_MAX if choosy else len(queue) + 1)
+        by_rating = self._rating_wait_ms and any(ticket.kind == "quick" for ticket in queue)
+        tables = await seat_store.open_tables(tx, room, _ROUND_MAX if by_rating else len(queue) + 1)
         by_id = {ticket.id: ticket for ticket in queue}
-        seekers = [self._seeker(ticket, now_ms) for ticket in queue]
-        for table_id, ticket_ids in pair(seekers, tables, room.seating):
+        candidates = [self._candidate(ticket, now_ms) for ticket in queue]
+        for table_id, ticket_ids in pair(candidates, tables, room.seating):
             table = (
                 room.table_info(table_id, private=False)
                 if table_id
                 else await self._new_table(tx, room, private=False)
             )
-            await self._steps.place(tx, [by_id[ticket_id] for ticket_id in ticket_ids], table)
+            await self._transitions.place(tx, [by_id[ticket_id] for ticket_id in ticket_ids], table)
 
-    def _seeker(self, ticket: Ticket, now_ms: int) -> Seeker:
-        return Seeker(
+    def _candidate(self, ticket: Ticket, now_ms: int) -> Candidate:
+        return Candidate(
             ticket.id,
-            Company(ticket.company),
+            BotPolicy(ticket.bot_policy),
             ticket.rating,
             # A clock that has jumped back must not start the wait again.
             waited_ms=abs(now_ms - ticket.created_ms),
-            patience_ms=self._patience_ms if ticket.wish == "quick" else 0,
-            avoids=ticket.table_id,
+            rating_wait_ms=self._rating_wait_ms if ticket.kind == "quick" else 0,
+            avoided_table_id=ticket.table_id,
         )
 
     async def _new_table(self, tx: Transaction, room: Room, *, private: bool) -> TableInfo:
         info = room.table_info(self._world.new_id("t"), private=private)
         # In the rare case of a code in use, the index refuses it and the round is run again.
         code = new_code(self._world) if private else ""
-        await seat_store.add_table(tx, info, room.seating, room.edition, code)
+        await seat_store.add_table(tx, info, room.seating, room.config_hash, code)
         return info

@@ -1,4 +1,4 @@
-"""Who joins which table in one room."""
+"""Pairing: who joins which table of a room. Pure functions."""
 
 import math
 from collections.abc import Sequence
@@ -12,34 +12,39 @@ from cardhall.games.interface import Seating
 _GAP_AT_FIRST, _GAP_AT_LAST = 2.0, 15.0
 
 
-class Company(IntEnum):
-    """What a player is, or a table has become, as to bots. The numbers are stored."""
+class BotPolicy(IntEnum):
+    """Whether a player or a table is, allows or excludes bots.
+
+    A table's policy is the highest of its players'. The numbers are stored.
+    """
 
     #: People who allow bots, with none among them.
-    EITHER = 0
+    ALLOWS_BOTS = 0
     BOTS = 1
     PEOPLE_ONLY = 2
 
-    def mixes_with(self, other: "Company") -> bool:
-        return self == other or Company.EITHER in (self, other)
+    def mixes_with(self, other: "BotPolicy") -> bool:
+        return self == other or BotPolicy.ALLOWS_BOTS in (self, other)
 
 
-class Seeker(NamedTuple):
+class Candidate(NamedTuple):
+    """A queued ticket, as pairing sees it."""
+
     ticket_id: str
-    company: Company = Company.EITHER
+    bot_policy: BotPolicy = BotPolicy.ALLOWS_BOTS
     rating: float | None = None
     waited_ms: int = 0
-    #: How long to hold out for near ratings. 0 takes the first chair there is.
-    patience_ms: int = 0
+    #: How long to wait for players of near rating. 0 takes the first free seat.
+    rating_wait_ms: int = 0
     #: A table that has just turned this ticket down.
-    avoids: str = ""
+    avoided_table_id: str = ""
 
     @property
     def gap_max(self) -> float:
         """How far off the others' rating may be. It widens with waiting, at last to anyone."""
-        if self.rating is None or self.waited_ms >= self.patience_ms:
+        if self.rating is None or self.waited_ms >= self.rating_wait_ms:
             return math.inf
-        return _GAP_AT_FIRST + (_GAP_AT_LAST - _GAP_AT_FIRST) * self.waited_ms / self.patience_ms
+        return _GAP_AT_FIRST + (_GAP_AT_LAST - _GAP_AT_FIRST) * self.waited_ms / self.rating_wait_ms
 
     def gap_to(self, rating: float | None) -> float:
         """An unknown rating suits everybody."""
@@ -47,76 +52,82 @@ class Seeker(NamedTuple):
 
 
 class OpenTable(NamedTuple):
+    """A public table with a free seat. Its rating is the mean of its players'."""
+
     id: str
     players: int
-    company: Company = Company.EITHER
+    bot_policy: BotPolicy = BotPolicy.ALLOWS_BOTS
     rating: float | None = None
 
 
-class Party(NamedTuple):
+class Assignment(NamedTuple):
+    """The tickets that join one table."""
+
     #: Empty for a new table.
     table_id: str
     ticket_ids: list[str]
 
 
 def urgency(players: int, seating: Seating) -> int:
-    """Lowest first: the tables nearest to a deal that cannot deal yet, then the fullest."""
+    """A table's priority, lowest first: those nearest to their first deal, then the fullest."""
     if players < seating.players_min:
         return seating.players_min - players
     return seating.players_min + seating.players_max - players
 
 
-@dataclass(eq=False)
-class _Forming:
+@dataclass
+class _PlannedTable:
+    """An open or new table, with the tickets assigned to it so far."""
+
     id: str
     players: int = 0
-    company: Company = Company.EITHER
+    bot_policy: BotPolicy = BotPolicy.ALLOWS_BOTS
     rating: float | None = None
     joined: list[str] = field(default_factory=list)
 
-    def seat(self, seeker: Seeker) -> None:
-        self.joined.append(seeker.ticket_id)
+    def seat(self, candidate: Candidate) -> None:
+        self.joined.append(candidate.ticket_id)
         self.players += 1
-        self.company = max(self.company, seeker.company)
-        if seeker.rating is not None:
-            mean = seeker.rating if self.rating is None else self.rating
-            self.rating = mean + (seeker.rating - mean) / self.players
+        self.bot_policy = max(self.bot_policy, candidate.bot_policy)
+        if candidate.rating is not None:
+            mean = candidate.rating if self.rating is None else self.rating
+            self.rating = mean + (candidate.rating - mean) / self.players
 
 
-def pair(seekers: Sequence[Seeker], tables: Sequence[OpenTable], seating: Seating) -> list[Party]:
-    """Seats those who can be seated now. Whoever is out of patience always is."""
-    forming = [_Forming(*table) for table in tables]
-    with_room = [table for table in forming if table.players < seating.players_max]
+def pair(
+    candidates: Sequence[Candidate], tables: Sequence[OpenTable], seating: Seating
+) -> list[Assignment]:
+    """Seats those who can be seated now, which includes all whose rating wait is over."""
+    planned = [_PlannedTable(*table) for table in tables]
     # Those who will sit anywhere go first: the tables that they open give the others a choice.
-    in_turn = sorted(seekers, key=lambda seeker: (seeker.patience_ms > 0, -seeker.waited_ms))
-    unseated = {seeker.ticket_id: seeker for seeker in in_turn}
-    for seeker in in_turn:
-        if seeker.ticket_id not in unseated:
+    in_turn = sorted(
+        candidates, key=lambda candidate: (candidate.rating_wait_ms > 0, -candidate.waited_ms)
+    )
+    unseated = {candidate.ticket_id: candidate for candidate in in_turn}
+    for candidate in in_turn:
+        if candidate.ticket_id not in unseated:
             continue
-        party = [seeker]
-        table = _best_table(seeker, with_room, seating)
+        group = [candidate]
+        table = _best_table(candidate, planned, seating)
         if table is None:
-            if seeker.patience_ms:
-                party = _nearest_party(seeker, list(unseated.values()), seating.players_min)
-            if len(party) < seating.players_min and seeker.gap_max < math.inf:
+            if candidate.rating_wait_ms:
+                group = _nearest_group(candidate, list(unseated.values()), seating.players_min)
+            if len(group) < seating.players_min and candidate.gap_max < math.inf:
                 continue
-            table = _Forming("")
-            forming.append(table)
-            with_room.append(table)
-        for member in party:
+            table = _PlannedTable("")
+            planned.append(table)
+        for member in group:
             table.seat(unseated.pop(member.ticket_id))
-        if table.players == seating.players_max:
-            with_room.remove(table)
-    return [Party(table.id, table.joined) for table in forming if table.joined]
+    return [Assignment(table.id, table.joined) for table in planned if table.joined]
 
 
 def tables_to_break(tables: Sequence[OpenTable], seating: Seating) -> list[OpenTable]:
-    """The short tables whose players would give a deal to another, which is at least as large."""
+    """The short tables to break up, so that their players let one at least as large deal."""
     broken: list[OpenTable] = []
     short = [table for table in tables if table.players < seating.players_min]
     short.sort(key=lambda table: -table.players)
-    for company in (Company.PEOPLE_ONLY, Company.BOTS):
-        mixing = [table for table in short if company.mixes_with(table.company)]
+    for bot_policy in (BotPolicy.PEOPLE_ONLY, BotPolicy.BOTS):
+        mixing = [table for table in short if bot_policy.mixes_with(table.bot_policy)]
         while sum(table.players for table in mixing) >= seating.players_min:
             group = [mixing.pop(0)]
             while sum(table.players for table in group) < seating.players_min:
@@ -126,30 +137,33 @@ def tables_to_break(tables: Sequence[OpenTable], seating: Seating) -> list[OpenT
     return broken
 
 
-def _best_table(seeker: Seeker, tables: Sequence[_Forming], seating: Seating) -> _Forming | None:
-    gap_max = seeker.gap_max
+def _best_table(
+    candidate: Candidate, tables: Sequence[_PlannedTable], seating: Seating
+) -> _PlannedTable | None:
+    gap_max = candidate.gap_max
     return min(
         (
             table
             for table in tables
-            if table.company.mixes_with(seeker.company)
-            and not (table.id and table.id == seeker.avoids)
-            and seeker.gap_to(table.rating) <= gap_max
+            if table.players < seating.players_max
+            and table.bot_policy.mixes_with(candidate.bot_policy)
+            and not (table.id and table.id == candidate.avoided_table_id)
+            and candidate.gap_to(table.rating) <= gap_max
         ),
         key=lambda table: (
-            seeker.gap_to(table.rating) if seeker.patience_ms else 0,
+            candidate.gap_to(table.rating) if candidate.rating_wait_ms else 0,
             urgency(table.players, seating),
         ),
         default=None,
     )
 
 
-def _nearest_party(seeker: Seeker, others: Sequence[Seeker], size: int) -> list[Seeker]:
-    party, company, gap_max = [seeker], seeker.company, seeker.gap_max
-    for other in sorted(others, key=lambda other: seeker.gap_to(other.rating)):
-        if len(party) == size or seeker.gap_to(other.rating) > gap_max:
+def _nearest_group(candidate: Candidate, others: Sequence[Candidate], size: int) -> list[Candidate]:
+    group, bot_policy, gap_max = [candidate], candidate.bot_policy, candidate.gap_max
+    for other in sorted(others, key=lambda other: candidate.gap_to(other.rating)):
+        if len(group) == size or candidate.gap_to(other.rating) > gap_max:
             break
-        if other is not seeker and company.mixes_with(other.company):
-            party.append(other)
-            company = max(company, other.company)
-    return party
+        if other.ticket_id != candidate.ticket_id and bot_policy.mixes_with(other.bot_policy):
+            group.append(other)
+            bot_policy = max(bot_policy, other.bot_policy)
+    return group

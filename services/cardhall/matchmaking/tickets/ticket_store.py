@@ -4,30 +4,32 @@ from typing import Literal, NamedTuple
 
 from cardhall.api.common.v1.common_pb2 import Player, Refusal
 from cardhall.api.matchmaking.v1 import match_pb2 as pb
-from cardhall.matchmaking.tickets.pairing import Company
+from cardhall.matchmaking.tickets.pairing import BotPolicy
 from cardhall.runtime.db.database import Reader, Transaction
 
 #: Any table of the room, one of near rating, a named one, or a new private one.
-Wish = Literal["room", "quick", "table", "private"]
-State = Literal["waiting", "seated", "cancelled", "expired", "failed"]
+TicketKind = Literal["room", "quick", "table", "private"]
+TicketState = Literal["waiting", "seated", "cancelled", "expired", "failed"]
 
 
 class Ticket(NamedTuple):
+    """A player's request for a seat: a row of `tickets`."""
+
     id: str
     request_id: str
     fingerprint: bytes
     player_id: str
-    company: int
+    bot_policy: int
     rating: float | None
     game: str
     room_id: str
-    wish: Wish
+    kind: TicketKind
     buy_in: int
     created_ms: int
     expires_ms: int
     #: The table that the player named, or else the last that was tried.
     table_id: str = ""
-    state: State = "waiting"
+    state: TicketState = "waiting"
     #: Empty while the ticket is in the queue.
     offer_id: str = ""
     attempts: int = 0
@@ -36,7 +38,7 @@ class Ticket(NamedTuple):
 
     @property
     def player(self) -> Player:
-        return Player(id=self.player_id, bot=self.company == Company.BOTS)
+        return Player(id=self.player_id, bot=self.bot_policy == BotPolicy.BOTS)
 
     def to_proto(self) -> pb.Ticket:
         return pb.Ticket(
@@ -53,7 +55,10 @@ class Ticket(NamedTuple):
         )
 
 
-_COLUMNS = ", ".join(Ticket._fields)
+_COLUMNS = (
+    "id, request_id, fingerprint, player_id, company, rating, game, room_id, wish, buy_in,"
+    " created_ms, expires_ms, table_id, state, offer_id, attempts, invitation_code, refusal"
+)
 _VALUES = ", ".join(f"${number}" for number, _ in enumerate(Ticket._fields, 1))
 
 
@@ -80,7 +85,7 @@ async def find(reader: Reader, ticket_id: str) -> Ticket | None:
 
 
 async def get(reader: Reader, ticket_id: str) -> Ticket:
-    """For an id that came from the store."""
+    """Like `find`, for an id that is known to exist."""
     (ticket,) = await _where(reader, "id = $1", ticket_id)
     return ticket
 
@@ -90,13 +95,13 @@ async def waiting_of(reader: Reader, player_id: str) -> list[Ticket]:
 
 
 async def queued(reader: Reader, limit: int) -> list[Ticket]:
-    """The oldest of those that have no chair in view."""
+    """The oldest waiting tickets that have no offer in flight."""
     condition = "state = 'waiting' AND offer_id = '' ORDER BY created_ms, id LIMIT $1"
     return await _where(reader, condition, limit)
 
 
 async def overdue(reader: Reader, now_ms: int, limit: int) -> list[Ticket]:
-    """Those past their time that no table can still accept."""
+    """The tickets past their expiry that no table can still accept."""
     return await _where(
         reader,
         "state = 'waiting' AND expires_ms <= $1 AND NOT EXISTS ("

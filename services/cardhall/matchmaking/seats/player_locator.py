@@ -1,4 +1,4 @@
-"""Where a player sits and waits."""
+"""Finds a player's seats and waiting tickets."""
 
 import asyncio
 from contextlib import suppress
@@ -13,14 +13,16 @@ from cardhall.runtime.events.fact_follower import FactFollower
 _CATCH_UP_MAX_S = 1.0
 
 
-class Whereabouts:
+class PlayerLocator:
+    """Reads seats after catching up with the facts, so that a recent leave is never missed."""
+
     def __init__(self, db: Database, follower: FactFollower) -> None:
         self._db = db
         self._follower = follower
         self._catching_up = asyncio.Lock()
-        self._begun = self._finished = 0
+        self._calls_begun = self._calls_finished = 0
 
-    async def of(self, player_id: str) -> GetSeatsResponse:
+    async def locate(self, player_id: str) -> GetSeatsResponse:
         # Tickets first: one that is seated between the two reads shows twice, never not at all.
         waiting = await ticket_store.waiting_of(self._db, player_id)
         seats = await seat_store.seats_of(self._db, player_id)
@@ -32,18 +34,18 @@ class Whereabouts:
         )
 
     async def catch_up(self) -> bool:
-        """Takes the facts so far, since a player who has just left may be faster than the bus.
+        """Applies the facts so far, since a player who has just left may be faster than the bus.
 
-        Callers who come together share one call. False if the tables did not answer.
+        Concurrent callers share one call. False if the table service did not answer.
         """
-        needed = self._begun + 1
+        needed = self._calls_begun + 1
         with suppress(Refused, TimeoutError):
             async with asyncio.timeout(_CATCH_UP_MAX_S), self._catching_up:
-                if self._finished < needed:
-                    self._begun += 1
+                if self._calls_finished < needed:
+                    self._calls_begun += 1
                     await self._follower.catch_up()
-                    self._finished = self._begun
-        return self._finished >= needed
+                    self._calls_finished = self._calls_begun
+        return self._calls_finished >= needed
 
 
 def seat_in(game: str, seats: list[Seat]) -> Seat | None:

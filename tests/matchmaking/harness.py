@@ -1,4 +1,4 @@
-"""Matchmaking with the real wallet and tables, and a wire between them that tests can cut."""
+"""Matchmaking with the real wallet and table services, and fault injection between them."""
 
 import asyncio
 from contextlib import asynccontextmanager, suppress
@@ -66,19 +66,19 @@ async def reply_lost(send):
     raise unavailable("it")
 
 
-class Gate:
-    """A fault that holds calls up until it is opened."""
+class CallBlocker:
+    """A fault that blocks calls until it is released."""
 
     def __init__(self):
-        self.reached, self.opened = asyncio.Event(), asyncio.Event()
+        self.reached, self.released = asyncio.Event(), asyncio.Event()
 
     async def __call__(self, send):
         self.reached.set()
-        await self.opened.wait()
+        await self.released.wait()
         return await send()
 
 
-class _Wire:
+class _FaultyChannel:
     def __init__(self, channel, faults):
         self._channel, self._faults = channel, faults
 
@@ -90,7 +90,9 @@ class _Wire:
         return await (fault(send) if fault else send())
 
 
-class Venue(InProcessStack):
+class MatchmakingHarness(InProcessStack):
+    """The three services in one process, with operators' calls and hooks for faults."""
+
     def __init__(self, data, world, database_url, services, settings):
         shared = {"database_url": database_url}
         super().__init__(
@@ -106,7 +108,7 @@ class Venue(InProcessStack):
 
     def dial(self, caller, address):
         channel = super().dial(caller, address)
-        return _Wire(channel, self.faults) if caller == "matchmaking" else channel
+        return _FaultyChannel(channel, self.faults) if caller == "matchmaking" else channel
 
     async def open_database(self, service, settings):
         kind = InProcessStack if settings.database_url else VirtualStack
@@ -120,11 +122,11 @@ class Venue(InProcessStack):
         credential = SecretStore(self.data / "secrets", self.world).stack_credential
         return Credentialed(self.channel(service), credential)
 
-    def guest(self, name, *, bot=False):
-        return Guest(self, f"p_{name}", bot)
+    def player(self, name, *, bot=False):
+        return PlayerClient(self, f"p_{name}", bot)
 
-    def guests(self, how_many):
-        return [self.guest(next(self.numbers)) for _ in range(how_many)]
+    def players(self, how_many):
+        return [self.player(next(self.numbers)) for _ in range(how_many)]
 
     def metric(self, name, **labels):
         return self.running["matchmaking"].env.metrics.get_sample_value(f"cardhall_{name}", labels)
@@ -191,7 +193,7 @@ class Venue(InProcessStack):
 
 
 @asynccontextmanager
-async def open_venue(data, database_url="", *, rooms=None, also=(), seed=1, **settings):
+async def open_harness(data, database_url="", *, rooms=None, also=(), seed=1, **settings):
     virtual = isinstance(asyncio.get_running_loop(), VirtualLoop)
     if rooms:
         data.mkdir(exist_ok=True)
@@ -199,28 +201,30 @@ async def open_venue(data, database_url="", *, rooms=None, also=(), seed=1, **se
         settings["rooms"].write_text(rooms)
     services = ["table", "wallet", "matchmaking", *also]
     world = VirtualWorld(seed) if virtual else World()
-    async with Venue(data, world, database_url, services, settings) as venue:
-        link = asyncio.create_task(venue.stay_linked())
+    async with MatchmakingHarness(data, world, database_url, services, settings) as harness:
+        link = asyncio.create_task(harness.stay_linked())
         try:
-            yield venue
+            yield harness
         finally:
             link.cancel()
             await asyncio.wait([link])
 
 
-class Guest:
-    def __init__(self, venue, player_id, bot):
+class PlayerClient:
+    """One player's calls to matchmaking, the wallet and the tables."""
+
+    def __init__(self, harness, player_id, bot):
         self.id = player_id
-        self._venue = venue
+        self._harness = harness
         self._as_me = on_behalf_of(Caller(player_id, Role.ROLE_PLAYER, bot))
-        self.call_at(venue)
+        self.call_at(harness)
 
     def call_at(self, process):
         channel = process.inner("matchmaking")
         self._match, self._lobby = MatchClient(channel), LobbyClient(channel)
 
     def _named(self, fields):
-        return {"request_id": f"r{next(self._venue.numbers)}"} | fields
+        return {"request_id": f"r{next(self._harness.numbers)}"} | fields
 
     async def ask(self, **fields):
         request = match_pb2.CreateTicketRequest(**self._named(fields))
@@ -264,7 +268,7 @@ class Guest:
     async def tables(self, **fields):
         return await self._lobby.list_tables(lobby_pb2.ListTablesRequest(**fields), self._as_me)
 
-    async def whereabouts(self):
+    async def get_seats(self):
         return await self._lobby.get_seats(lobby_pb2.GetSeatsRequest(), self._as_me)
 
     async def vacancies(self):
@@ -272,7 +276,7 @@ class Guest:
         return (await self._lobby.list_vacancies(request, self._as_me)).vacancies
 
     async def balance(self):
-        wallet = WalletClient(self._venue.inner("wallet"))
+        wallet = WalletClient(self._harness.inner("wallet"))
         return (await wallet.get_balance(GetBalanceRequest(), self._as_me)).balance
 
     async def chips(self):
@@ -283,16 +287,16 @@ class Guest:
     async def give(self, amount, asset="chips"):
         await self.balance()
         fields = {"player_id": self.id, "asset": asset, "amount": amount, "reason": "A test"}
-        wallet = WalletAdminClient(self._venue.inner("wallet"))
+        wallet = WalletAdminClient(self._harness.inner("wallet"))
         await wallet.adjust_balance(AdjustBalanceRequest(**self._named(fields)), OPERATOR)
 
     async def look(self, table_id):
-        frame = await self._venue.instruct(self.id, watch=play_pb2.Watch(table_id=table_id))
+        frame = await self._harness.instruct(self.id, watch=play_pb2.Watch(table_id=table_id))
         return frame.updates[-1]
 
     async def command(self, table_id, **kind):
         command = play_pb2.Command(table_id=table_id, **self._named(kind))
-        (answer,) = (await self._venue.instruct(self.id, command=command)).answers
+        (answer,) = (await self._harness.instruct(self.id, command=command)).answers
         assert not answer.HasField("refusal"), answer
 
     async def leave(self, table_id):

@@ -1,4 +1,4 @@
-"""Takes top-ups and item uses from players who have a seat."""
+"""Top-ups and item uses: the offers of players who already have a seat."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -10,8 +10,8 @@ from cardhall.api.matchmaking.v1.match_pb2 import TopUpRequest, UseItemRequest
 from cardhall.api.table.v1 import log_pb2
 from cardhall.api.table.v1.events_pb2 import TableInfo
 from cardhall.games.registry import find_game
-from cardhall.matchmaking.commits import Commits
-from cardhall.matchmaking.idempotency import Request
+from cardhall.matchmaking.commit_queue import CommitQueue
+from cardhall.matchmaking.idempotency import IdempotencyKey
 from cardhall.matchmaking.offers import offer_store
 from cardhall.matchmaking.peers import Peers
 from cardhall.matchmaking.seats import seat_store
@@ -25,37 +25,41 @@ _ANSWER_WAIT_MS = 3_000
 _MOVE_BYTES_MAX = 1_024
 
 
-class Cashier:
-    def __init__(self, env: Env, commits: Commits, steps: Transitions, peers: Peers) -> None:
+class TopUpsAndItems:
+    """Validates a request, records its offer once, and waits for the outcome."""
+
+    def __init__(
+        self, env: Env, commits: CommitQueue, transitions: Transitions, peers: Peers
+    ) -> None:
         self._db = env.db
         self._world = env.world
         self._commits = commits
-        self._steps = steps
+        self._transitions = transitions
         self._peers = peers
 
-    async def top_up(self, asked: TopUpRequest, caller: Caller) -> None:
+    async def top_up(self, request: TopUpRequest, caller: Caller) -> None:
         async def draft() -> log_pb2.Offer:
-            table = await self._own_table(asked.table_id, caller)
-            if not 1 <= asked.chips <= table.stack_max:
+            table = await self._own_table(request.table_id, caller)
+            if not 1 <= request.chips <= table.stack_max:
                 message = (
                     f"Top up by 1 to {table.stack_max:,} chips."
                     if table.stack_max
                     else "Nothing is staked at this table, so there is no stack to top up."
                 )
                 raise Refused(Reason.REASON_BUY_IN_OUT_OF_RANGE, message)
-            return log_pb2.Offer(table_id=table.id, top_up=log_pb2.TopUp(chips=asked.chips))
+            return log_pb2.Offer(table_id=table.id, top_up=log_pb2.TopUp(chips=request.chips))
 
-        await self._offer(Request.of(caller, asked), caller, draft)
+        await self._offer(IdempotencyKey.of(caller, request), caller, draft)
 
-    async def use_item(self, asked: UseItemRequest, caller: Caller) -> str:
+    async def use_item(self, request: UseItemRequest, caller: Caller) -> str:
         """Returns the item that was spent."""
 
         async def draft() -> log_pb2.Offer:
-            table = await self._own_table(asked.table_id, caller)
-            use = log_pb2.UseItem(item=_item_for(table, asked), move=asked.move)
+            table = await self._own_table(request.table_id, caller)
+            use = log_pb2.UseItem(item=_item_for(table, request), move=request.move)
             return log_pb2.Offer(table_id=table.id, use_item=use)
 
-        terms = await self._offer(Request.of(caller, asked), caller, draft)
+        terms = await self._offer(IdempotencyKey.of(caller, request), caller, draft)
         return terms.use_item.item
 
     async def _own_table(self, table_id: str, caller: Caller) -> TableInfo:
@@ -66,10 +70,10 @@ class Cashier:
         return TableInfo.FromString(table.info)
 
     async def _offer(
-        self, request: Request, caller: Caller, draft: Callable[[], Awaitable[log_pb2.Offer]]
+        self, key: IdempotencyKey, caller: Caller, draft: Callable[[], Awaitable[log_pb2.Offer]]
     ) -> log_pb2.Offer:
         """Makes the offer unless this is a retry, and returns its terms once it is accepted."""
-        offer_id = await request.earlier_outcome(self._db)
+        offer_id = await key.stored_outcome(self._db)
         if offer_id is None:
             terms: log_pb2.Offer | Refused
             try:
@@ -80,9 +84,9 @@ class Cashier:
                 await self._peers.balance(caller)
             except Refused as refused:
                 terms = refused
-            offer_id = await self._commits.make(partial(self._record, request=request, terms=terms))
+            offer_id = await self._commits.commit(partial(self._record, key=key, terms=terms))
         read = partial(offer_store.get, self._db, offer_id)
-        offer = await self._commits.watch(
+        offer = await self._commits.wait_for(
             offer_id, read, lambda offer: offer.step == "done", _ANSWER_WAIT_MS
         )
         if offer.refused:
@@ -93,9 +97,10 @@ class Cashier:
         return offer.terms
 
     async def _record(
-        self, tx: Transaction, *, request: Request, terms: log_pb2.Offer | Refused
+        self, tx: Transaction, *, key: IdempotencyKey, terms: log_pb2.Offer | Refused
     ) -> str:
-        if offer_id := await request.earlier_outcome(tx):
+        """A refusal is raised only here, once it is sure that no concurrent retry succeeded."""
+        if offer_id := await key.stored_outcome(tx):
             return offer_id
         if isinstance(terms, Refused):
             raise terms
@@ -105,16 +110,18 @@ class Cashier:
         if await offer_store.count_in_flight(tx) >= offer_store.IN_FLIGHT_MAX:
             message = "Too many payments are under way. Try again shortly."
             raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=1_000)
-        await request.remember(tx, terms.id)
-        await self._steps.open_offer(tx, terms, request.id)
+        await key.store_outcome(tx, terms.id)
+        await self._transitions.open_offer(tx, terms, key.id)
         return terms.id
 
 
-def _item_for(table: TableInfo, asked: UseItemRequest) -> str:
+def _item_for(table: TableInfo, request: UseItemRequest) -> str:
     game = find_game(table.game, table.rules_version)
     command = game.command_type()
     try:
-        readable = asked.move.ByteSize() <= _MOVE_BYTES_MAX and asked.move.command.Unpack(command)
+        readable = request.move.ByteSize() <= _MOVE_BYTES_MAX and request.move.command.Unpack(
+            command
+        )
     except DecodeError:
         readable = False
     if not readable:

@@ -1,20 +1,21 @@
-"""Makes, reads and cancels tickets."""
+"""Creates, reads and cancels tickets for players."""
 
 from functools import partial
 from typing import NamedTuple
 
 from cardhall.api.matchmaking.v1.match_pb2 import CreateTicketRequest
-from cardhall.matchmaking.commits import Commits
-from cardhall.matchmaking.idempotency import Request
+from cardhall.matchmaking.commit_queue import CommitQueue
+from cardhall.matchmaking.idempotency import IdempotencyKey
 from cardhall.matchmaking.offers import offer_store
 from cardhall.matchmaking.peers import Peers
 from cardhall.matchmaking.rooms.rooms import Room, Rooms
 from cardhall.matchmaking.seats import seat_store
-from cardhall.matchmaking.seats.player_location import Whereabouts, seat_in
+from cardhall.matchmaking.seats.player_locator import PlayerLocator, seat_in
+from cardhall.matchmaking.settings import Settings
 from cardhall.matchmaking.tickets import ticket_store
 from cardhall.matchmaking.tickets.invitations import read_code
-from cardhall.matchmaking.tickets.pairing import Company
-from cardhall.matchmaking.tickets.ticket_store import Ticket, Wish
+from cardhall.matchmaking.tickets.pairing import BotPolicy
+from cardhall.matchmaking.tickets.ticket_store import Ticket, TicketKind
 from cardhall.matchmaking.transitions import Transitions
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.app import Env
@@ -25,49 +26,46 @@ _TABLE_ANSWER_WAIT_MS = 3_000
 _REFUND_WAIT_MS = 1_000
 
 
-class Limits(NamedTuple):
-    ticket_lifetime_ms: int
-    tickets_waiting_max: int
-
-
 class _Target(NamedTuple):
-    wish: Wish
+    kind: TicketKind
     #: More than one only for a quick match.
     rooms: list[Room]
-    table: seat_store.Table | None = None
+    table: seat_store.TableSummary | None = None
 
 
-class BoxOffice:
+class TicketRequests:
+    """Validates a request for a seat, checks the balance, and queues its ticket once."""
+
     def __init__(
         self,
         env: Env,
+        settings: Settings,
         rooms: Rooms,
-        commits: Commits,
-        steps: Transitions,
+        commits: CommitQueue,
+        transitions: Transitions,
         peers: Peers,
-        whereabouts: Whereabouts,
-        limits: Limits,
+        locator: PlayerLocator,
     ) -> None:
         self._db = env.db
         self._world = env.world
         self._rooms = rooms
         self._commits = commits
-        self._steps = steps
+        self._transitions = transitions
         self._peers = peers
-        self._whereabouts = whereabouts
-        self._limits = limits
+        self._locator = locator
+        self._settings = settings
 
-    async def create(self, asked: CreateTicketRequest, caller: Caller) -> Ticket:
-        request = Request.of(caller, asked)
-        if ticket_id := await request.earlier_outcome(self._db):
+    async def create(self, request: CreateTicketRequest, caller: Caller) -> Ticket:
+        key = IdempotencyKey.of(caller, request)
+        if ticket_id := await key.stored_outcome(self._db):
             return await ticket_store.get(self._db, ticket_id)
         draft: Ticket | Refused
         try:
-            draft = await self._draft(asked, caller, request)
+            draft = await self._draft(request, caller, key)
         except Refused as refused:
-            # It may be this request's own twin that took the chips or the last chair.
+            # Raised later: a concurrent retry of this request may have taken the chips or the seat.
             draft = refused
-        return await self._commits.make(partial(self._issue, request=request, draft=draft))
+        return await self._commits.commit(partial(self._record, key=key, draft=draft))
 
     async def get(self, ticket_id: str, player_id: str, wait_ms: int = 0) -> Ticket:
         async def read() -> Ticket:
@@ -76,87 +74,95 @@ class BoxOffice:
                 raise Refused(Reason.REASON_NOT_FOUND, f"You have no ticket {quoted(ticket_id)}.")
             return ticket
 
-        return await self._commits.watch(ticket_id, read, lambda t: t.state != "waiting", wait_ms)
+        return await self._commits.wait_for(
+            ticket_id, read, lambda t: t.state != "waiting", wait_ms
+        )
 
     async def cancel(self, ticket_id: str, player_id: str) -> Ticket:
         async def withdraw(tx: Transaction) -> Ticket:
             ticket = await ticket_store.get(tx, ticket_id)
-            if ticket.state == "waiting" and await self._steps.withdraw(tx, ticket, "cancelled"):
+            if ticket.state == "waiting" and await self._transitions.withdraw(
+                tx, ticket, "cancelled"
+            ):
                 return await ticket_store.get(tx, ticket_id)
             return ticket
 
-        ticket = await self.get(ticket_id, player_id)
-        while (ticket := await self._commits.make(withdraw)).state == "waiting":
+        await self.get(ticket_id, player_id)  # refuses another player's ticket
+        while (ticket := await self._commits.commit(withdraw)).state == "waiting":
             # A table has been asked, and only its answer can tell whether it is too late.
-            if not await self._passes(ticket.offer_id, "offering", _TABLE_ANSWER_WAIT_MS):
+            if not await self._wait_past_step(ticket.offer_id, "offering", _TABLE_ANSWER_WAIT_MS):
                 raise unavailable("the table that was asked for a seat")
         if ticket.state == "seated":
             message = "The ticket has been seated. Leave the table instead."
             raise Refused(Reason.REASON_ALREADY_SEATED, message)
         if ticket.offer_id:
-            await self._passes(ticket.offer_id, "refunding", _REFUND_WAIT_MS)
+            await self._wait_past_step(ticket.offer_id, "refunding", _REFUND_WAIT_MS)
         return ticket
 
-    async def _passes(self, offer_id: str, step: offer_store.Step, wait_ms: int) -> bool:
+    async def _wait_past_step(
+        self, offer_id: str, step: offer_store.OfferStep, wait_ms: int
+    ) -> bool:
         """Whether the offer gets past this step in time."""
         read = partial(offer_store.get, self._db, offer_id)
-        offer = await self._commits.watch(offer_id, read, lambda o: o.step != step, wait_ms)
+        offer = await self._commits.wait_for(offer_id, read, lambda o: o.step != step, wait_ms)
         return offer.step != step
 
-    async def _draft(self, asked: CreateTicketRequest, caller: Caller, request: Request) -> Ticket:
-        wish, rooms, table = await self._target(asked)
+    async def _draft(
+        self, request: CreateTicketRequest, caller: Caller, key: IdempotencyKey
+    ) -> Ticket:
+        kind, rooms, table = await self._target(request)
         room, game = rooms[0], rooms[0].game.name
-        company = Company.EITHER if asked.allow_bots else Company.PEOPLE_ONLY
-        company = Company.BOTS if caller.bot else company
+        bot_policy = BotPolicy.ALLOWS_BOTS if request.allow_bots else BotPolicy.PEOPLE_ONLY
+        bot_policy = BotPolicy.BOTS if caller.bot else bot_policy
         if seat_in(game, await seat_store.seats_of(self._db, caller.id)):
-            if not await self._whereabouts.catch_up():
+            if not await self._locator.catch_up():
                 raise unavailable("the table at which you last sat")
             await _check_unseated(self._db, caller.id, game)
         if table:
-            table.check_admits(company, room)
+            table.check_admits(bot_policy, room)
         balance = 0
         if usual := max(room.buy_in_default for room in rooms):
-            balance = await self._peers.balance(caller, hoping_for=asked.buy_in or usual)
-        if wish == "quick":
+            balance = await self._peers.balance(caller, wanted=request.buy_in or usual)
+        if kind == "quick":
             room = self._rooms.for_quick_match(game, balance)
-        room.check_buy_in(asked.buy_in)
-        if balance < (needed := asked.buy_in or room.buy_in_min):
+        room.check_buy_in(request.buy_in)
+        if balance < (needed := request.buy_in or room.buy_in_min):
             message = f"That takes {needed:,} chips in {room.name}, and you have {balance:,}."
             raise Refused(Reason.REASON_INSUFFICIENT_FUNDS, message)
-        rated = wish != "private" and room.seating.players_max > 1
+        rated = kind != "private" and room.seating.players_max > 1
         rating = await self._peers.rating(game, caller.id) if rated else None
         now_ms = self._world.now_ms()
         return Ticket(
             id=self._world.new_id("k"),
-            request_id=request.id,
-            fingerprint=request.fingerprint,
+            request_id=key.id,
+            fingerprint=key.fingerprint,
             player_id=caller.id,
-            company=company,
+            bot_policy=bot_policy,
             rating=rating,
             game=game,
             room_id=room.id,
-            wish=wish,
-            buy_in=asked.buy_in or room.usual_buy_in(balance),
+            kind=kind,
+            buy_in=request.buy_in or room.usual_buy_in(balance),
             created_ms=now_ms,
-            expires_ms=now_ms + self._limits.ticket_lifetime_ms,
+            expires_ms=now_ms + self._settings.ticket_lifetime_ms,
             table_id=table.id if table else "",
         )
 
-    async def _target(self, asked: CreateTicketRequest) -> _Target:
-        match asked.WhichOneof("target"):
+    async def _target(self, request: CreateTicketRequest) -> _Target:
+        match request.WhichOneof("target"):
             case "room_id":
-                return _Target("room", [self._rooms.find(asked.room_id)])
+                return _Target("room", [self._rooms.find(request.room_id)])
             case "private_room_id":
-                return _Target("private", [self._rooms.find(asked.private_room_id)])
+                return _Target("private", [self._rooms.find(request.private_room_id)])
             case "quick_match_game":
-                return _Target("quick", self._rooms.of_game(asked.quick_match_game))
+                return _Target("quick", self._rooms.of_game(request.quick_match_game))
             case "table_id":
-                table = await seat_store.find_table(self._db, asked.table_id)
+                table = await seat_store.find_table(self._db, request.table_id)
                 if table is None or table.private:
-                    message = f"Nobody sits at a public table {quoted(asked.table_id)}."
+                    message = f"Nobody sits at a public table {quoted(request.table_id)}."
                     raise Refused(Reason.REASON_NOT_FOUND, message)
             case "invitation_code":
-                code = read_code(asked.invitation_code)
+                code = read_code(request.invitation_code)
                 table = await seat_store.find_invitation(self._db, code)
                 if table is None:
                     message = f"No table has the code {code}. Check it, or ask for a new one."
@@ -166,13 +172,15 @@ class BoxOffice:
                 raise Refused(Reason.REASON_INVALID_REQUEST, message)
         return _Target("table", [self._rooms.find(table.room_id)], table)
 
-    async def _issue(self, tx: Transaction, *, request: Request, draft: Ticket | Refused) -> Ticket:
-        if ticket_id := await request.earlier_outcome(tx):
+    async def _record(
+        self, tx: Transaction, *, key: IdempotencyKey, draft: Ticket | Refused
+    ) -> Ticket:
+        if ticket_id := await key.stored_outcome(tx):
             return await ticket_store.get(tx, ticket_id)
-        waiting = await ticket_store.waiting_of(tx, request.player_id)
+        waiting = await ticket_store.waiting_of(tx, key.player_id)
         for ticket in waiting:
-            if ticket.fingerprint == request.fingerprint:
-                await request.remember(tx, ticket.id)
+            if ticket.fingerprint == key.fingerprint:
+                await key.store_outcome(tx, ticket.id)
                 return ticket
         if isinstance(draft, Refused):
             raise draft
@@ -181,11 +189,11 @@ class BoxOffice:
             raise Refused(Reason.REASON_ALREADY_SEATED, message)
         await _check_unseated(tx, draft.player_id, draft.game)
         counts = await seat_store.room_counts(tx)
-        if sum(room.waiting for room in counts.values()) >= self._limits.tickets_waiting_max:
+        if sum(room.waiting for room in counts.values()) >= self._settings.tickets_waiting_max:
             message = "Too many players are waiting for a seat. Try again shortly."
             raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=2_000)
-        await request.remember(tx, draft.id)
-        await self._steps.open_ticket(tx, draft)
+        await key.store_outcome(tx, draft.id)
+        await self._transitions.open_ticket(tx, draft)
         return draft
 
 

@@ -1,0 +1,28 @@
+"""Matchmaking's settings."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from cardhall.matchmaking.rooms.rooms_file import DEFAULT_ROOMS
+from cardhall.runtime.settings import ServiceSettings
+
+Pace = Annotated[Literal["normal", "instant"], BeforeValidator(lambda pace: str(pace).lower())]
+
+
+class Settings(ServiceSettings):
+    """What an operator can set. docs/lobby.md explains each."""
+
+    rooms: Path = DEFAULT_ROOMS
+    pace: Pace = "normal"
+    quick_match_wait_ms: int = Field(5_000, ge=0, le=60_000)
+    ticket_lifetime_ms: int = Field(120_000, ge=1_000, le=3_600_000)
+    tickets_waiting_max: int = Field(20_000, ge=1)
+
+    @property
+    def rating_wait_ms(self) -> int:
+        """How long a quick match waits for near ratings. It ends well before the ticket does."""
+        if self.pace == "instant":
+            return 0
+        return min(self.quick_match_wait_ms, self.ticket_lifetime_ms // 2)
