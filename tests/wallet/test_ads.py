@@ -6,37 +6,37 @@ import pytest
 from cardhall.api.wallet.v1 import store_pb2 as pb
 from cardhall.wallet.providers import admob
 from tests.support.refusals import refused
-from tests.wallet.bank import HOUR_MS, outcome_name
-from tests.wallet.providers import AD_UNIT, Google, new_key, offer_wall_callback
+from tests.wallet.fake_providers import AD_UNIT, FakeAdMob, new_key, offer_wall_callback
+from tests.wallet.harness import HOUR_MS, outcome_name
 
 
 @pytest.fixture
 async def google():
-    async with Google().serving() as google:
+    async with FakeAdMob().serving() as google:
         yield google
 
 
 @pytest.fixture
-async def ads(open_bank, database_url, google):
+async def ads(open_harness, database_url, google):
     rewarded = {"unit_id": AD_UNIT, "keys_url": google.url}
     settings = {"rewarded": rewarded, "offer_wall": {"unit_id": "wall"}, "daily_coins_max": 8}
-    bank = await open_bank(database_url=database_url, ads=settings)
-    await bank.placements("ann")
-    return bank
+    harness = await open_harness(database_url=database_url, ads=settings)
+    await harness.placements("ann")
+    return harness
 
 
-async def from_admob(bank, query):
+async def from_admob(harness, query):
     request = pb.ReceiveAdMobRewardRequest(query=query.encode())
-    return outcome_name(await bank.callbacks.receive_ad_mob_reward(request))
+    return outcome_name(await harness.callbacks.receive_ad_mob_reward(request))
 
 
-async def from_wall(bank, query):
+async def from_wall(harness, query):
     request = pb.ReceiveOfferWallRewardRequest(query=query.encode())
-    return outcome_name(await bank.callbacks.receive_offer_wall_reward(request))
+    return outcome_name(await harness.callbacks.receive_offer_wall_reward(request))
 
 
-def task(bank, user_id="ann", **fields):
-    return offer_wall_callback(bank.env.secrets.get("offer-wall-secret"), user_id, **fields)
+def task(harness, user_id="ann", **fields):
+    return offer_wall_callback(harness.env.secrets.get("offer-wall-secret"), user_id, **fields)
 
 
 async def test_one_callback_delivered_100_times_at_once_pays_once(ads, google):
@@ -128,9 +128,9 @@ async def test_admobs_keys_are_fetched_again_when_they_rotate_or_age(ads, google
         await from_admob(ads, by_a_retired_key)
 
 
-async def test_rewards_are_off_until_their_placements_are_set(open_bank, google):
-    bank = await open_bank()
+async def test_rewards_are_off_until_their_placements_are_set(open_harness, google):
+    harness = await open_harness()
     with refused("NOT_ENABLED", "ads.rewarded"):
-        await from_admob(bank, google.callback("ann"))
+        await from_admob(harness, google.callback("ann"))
     with refused("NOT_ENABLED", "ads.offer_wall"):
-        await from_wall(bank, offer_wall_callback("", "ann"))
+        await from_wall(harness, offer_wall_callback("", "ann"))

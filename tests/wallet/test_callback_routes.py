@@ -3,23 +3,23 @@ from collections import Counter
 
 import httpx
 
-from tests.wallet.providers import AD_UNIT, Apple, Google, offer_wall_callback
+from tests.wallet.fake_providers import AD_UNIT, FakeAdMob, FakeApple, offer_wall_callback
 
 
-async def test_providers_reach_the_wallet_through_the_gateway(open_bank, tmp_path):
-    apple = Apple()
-    async with Google().serving() as google:
+async def test_providers_reach_the_wallet_through_the_gateway(open_harness, tmp_path):
+    apple = FakeApple()
+    async with FakeAdMob().serving() as google:
         rewarded = {"unit_id": AD_UNIT, "keys_url": google.url}
-        bank = await open_bank(
+        harness = await open_harness(
             services=["wallet", "gateway"],
             others={"gateway": {"http_listen": "127.0.0.1:0"}},
             app_store=apple.settings(tmp_path),
             ads={"rewarded": rewarded, "offer_wall": {"unit_id": "wall"}},
         )
-        token = (await bank.catalogue("ann")).app_account_token
+        token = (await harness.catalogue("ann")).app_account_token
         charge = apple.notification("ONE_TIME_CHARGE", apple.transaction(token))
-        task = offer_wall_callback(bank.env.secrets.get("offer-wall-secret"), "ann")
-        gateway = bank.stack.running["gateway"]
+        task = offer_wall_callback(harness.env.secrets.get("offer-wall-secret"), "ann")
+        gateway = harness.stack.running["gateway"]
         async with (
             gateway.app.extra_listeners(gateway.server) as port,
             httpx.AsyncClient(
@@ -37,8 +37,8 @@ async def test_providers_reach_the_wallet_through_the_gateway(open_bank, tmp_pat
             status, sentence = await send(f"offer-wall?{offer_wall_callback('a guess', 'ann')}")
             assert (status, "signature" in sentence) == (400, True)
 
-            await bank.stack.kill("wallet")
+            await harness.stack.kill("wallet")
             assert (await send(f"offer-wall?{task}"))[0] == 503
-            await bank.stack.start("wallet")
+            await harness.stack.start("wallet")
             assert await send(f"offer-wall?{task}") == (200, "applied")
-    assert await bank.coins("ann") == (17, 0)
+    assert await harness.coins("ann") == (17, 0)

@@ -10,9 +10,9 @@ from cardhall.wallet.settings import Settings
 from tests.support.refusals import refused
 
 
-async def test_the_default_store_has_five_tiers_two_items_and_nothing_for_free(open_bank):
-    bank = await open_bank()
-    catalogue = await bank.catalogue("ann")
+async def test_the_default_store_has_five_tiers_two_items_and_nothing_for_free(open_harness):
+    harness = await open_harness()
+    catalogue = await harness.catalogue("ann")
     assert [(tier.coins, tier.price_usd_cents) for tier in catalogue.tiers] == [
         (10, 600),
         (22, 1_200),
@@ -23,63 +23,63 @@ async def test_the_default_store_has_five_tiers_two_items_and_nothing_for_free(o
     assert {item.id: item.price_coins for item in catalogue.items} == {"redraw": 1, "hammer": 2}
     assert not any([catalogue.test_store, catalogue.test_store_label, catalogue.app_store])
     with refused("NOT_ENABLED", "test_store"):
-        await bank.buy_coins("ann")
-    assert [field.name for field, _ in (await bank.placements("ann")).ListFields()] == [
+        await harness.buy_coins("ann")
+    assert [field.name for field, _ in (await harness.placements("ann")).ListFields()] == [
         "reward_user_id"
     ]
 
 
-async def test_the_test_store_is_labelled_in_the_catalogue_and_in_history(bank):
-    assert "Test store" in (await bank.catalogue("ann")).test_store_label
-    first = await bank.buy_coins("ann", "coins_22", "r")
-    assert await bank.buy_coins("ann", "coins_22", "r") == first
-    assert await bank.coins("ann") == (22, 0)
-    assert (await bank.history("ann"))[0].description == "Test store, no money paid: coins_22"
-    assert (await bank.buy_coins("bob", "coins_10", "r")).balance.coins == 10
+async def test_the_test_store_is_labelled_in_the_catalogue_and_in_history(harness):
+    assert "Test store" in (await harness.catalogue("ann")).test_store_label
+    first = await harness.buy_coins("ann", "coins_22", "r")
+    assert await harness.buy_coins("ann", "coins_22", "r") == first
+    assert await harness.coins("ann") == (22, 0)
+    assert (await harness.history("ann"))[0].description == "Test store, no money paid: coins_22"
+    assert (await harness.buy_coins("bob", "coins_10", "r")).balance.coins == 10
 
 
-async def test_items_cost_coins_and_a_retry_buys_no_more(bank):
-    await bank.buy_coins("ann")
-    first = await bank.buy_item("ann", "hammer", 3, "r")
-    await bank.buy_item("ann", "redraw")
-    assert await bank.buy_item("ann", "hammer", 3, "r") == first
+async def test_items_cost_coins_and_a_retry_buys_no_more(harness):
+    await harness.buy_coins("ann")
+    first = await harness.buy_item("ann", "hammer", 3, "r")
+    await harness.buy_item("ann", "redraw")
+    assert await harness.buy_item("ann", "hammer", 3, "r") == first
     assert first.coins_spent == 6
-    assert await bank.items("ann") == {"hammer": 3, "redraw": 1}
-    assert (await bank.coins("ann"), await bank.chips("ann")) == ((3, 0), (200_000, 0))
+    assert await harness.items("ann") == {"hammer": 3, "redraw": 1}
+    assert (await harness.coins("ann"), await harness.chips("ann")) == ((3, 0), (200_000, 0))
 
 
-async def test_concurrent_purchases_spend_no_more_coins_than_there_are(bank):
-    await bank.buy_coins("ann")
-    tries = (bank.buy_item("ann", "hammer") for _ in range(20))
+async def test_concurrent_purchases_spend_no_more_coins_than_there_are(harness):
+    await harness.buy_coins("ann")
+    tries = (harness.buy_item("ann", "hammer") for _ in range(20))
     answers = await asyncio.gather(*tries, return_exceptions=True)
     assert sum(isinstance(answer, Refused) for answer in answers) == 15
-    assert (await bank.items("ann"), await bank.coins("ann")) == ({"hammer": 5}, (0, 0))
+    assert (await harness.items("ann"), await harness.coins("ann")) == ({"hammer": 5}, (0, 0))
 
 
-async def test_a_purchase_that_cannot_be_made_says_why(bank):
-    await bank.buy_coins("ann")
+async def test_a_purchase_that_cannot_be_made_says_why(harness):
+    await harness.buy_coins("ann")
     with refused("NOT_FOUND", "It has: redraw, hammer"):
-        await bank.buy_item("ann", "sword")
+        await harness.buy_item("ann", "sword")
     with refused("NOT_FOUND", "coins_280"):
-        await bank.buy_coins("ann", "chips_1000")
+        await harness.buy_coins("ann", "chips_1000")
     with refused("INSUFFICIENT_FUNDS", "takes 12 coins, and the wallet holds 10"):
-        await bank.buy_item("ann", "hammer", 6)
+        await harness.buy_item("ann", "hammer", 6)
     for number in (-1, 101):
         with refused("INVALID_REQUEST", "between 1 and 100"):
-            await bank.buy_item("ann", "redraw", number)
-    assert await bank.coins("ann") == (10, 0)
+            await harness.buy_item("ann", "redraw", number)
+    assert await harness.coins("ann") == (10, 0)
 
 
-async def test_the_catalogue_and_the_placements_come_from_settings(open_bank):
-    bank = await open_bank(
+async def test_the_catalogue_and_the_placements_come_from_settings(open_harness):
+    harness = await open_harness(
         test_store=True,
         tiers=[{"product_id": "com.example.bag", "coins": 7, "price_usd_cents": 99}],
         items=[{"id": "hammer", "title": "Mallet", "price_coins": 7}],
         ads={"banner": {"unit_id": "top"}, "interstitial": {"unit_id": "full", "every_runs": 5}},
     )
-    await bank.buy_coins("ann", "com.example.bag")
-    assert (await bank.buy_item("ann", "hammer")).balance.coins == 0
-    ads = await bank.placements("ann")
+    await harness.buy_coins("ann", "com.example.bag")
+    assert (await harness.buy_item("ann", "hammer")).balance.coins == 0
+    ads = await harness.placements("ann")
     assert (ads.banner.unit_id, ads.interstitial.unit_id) == ("top", "full")
     assert (ads.interstitial.every_runs, ads.interstitial.interval_min_ms) == (5, 120_000)
     assert not ads.HasField("offer_wall")

@@ -9,43 +9,42 @@ from cardhall.runtime.db.migrations import migrate
 from cardhall.runtime.events.fact_follower import FOLLOWER_SCHEMA, FactFollower
 from cardhall.runtime.events.outbox import OUTBOX_SCHEMA, Outbox
 from cardhall.wallet.handlers.admin import WalletAdminService
-from cardhall.wallet.handlers.callbacks import Callbacks
+from cardhall.wallet.handlers.callback import CallbackService
 from cardhall.wallet.handlers.escrow import EscrowService
 from cardhall.wallet.handlers.ledger import LedgerService
 from cardhall.wallet.handlers.store import StoreService
 from cardhall.wallet.handlers.wallet import WalletService
 from cardhall.wallet.ledger.ledger import Ledger
-from cardhall.wallet.ledger.settlement import apply_facts
-from cardhall.wallet.ledger.wallets import Wallets
 from cardhall.wallet.metrics import Metrics
+from cardhall.wallet.players.wallets import Wallets
 from cardhall.wallet.providers.app_store import AppStoreVerifier
 from cardhall.wallet.schema import SCHEMA
 from cardhall.wallet.settings import Settings
+from cardhall.wallet.stakes.hold_and_refund import Escrow
+from cardhall.wallet.stakes.settlement import apply_facts
+from cardhall.wallet.store.ad_rewards import AdRewards
 from cardhall.wallet.store.purchases import Purchases
-from cardhall.wallet.store.rewards import Rewards
-
-__all__ = ["Settings", "build"]
 
 log = structlog.get_logger()
 
 
 async def build(env: Env, settings: Settings) -> App:
     await migrate(env.db, SCHEMA, OUTBOX_SCHEMA, FOLLOWER_SCHEMA)
-    outbox = Outbox(env)
+    outbox, metrics = Outbox(env), Metrics(env)
     ledger = Ledger(env.world, outbox)
     wallets = Wallets(env, settings, ledger)
     follower = FactFollower(env, partial(apply_facts, ledger))
     apple = AppStoreVerifier(settings.app_store, env.world)
     purchases = Purchases(settings, ledger)
-    rewards = Rewards(env, settings.ads, ledger)
+    rewards = AdRewards(env, settings.ads, ledger)
     if settings.test_store:
         log.info("the test store is on: coins cost nothing")
     server = env.inner_server(
-        WalletService(env, wallets),
-        EscrowService(env, ledger, wallets),
+        WalletService(env.db, wallets),
+        EscrowService(env.db, Escrow(env.world, ledger, wallets)),
         StoreService(env.db, settings, ledger, wallets, apple, purchases, rewards),
-        Callbacks(env, settings.ads, apple, purchases, rewards),
+        CallbackService(env, settings.ads, apple, purchases, rewards, metrics),
         LedgerService(env.db),
         WalletAdminService(env.db, settings, ledger, wallets, follower),
     )
-    return App(server, jobs=[*follower.jobs, outbox.relay, Metrics(env).keep_fresh])
+    return App(server, jobs=[*follower.jobs, outbox.relay, metrics.run])

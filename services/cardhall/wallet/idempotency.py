@@ -1,4 +1,4 @@
-"""Gives a retried request its first answer. A refused request is not stored."""
+"""Idempotency: a retried request gets its first response. A refused request is not stored."""
 
 from collections.abc import Awaitable, Callable
 from hashlib import sha256
@@ -14,31 +14,31 @@ from cardhall.runtime.rpc.ids import require_id
 Response = TypeVar("Response", bound=Message)
 
 
-async def answer_once(
+async def run_once(
     db: Database,
     caller: Caller,
     request: Any,
     response_type: type[Response],
-    decide: Callable[[Transaction, str], Awaitable[Response]],
+    handle: Callable[[Transaction, str], Awaitable[Response]],
 ) -> Response:
-    """Runs `decide` with a transaction and a key for its transfer, unless it has run before."""
+    """Runs `handle` with a transaction and a key for its transfer, unless it has run before."""
     require_id(request.request_id, "request_id")
     # The role keeps an operator's name apart from a player's id.
-    who = f"{caller.role}:{caller.id}"
+    caller_key = f"{caller.role}:{caller.id}"
     fingerprint = sha256(
         request.DESCRIPTOR.full_name.encode() + request.SerializeToString(deterministic=True)
     ).digest()
     async with db.transaction() as tx:
         first = await tx.fetch_one(
             "SELECT fingerprint, response FROM answers WHERE caller = $1 AND request_id = $2",
-            who,
+            caller_key,
             request.request_id,
         )
         if first is None:
-            response = await decide(tx, _transfer_key(who, request.request_id))
+            response = await handle(tx, _transfer_key(caller_key, request.request_id))
             await tx.execute(
                 "INSERT INTO answers VALUES ($1, $2, $3, $4)",
-                who,
+                caller_key,
                 request.request_id,
                 fingerprint,
                 response.SerializeToString(),
@@ -50,7 +50,7 @@ async def answer_once(
     return response_type.FromString(first["response"])
 
 
-def _transfer_key(who: str, request_id: str) -> str:
+def _transfer_key(caller_key: str, request_id: str) -> str:
     """A hash, because keys are published and exported, and a request id is a user's own text."""
-    digest = sha256(f"{who}\0{request_id}".encode()).hexdigest()
+    digest = sha256(f"{caller_key}\0{request_id}".encode()).hexdigest()
     return f"request:{digest[:32]}"

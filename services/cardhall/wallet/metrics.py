@@ -1,22 +1,26 @@
-"""The ledger's figures for Prometheus. Every wallet process reports the same: take their max."""
+"""The wallet's Prometheus metrics."""
 
 import asyncio
 
-from prometheus_client import Gauge
+from prometheus_client import Counter, Gauge
 
 from cardhall.api.wallet.v1.ledger_pb2 import AssetTotals, OfferState
+from cardhall.api.wallet.v1.store_pb2 import CallbackOutcome
 from cardhall.runtime.app import Env
 from cardhall.wallet.ledger import ledger_queries
 from cardhall.wallet.ledger.accounts import CHIPS, COINS, DEBT
 
 _PAUSE_MIN_S = 5.0
-#: Summing all balances is the check itself, so a large ledger is summed less often instead.
+#: The imbalance needs a sum of all balances, so a refresh takes at most 1% of the time.
 _PAUSE_PER_WORK = 100
 
 
 class Metrics:
+    """Every wallet process reports the same gauges, of the whole ledger: take their max."""
+
     def __init__(self, env: Env) -> None:
-        self._env = env
+        self._db = env.db
+        self._world = env.world
 
         def gauge(name: str, meaning: str, *labels: str) -> Gauge:
             return Gauge(f"cardhall_{name}", meaning, labels, registry=env.metrics)
@@ -31,9 +35,19 @@ class Metrics:
         )
         self._held = gauge("escrows_held", "Offers whose value is in escrow.")
         self._oldest = gauge("oldest_escrow_age_seconds", "The age of the oldest of those.")
+        self._callbacks = Counter(
+            "cardhall_callbacks",
+            "Genuine callbacks from providers.",
+            ["provider", "outcome"],
+            registry=env.metrics,
+        )
 
-    async def keep_fresh(self) -> None:
-        """A job."""
+    def callback_handled(self, provider: str, outcome: CallbackOutcome.ValueType) -> None:
+        name = CallbackOutcome.Name(outcome).removeprefix("CALLBACK_OUTCOME_").lower()
+        self._callbacks.labels(provider, name).inc()
+
+    async def run(self) -> None:
+        """Refreshes the gauges from the database, in a loop."""
         clock = asyncio.get_running_loop().time
         while True:
             started = clock()
@@ -41,7 +55,7 @@ class Metrics:
             await asyncio.sleep(max(_PAUSE_MIN_S, _PAUSE_PER_WORK * (clock() - started)))
 
     async def _refresh(self) -> None:
-        totals = {total.asset: total for total in await ledger_queries.totals(self._env.db)}
+        totals = {total.asset: total for total in await ledger_queries.totals(self._db)}
         chips, coins, debt = (totals.get(asset, AssetTotals()) for asset in (CHIPS, COINS, DEBT))
         self._in_play.set(chips.escrows + chips.stakes)
         self._in_wallets.set(chips.players)
@@ -51,9 +65,9 @@ class Metrics:
         self._imbalance.set(
             sum(abs(t.players + t.escrows + t.stakes + t.house + t.issuer) for t in totals.values())
         )
-        [(held, since_ms)] = await self._env.db.fetch(
+        [(held, since_ms)] = await self._db.fetch(
             "SELECT count(*), min(created_ms) FROM offers WHERE state = $1",
             OfferState.OFFER_STATE_HELD,
         )
         self._held.set(held)
-        self._oldest.set(max(self._env.world.now_ms() - since_ms, 0) / 1000 if held else 0)
+        self._oldest.set(max(self._world.now_ms() - since_ms, 0) / 1000 if held else 0)

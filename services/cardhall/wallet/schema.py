@@ -1,4 +1,4 @@
-"""The wallet's tables. Kinds and states are stored as their numbers in ledger.proto."""
+"""The wallet's SQL schema. Kinds and states are stored as their numbers in ledger.proto."""
 
 from cardhall.runtime.db.migrations import AppendOnly, Schema
 

@@ -1,4 +1,4 @@
-"""What an operator can tell the wallet. docs/wallet.md and docs/store.md explain each setting."""
+"""The wallet's settings."""
 
 from collections import Counter
 from pathlib import Path
@@ -16,24 +16,30 @@ Amount = Annotated[int, Field(ge=1, le=GRANT_MAX)]
 Name = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 
 
-class Section(BaseModel):
+class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Tier(Section):
+class Tier(_Section):
+    """A pack of coins on sale."""
+
     product_id: Name
     coins: Amount
     price_usd_cents: Amount
 
 
-class Item(Section):
+class Item(_Section):
+    """An item that coins can buy."""
+
     id: str = Field(pattern=r"^[a-z0-9_]{1,32}$")
     title: str
     description: str = ""
     price_coins: Amount
 
 
-class AppStore(Section):
+class AppStore(_Section):
+    """The app whose App Store purchases are accepted."""
+
     bundle_id: Name
     app_apple_id: int | None = None
     environments: tuple[Literal["Production", "Sandbox"], ...] = Field(
@@ -49,16 +55,22 @@ class AppStore(Section):
         return self
 
 
-class Placement(Section):
+class Placement(_Section):
+    """An ad unit."""
+
     unit_id: Name
 
 
 class Interstitial(Placement):
+    """A full-screen ad unit, and how often clients show it."""
+
     every_runs: int = Field(3, ge=0, le=1_000)
     interval_min_ms: int = Field(120_000, ge=0, le=86_400_000)
 
 
 class Rewarded(Placement):
+    """An AdMob unit that pays coins."""
+
     keys_url: str = "https://www.gstatic.com/admob/reward/verifier-keys.json"
 
     @field_validator("keys_url")
@@ -72,7 +84,9 @@ class Rewarded(Placement):
         return url
 
 
-class Ads(Section):
+class Ads(_Section):
+    """The ad placements, and the daily cap on rewards."""
+
     banner: Placement | None = None
     interstitial: Interstitial | None = None
     rewarded: Rewarded | None = None
@@ -101,6 +115,8 @@ _ITEMS = (
 
 
 class Settings(ServiceSettings):
+    """What an operator can set. docs/wallet.md and docs/store.md explain each."""
+
     starting_chips: Amount = 200_000
     daily_claim_chips: Amount = 50_000
     daily_claim_below: Amount = 5_000

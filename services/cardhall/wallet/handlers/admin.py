@@ -1,4 +1,4 @@
-"""What operators do to wallets."""
+"""The handlers of WalletAdminService."""
 
 from cardhall.api.wallet.v1 import admin_pb2 as pb
 from cardhall.api.wallet.v1.admin_rpc import WalletAdminHandlers
@@ -7,12 +7,12 @@ from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.database import Database, Transaction
 from cardhall.runtime.events.fact_follower import FactFollower
 from cardhall.runtime.rpc import Caller
-from cardhall.wallet.idempotency import answer_once
+from cardhall.wallet.idempotency import run_once
 from cardhall.wallet.ledger import ledger_queries
 from cardhall.wallet.ledger.accounts import CHIPS, COINS, DEBT, ISSUER, item_asset, move, wallet_of
-from cardhall.wallet.ledger.history import history_page
 from cardhall.wallet.ledger.ledger import Ledger, require_account
-from cardhall.wallet.ledger.wallets import Wallets
+from cardhall.wallet.players.history import history_page
+from cardhall.wallet.players.wallets import Wallets
 from cardhall.wallet.settings import GRANT_MAX, Settings
 from cardhall.wallet.store.coins import give_coins
 
@@ -20,6 +20,8 @@ _REASON_CHARACTERS_MAX = 200
 
 
 class WalletAdminService(WalletAdminHandlers):
+    """Lets operators inspect a wallet, adjust a balance, and retry parked facts."""
+
     def __init__(
         self,
         db: Database,
@@ -73,7 +75,7 @@ class WalletAdminService(WalletAdminHandlers):
             balance = await self._wallets.balance(tx, player_id)
             return pb.AdjustBalanceResponse(transfer=transfer.number, balance=balance)
 
-        return await answer_once(self._db, caller, request, pb.AdjustBalanceResponse, adjust)
+        return await run_once(self._db, caller, request, pb.AdjustBalanceResponse, adjust)
 
     async def retry_parked_facts(
         self, request: pb.RetryParkedFactsRequest, caller: Caller

@@ -1,4 +1,4 @@
-"""The ledger for auditors. It needs only a database, which may be read-only."""
+"""The handlers of LedgerService."""
 
 from cardhall.api.wallet.v1 import ledger_pb2 as pb
 from cardhall.api.wallet.v1.ledger_rpc import LedgerHandlers
@@ -11,6 +11,8 @@ from cardhall.wallet.ledger import ledger_queries
 
 
 class LedgerService(LedgerHandlers):
+    """Serves the ledger to auditors. It needs only a database, which may be read-only."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 

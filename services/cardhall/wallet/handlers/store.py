@@ -1,4 +1,4 @@
-"""What players ask of the store."""
+"""The handlers of StoreService."""
 
 from collections.abc import Iterable
 
@@ -8,21 +8,23 @@ from cardhall.api.wallet.v1.store_rpc import StoreHandlers
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.database import Database, Transaction
 from cardhall.runtime.rpc import Caller
-from cardhall.wallet.idempotency import answer_once
+from cardhall.wallet.idempotency import run_once
 from cardhall.wallet.ledger.accounts import COINS, ISSUER, item_asset, move, wallet_of
 from cardhall.wallet.ledger.ledger import Ledger
-from cardhall.wallet.ledger.wallets import Wallets, app_account_token
+from cardhall.wallet.players.wallets import Wallets, app_account_token
 from cardhall.wallet.providers.app_store import AppStoreVerifier
 from cardhall.wallet.settings import Placement, Settings
+from cardhall.wallet.store.ad_rewards import AdRewards
 from cardhall.wallet.store.coins import give_coins, require_no_debt
 from cardhall.wallet.store.purchases import Purchases
-from cardhall.wallet.store.rewards import Rewards
 
 TEST_STORE_LABEL = "Test store: no real money is charged"
 ITEMS_AT_ONCE_MAX = 100
 
 
 class StoreService(StoreHandlers):
+    """Serves the catalogue and ad placements, and sells coins and items."""
+
     def __init__(
         self,
         db: Database,
@@ -31,7 +33,7 @@ class StoreService(StoreHandlers):
         wallets: Wallets,
         apple: AppStoreVerifier,
         purchases: Purchases,
-        rewards: Rewards,
+        rewards: AdRewards,
     ) -> None:
         self._db = db
         self._settings = settings
@@ -44,7 +46,7 @@ class StoreService(StoreHandlers):
     async def get_catalogue(
         self, request: pb.GetCatalogueRequest, caller: Caller
     ) -> pb.GetCatalogueResponse:
-        await self._wallets.visit(caller)
+        await self._wallets.prepare_for_read(caller)
         settings = self._settings
         return pb.GetCatalogueResponse(
             tiers=[pb.CoinTier(**tier.model_dump()) for tier in settings.tiers],
@@ -76,7 +78,7 @@ class StoreService(StoreHandlers):
             tier = self._settings.tier(request.product_id)
             if tier is None:
                 raise _not_sold(request.product_id, (t.product_id for t in self._settings.tiers))
-            await self._wallets.ready(tx, caller.id, bot=caller.bot)
+            await self._wallets.open_or_refill(tx, caller.id, bot=caller.bot)
             transfer = Transfer(
                 key=key,
                 kind=TransferKind.TRANSFER_KIND_TEST_PURCHASE,
@@ -87,7 +89,7 @@ class StoreService(StoreHandlers):
             balance = await self._wallets.balance(tx, caller.id)
             return pb.BuyTestCoinsResponse(coins=tier.coins, balance=balance)
 
-        return await answer_once(self._db, caller, request, pb.BuyTestCoinsResponse, buy)
+        return await run_once(self._db, caller, request, pb.BuyTestCoinsResponse, buy)
 
     async def buy_item(self, request: pb.BuyItemRequest, caller: Caller) -> pb.BuyItemResponse:
         async def buy(tx: Transaction, key: str) -> pb.BuyItemResponse:
@@ -97,7 +99,7 @@ class StoreService(StoreHandlers):
             if not 1 <= count <= ITEMS_AT_ONCE_MAX:
                 message = f"Buy between 1 and {ITEMS_AT_ONCE_MAX} at a time."
                 raise Refused(Reason.REASON_INVALID_REQUEST, message)
-            await self._wallets.ready(tx, caller.id, bot=caller.bot)
+            await self._wallets.open_or_refill(tx, caller.id, bot=caller.bot)
             await require_no_debt(tx, caller.id)
             wallet, price = wallet_of(caller.id), count * item.price_coins
             transfer = Transfer(
@@ -111,12 +113,12 @@ class StoreService(StoreHandlers):
             balance = await self._wallets.balance(tx, caller.id)
             return pb.BuyItemResponse(coins_spent=price, balance=balance)
 
-        return await answer_once(self._db, caller, request, pb.BuyItemResponse, buy)
+        return await run_once(self._db, caller, request, pb.BuyItemResponse, buy)
 
     async def get_ad_placements(
         self, request: pb.GetAdPlacementsRequest, caller: Caller
     ) -> pb.GetAdPlacementsResponse:
-        await self._wallets.visit(caller)
+        await self._wallets.prepare_for_read(caller)
         ads = self._settings.ads
         response = pb.GetAdPlacementsResponse(
             banner=_placement(ads.banner),

@@ -1,7 +1,7 @@
-"""The one place where value moves.
+"""Posts double-entry transfers. No other module changes a balance.
 
-Every transfer balances, has a key that makes it happen once, touches only accounts that exist,
-and leaves none but the issuer below zero.
+Every transfer balances, has an idempotency key, touches only accounts that exist, and leaves none
+but the issuer below zero.
 """
 
 from collections import defaultdict
@@ -30,10 +30,10 @@ _OWNED: dict[int, tuple[str, str]] = {
     AccountKind.ACCOUNT_KIND_STAKE: ("stake", "SELECT id, player_id FROM seatings WHERE id"),
 }
 
-#: Where a balance is kept: the account's kind and id, and the asset.
-_Place = tuple[int, str, str]
-#: A transfer's entries, one for each place and in their stored order: the account and the amount.
-_Amounts = dict[_Place, tuple[Account, int]]
+#: Identifies a balance: the account's kind and id, and the asset.
+_BalanceKey = tuple[int, str, str]
+#: A transfer's entries, one for each balance and in their stored order: the account and the amount.
+_Amounts = dict[_BalanceKey, tuple[Account, int]]
 
 
 class LedgerError(Exception):
@@ -41,6 +41,8 @@ class LedgerError(Exception):
 
 
 class Ledger:
+    """Validates and stores transfers, and publishes each through the outbox."""
+
     def __init__(self, world: World, outbox: Outbox) -> None:
         self._world = world
         self._outbox = outbox
@@ -57,38 +59,39 @@ class Ledger:
         if not drafts:
             return []
         merged = [_merged(draft) for draft in drafts]
-        made = await ledger_queries.transfers_by_key(tx, {draft.key for draft in drafts})
-        books = _Books(await ledger_queries.last_transfer(tx), self._world.now_ms())
-        await books.read(tx, {place for amounts in merged for place in amounts})
+        by_key = await ledger_queries.transfers_by_key(tx, {draft.key for draft in drafts})
+        batch = _TransferBatch(await ledger_queries.last_transfer(tx), self._world.now_ms())
+        await batch.read(tx, set().union(*merged))
         for draft, amounts in zip(drafts, merged, strict=True):
-            if first := made.get(draft.key):
-                if (first.kind, _figures(_merged(first))) != (draft.kind, _figures(amounts)):
+            if first := by_key.get(draft.key):
+                same_amounts = _without_accounts(_merged(first)) == _without_accounts(amounts)
+                if first.kind != draft.kind or not same_amounts:
                     raise LedgerError(f"the key {draft.key} was used for another transfer")
             else:
                 _require_balanced(draft.key, amounts)
-                made[draft.key] = books.enter(draft, amounts)
-        if books.events:
-            await books.write(tx)
-            await self._outbox.add(tx, TRANSFERRED_SUBJECT, *books.events)
-        return [made[draft.key] for draft in drafts]
+                by_key[draft.key] = batch.add(draft, amounts)
+        if batch.events:
+            await batch.write(tx)
+            await self._outbox.add(tx, TRANSFERRED_SUBJECT, *batch.events)
+        return [by_key[draft.key] for draft in drafts]
 
 
-class _Books:
-    """The accounts that some transfers touch: read at once, changed here, and written at once."""
+class _TransferBatch:
+    """Reads the balances that some transfers touch, applies them in memory, and writes once."""
 
     def __init__(self, last_number: int, now_ms: int) -> None:
         self.events: list[Transferred] = []
         self._number = last_number
         self._now_ms = now_ms
         self._owners: dict[int, dict[str, str]] = {}
-        self._balances: dict[_Place, int] = {}
+        self._balances: dict[_BalanceKey, int] = {}
         self._transfer_rows: list[tuple[object, ...]] = []
         self._entry_rows: list[tuple[object, ...]] = []
-        self._balance_rows: dict[_Place, tuple[object, ...]] = {}
+        self._balance_rows: dict[_BalanceKey, tuple[object, ...]] = {}
 
-    async def read(self, reader: Reader, places: Iterable[_Place]) -> None:
+    async def read(self, reader: Reader, balance_keys: Iterable[_BalanceKey]) -> None:
         by_kind: defaultdict[int, set[str]] = defaultdict(set)
-        for kind, account_id, _ in places:
+        for kind, account_id, _ in balance_keys:
             by_kind[kind].add(account_id)
         select = "SELECT account_id, asset, amount FROM balances WHERE account_kind = $1"
         for kind, distinct in sorted(by_kind.items()):
@@ -98,24 +101,23 @@ class _Books:
             rows = await rows_among(reader, f"{select} AND account_id", ids, kind)
             self._balances |= {(kind, of, asset): amount for of, asset, amount in rows}
 
-    def enter(self, draft: Transfer, amounts: _Amounts) -> Transfer:
-        self._number = number = self._number + 1
-        self.events.append(event := Transferred(transfer=draft))
-        transfer = event.transfer
+    def add(self, draft: Transfer, amounts: _Amounts) -> Transfer:
+        self._number += 1
+        number = self._number
+        transfer = Transfer()
+        transfer.CopyFrom(draft)
         transfer.number, transfer.time_ms = number, self._now_ms
         transfer.ClearField("entries")
-        entries = transfer.entries
-        for place, (account, amount) in amounts.items():
-            kind, account_id, asset = place
+        for balance_key, (account, amount) in amounts.items():
+            kind, account_id, asset = balance_key
             player_id = account.player_id
             if kind in _OWNED and self._owners[kind].get(account_id) != player_id:
                 raise _no_such(account)
-            balance = self._balances[place] = self._balances.get(place, 0) + amount
-            if not 0 <= balance <= BALANCE_MAX:
-                _require_in_range(place, amount, balance)
-            entries.add(account=account, asset=asset, amount=amount, balance=balance)
-            self._entry_rows.append((number, *place, player_id, amount, balance))
-            self._balance_rows[place] = (*place, player_id, balance, number)
+            balance = self._balances[balance_key] = self._balances.get(balance_key, 0) + amount
+            _require_in_range(balance_key, amount, balance)
+            transfer.entries.add(account=account, asset=asset, amount=amount, balance=balance)
+            self._entry_rows.append((number, *balance_key, player_id, amount, balance))
+            self._balance_rows[balance_key] = (*balance_key, player_id, balance, number)
         self._transfer_rows.append(
             (
                 number,
@@ -131,6 +133,7 @@ class _Books:
                 draft.operator,
             )
         )
+        self.events.append(Transferred(transfer=transfer))
         return transfer
 
     async def write(self, tx: Transaction) -> None:
@@ -145,11 +148,11 @@ class _Books:
             "INSERT INTO balances VALUES ($1, $2, $3, $4, $5, $6)"
             " ON CONFLICT (account_kind, account_id, asset)"
             " DO UPDATE SET amount = $5, last_transfer = $6",
-            [row for place, row in self._balance_rows.items() if self._balances[place]],
+            [row for balance_key, row in self._balance_rows.items() if self._balances[balance_key]],
         )
         await tx.execute_many(
             "DELETE FROM balances WHERE account_kind = $1 AND account_id = $2 AND asset = $3",
-            [place for place in self._balance_rows if not self._balances[place]],
+            [balance_key for balance_key in self._balance_rows if not self._balances[balance_key]],
         )
 
 
@@ -176,14 +179,14 @@ def _merged(transfer: Transfer) -> _Amounts:
     merged: _Amounts = {}
     for entry in transfer.entries:
         account = entry.account
-        place = account.kind, account.id, entry.asset
-        first, so_far = merged.get(place, (account, 0))
-        merged[place] = first, so_far + entry.amount
+        balance_key = account.kind, account.id, entry.asset
+        first, so_far = merged.get(balance_key, (account, 0))
+        merged[balance_key] = first, so_far + entry.amount
     return dict(sorted(merged.items()))
 
 
-def _figures(amounts: _Amounts) -> dict[_Place, int]:
-    return {place: amount for place, (_, amount) in amounts.items()}
+def _without_accounts(amounts: _Amounts) -> dict[_BalanceKey, int]:
+    return {balance_key: amount for balance_key, (_, amount) in amounts.items()}
 
 
 def _require_balanced(key: str, amounts: _Amounts) -> None:
@@ -195,8 +198,8 @@ def _require_balanced(key: str, amounts: _Amounts) -> None:
             raise LedgerError(f"the transfer {key} does not balance: its {asset} sum to {total}")
 
 
-def _require_in_range(place: _Place, amount: int, balance: int) -> None:
-    kind, _, asset = place
+def _require_in_range(balance_key: _BalanceKey, amount: int, balance: int) -> None:
+    kind, _, asset = balance_key
     if balance < 0 and kind != AccountKind.ACCOUNT_KIND_ISSUER:
         noun = _OWNED[kind][0] if kind in _OWNED else "house"
         if asset.startswith(ITEM_PREFIX):

@@ -49,11 +49,11 @@ async def transfers_numbered(reader: Reader, numbers: Sequence[int]) -> list[Tra
     """In the order given."""
     if not numbers:
         return []
-    places = ", ".join(f"${place + 1}" for place in range(len(numbers)))
-    rows = await reader.fetch(f"SELECT * FROM transfers WHERE number IN ({places})", *numbers)
+    placeholders = ", ".join(f"${index + 1}" for index in range(len(numbers)))
+    rows = await reader.fetch(f"SELECT * FROM transfers WHERE number IN ({placeholders})", *numbers)
     transfers = {row["number"]: Transfer(**dict(row)) for row in rows}
     for row in await reader.fetch(
-        f"SELECT * FROM entries WHERE transfer IN ({places})"
+        f"SELECT * FROM entries WHERE transfer IN ({placeholders})"
         " ORDER BY transfer, account_kind, account_id, asset",
         *numbers,
     ):

@@ -14,8 +14,14 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import load_der_public_key
 
 from cardhall.runtime.rpc import unavailable
+from cardhall.wallet.providers.reward_callback import (
+    QUERY_BYTES_MAX,
+    Reward,
+    bad_signature,
+    reward_from,
+    unique_fields,
+)
 from cardhall.wallet.settings import Rewarded
-from cardhall.wallet.store.rewards import QUERY_BYTES_MAX, Reward, fields_of, forged, reward_from
 
 log = structlog.get_logger()
 
@@ -29,6 +35,8 @@ _SIGNED_QUERY = re.compile(rb"(.+)&signature=([\w-]+)=*&key_id=(\d{1,19})", re.D
 
 
 class AdMob:
+    """Verifies reward callbacks, with a cache of Google's public keys."""
+
     def __init__(self, settings: Rewarded) -> None:
         self._settings = settings
         self._keys: dict[int, EllipticCurvePublicKey] = {}
@@ -40,15 +48,15 @@ class AdMob:
         # Google signs the query after percent-decoding, so only that form may be believed.
         parts = len(query) <= QUERY_BYTES_MAX and _SIGNED_QUERY.fullmatch(unquote_to_bytes(query))
         if not parts:
-            raise forged()
+            raise bad_signature()
         signed, signature, key_id = parts.groups()
         key = await self._key(int(key_id))
         try:
             key.verify(urlsafe_b64decode(signature + b"=="), signed, ECDSA(SHA256()))
         except (InvalidSignature, binascii.Error):
-            raise forged() from None
+            raise bad_signature() from None
         pairs = (pair.partition("=") for pair in signed.decode(errors="replace").split("&"))
-        fields = fields_of((name, value) for name, _, value in pairs)
+        fields = unique_fields((name, value) for name, _, value in pairs)
         # The same keys sign for every publisher, so the ad unit has to be ours.
         ours = _unit_number(fields.get("ad_unit", "")) == _unit_number(self._settings.unit_id)
         if not (ours and fields.get("user_id")):
@@ -66,7 +74,11 @@ class AdMob:
                     self._keys, self._fetched_s = keys, clock()
         if key := self._fresh_key(key_id, clock()):
             return key
-        raise forged() if self._fetched_s >= self._tried_s else unavailable("AdMob's key server")
+        raise (
+            bad_signature()
+            if self._fetched_s >= self._tried_s
+            else unavailable("AdMob's key server")
+        )
 
     def _fresh_key(self, key_id: int, now_s: float) -> EllipticCurvePublicKey | None:
         return self._keys.get(key_id) if now_s - self._fetched_s < KEYS_FRESH_S else None
@@ -78,7 +90,7 @@ def _unit_number(unit_id: str) -> str:
 
 
 async def _fetch_keys(url: str) -> dict[int, EllipticCurvePublicKey]:
-    """Empty if they cannot be had."""
+    """Empty if the fetch fails."""
     import httpx  # slow to import, and most stacks show no ads
 
     try:

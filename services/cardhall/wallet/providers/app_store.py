@@ -21,7 +21,7 @@ SIGNED_BYTES_MAX = 65_536
 WHOLE_SHARE = 100_000
 
 
-class Purchase(NamedTuple):
+class SignedPurchase(NamedTuple):
     """A transaction that Apple signed."""
 
     #: The environment and Apple's transaction id.
@@ -34,9 +34,11 @@ class Purchase(NamedTuple):
 
 
 class Notification(NamedTuple):
+    """A verified App Store server notification."""
+
     kind: str
     signed_ms: int
-    purchase: Purchase | None
+    purchase: SignedPurchase | None
 
 
 def invalid_receipt(message: str) -> Refused:
@@ -44,11 +46,13 @@ def invalid_receipt(message: str) -> Refused:
 
 
 class AppStoreVerifier:
+    """Verifies and decodes signed transactions and notifications."""
+
     def __init__(self, settings: AppStore | None, world: World) -> None:
         self._world = world
         self._verifiers = _verifiers_for(settings) if settings else []
 
-    async def purchase(self, signed_transaction: str) -> Purchase:
+    async def purchase(self, signed_transaction: str) -> SignedPurchase:
         self._require_enabled()
         signed = signed_transaction.strip()
         if not signed:
@@ -60,7 +64,7 @@ class AppStoreVerifier:
         if not (found.transactionId and found.productId and found.purchaseDate):
             raise invalid_receipt("This is not a completed purchase. Wait until it is.")
         revoked = found.revocationDate is not None
-        return Purchase(
+        return SignedPurchase(
             id=f"{found.rawEnvironment}:{found.transactionId}",
             product_id=found.productId,
             quantity=found.quantity or 1,

@@ -1,4 +1,4 @@
-"""The ledger as one player sees it."""
+"""A player's transaction history: their side of each transfer, with a description."""
 
 from cardhall.api.wallet.v1.ledger_pb2 import AccountKind, Transfer
 from cardhall.api.wallet.v1.ledger_pb2 import TransferKind as Kind

@@ -1,9 +1,10 @@
-"""Opens a player's wallet, keeps bots in chips, and says what a player has."""
+"""Players' wallets: starting chips, the daily claim, bots' refills, and balances."""
 
 from uuid import UUID
 
 from cardhall.api.wallet.v1.ledger_pb2 import AccountKind, Transfer, TransferKind
 from cardhall.api.wallet.v1.wallet_pb2 import Balance, DailyClaim, ItemCount
+from cardhall.refusals import Reason, Refused
 from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Reader, Transaction
 from cardhall.runtime.rpc import Caller
@@ -23,33 +24,46 @@ async def app_account_token(reader: Reader, player_id: str) -> str:
 
 
 class Wallets:
+    """Opens wallets, grants free chips, and reads what a player has."""
+
     def __init__(self, env: Env, settings: Settings, ledger: Ledger) -> None:
         self._db = env.db
         self._world = env.world
         self._settings = settings
         self._ledger = ledger
 
-    async def visit(self, caller: Caller) -> None:
-        """Readies the caller's wallet for a read. It writes only if there is something to do."""
+    async def prepare_for_read(self, caller: Caller) -> None:
+        """Like `open_or_refill`, but takes a transaction only if there is something to write."""
         opened = await app_account_token(self._db, caller.id)
         if not opened or (caller.bot and await self._runs_low(self._db, caller.id)):
             async with self._db.transaction() as tx:
-                await self.ready(tx, caller.id, bot=caller.bot)
+                await self.open_or_refill(tx, caller.id, bot=caller.bot)
 
-    async def ready(self, tx: Transaction, player_id: str, *, bot: bool) -> None:
+    async def open_or_refill(self, tx: Transaction, player_id: str, *, bot: bool) -> None:
         """Opens the wallet on its first use, and refills a bot's."""
         require_id(player_id, "player's id")
         if not await app_account_token(tx, player_id):
             token = UUID(bytes=self._world.random_bytes(16), version=4)
             await tx.execute("INSERT INTO wallets VALUES ($1, $2, 0)", player_id, str(token))
             kind, chips = TransferKind.TRANSFER_KIND_STARTING_CHIPS, self._settings.starting_chips
-            await self.grant(tx, f"start:{player_id}", kind, player_id, chips)
+            await self._grant(tx, f"start:{player_id}", kind, player_id, chips)
         if bot and await self._runs_low(tx, player_id):
             key = f"refill:{player_id}:{await ledger_queries.last_transfer(tx)}"
             kind, chips = TransferKind.TRANSFER_KIND_BOT_REFILL, self._settings.bot_refill_chips
-            await self.grant(tx, key, kind, player_id, chips)
+            await self._grant(tx, key, kind, player_id, chips)
 
-    async def grant(
+    async def claim_daily_chips(self, tx: Transaction, key: str, player_id: str) -> int:
+        """Returns the chips granted, or refuses if the claim is not due."""
+        balance, now_ms = await self.balance(tx, player_id), self._world.now_ms()
+        if not balance.daily_claim.due:
+            raise _not_due(balance, now_ms)
+        chips = balance.daily_claim.chips
+        await self._grant(tx, key, TransferKind.TRANSFER_KIND_DAILY_CLAIM, player_id, chips)
+        sql = "UPDATE wallets SET next_claim_ms = $1 WHERE player_id = $2"
+        await tx.execute(sql, (now_ms // DAY_MS + 1) * DAY_MS, player_id)
+        return chips
+
+    async def _grant(
         self, tx: Transaction, key: str, kind: TransferKind.ValueType, player_id: str, chips: int
     ) -> None:
         entries = move(chips, CHIPS, ISSUER, wallet_of(player_id))
@@ -92,3 +106,15 @@ class Wallets:
         balances = await ledger_queries.balances_of(reader, player_id)
         chips = sum(held.amount for held in balances if held.asset == CHIPS)
         return chips < self._settings.bot_refill_below
+
+
+def _not_due(balance: Balance, now_ms: int) -> Refused:
+    claim = balance.daily_claim
+    if claim.next_ms:
+        message = "You have had today's chips. Claim again after midnight UTC."
+        return Refused(Reason.REASON_CLAIM_NOT_DUE, message, max(claim.next_ms - now_ms, 0))
+    message = (
+        f"You have {balance.chips + balance.chips_at_tables:,} chips, those at tables included. "
+        f"Claim once you have fewer than {claim.below:,}."
+    )
+    return Refused(Reason.REASON_CLAIM_NOT_DUE, message)

@@ -59,7 +59,7 @@ def _certificate(subject, key, issuer, issuer_key, mark=None, ocsp_url=None):
     return builder.sign(issuer_key, SHA256())
 
 
-class Apple:
+class FakeApple:
     """A chain of three certificates, marked as the App Store's are."""
 
     def __init__(self, ocsp_url=None):
@@ -114,7 +114,7 @@ class Apple:
         return jwt.encode({"signedDate": self.now_ms} | stated, self.key, "ES256", {"x5c": chain})
 
 
-class Site:
+class StubHttpServer:
     """Answers every request alike, and counts them."""
 
     def __init__(self):
@@ -135,7 +135,7 @@ class Site:
         writer.close()
 
 
-class Google(Site):
+class FakeAdMob(StubHttpServer):
     """AdMob's key server, and the callbacks that its newest key signs."""
 
     def __init__(self):

@@ -1,21 +1,15 @@
-"""Turns the tables' facts into transfers.
+"""Turns the tables' facts into transfers: buy-ins, top-ups, results, rake and payouts.
 
-The table counts a seated player's stack, and the stake only follows it. A fact that contradicts
-the ledger raises, which parks it.
+The table counts a seated player's stack, and the stake account only follows it. A fact that
+contradicts the ledger raises, which parks it.
 """
 
 from collections.abc import Sequence
 
 from cardhall.api.table.v1.events_pb2 import ItemUsed, Left, Seating, Settled, ToppedUp
 from cardhall.api.table.v1.log_pb2 import Fact
-from cardhall.api.wallet.v1.ledger_pb2 import (
-    TRANSFER_KIND_SETTLEMENT,
-    Account,
-    Transfer,
-    TransferKind,
-)
+from cardhall.api.wallet.v1.ledger_pb2 import Account, Transfer, TransferKind
 from cardhall.runtime.db.database import Transaction
-from cardhall.wallet.handlers.escrow import mark_accepted
 from cardhall.wallet.ledger import ledger_queries
 from cardhall.wallet.ledger.accounts import (
     CHIPS,
@@ -28,31 +22,32 @@ from cardhall.wallet.ledger.accounts import (
     wallet_of,
 )
 from cardhall.wallet.ledger.ledger import Ledger, LedgerError
+from cardhall.wallet.stakes.escrow_store import HoldTerms, mark_accepted
 
 
 async def apply_facts(ledger: Ledger, tx: Transaction, facts: Sequence[Fact]) -> None:
-    books = _FactBooks(ledger, tx)
+    transfers = _FactTransfers(ledger, tx)
     for fact in facts:
         for event in fact.events:
             match event.WhichOneof("kind"):
                 case "seated" if event.seated.stack:
-                    await books.buy_in(fact, event.seated)
+                    await transfers.buy_in(fact, event.seated)
                 case "topped_up":
-                    await books.top_up(fact, event.topped_up)
+                    await transfers.top_up(fact, event.topped_up)
                 case "item_used":
-                    await books.use_item(fact, event.item_used)
+                    await transfers.use_item(fact, event.item_used)
                 case "settled" if fact.table.stack_max or _moves_chips(event.settled):
-                    books.settle(fact, event.settled)
+                    transfers.settle(fact, event.settled)
                 case "left":
-                    await books.pay_out(fact, event.left)
-    await books.post()
+                    await transfers.pay_out(fact, event.left)
+    await transfers.post()
 
 
 def _moves_chips(settled: Settled) -> bool:
     return bool(settled.rake or any(seat.chips or seat.returned for seat in settled.seats))
 
 
-class _FactBooks:
+class _FactTransfers:
     """Drafts the transfers of facts in order, and posts many at a time."""
 
     def __init__(self, ledger: Ledger, tx: Transaction) -> None:
@@ -71,35 +66,37 @@ class _FactBooks:
         )
         transfer = Transfer(kind=TransferKind.TRANSFER_KIND_BUY_IN, offer_id=offer_id)
         stake = stake_of(offer_id, player_id)
-        await self._accept(fact, transfer, player_id, seating.stack, CHIPS, stake)
+        await self._accept(fact, transfer, HoldTerms(player_id, CHIPS, seating.stack), stake)
 
     async def top_up(self, fact: Fact, event: ToppedUp) -> None:
         transfer = Transfer(kind=TransferKind.TRANSFER_KIND_TOP_UP, offer_id=event.offer_id)
         stake = stake_of(event.seating_id, event.player_id)
-        await self._accept(fact, transfer, event.player_id, event.chips, CHIPS, stake)
+        await self._accept(fact, transfer, HoldTerms(event.player_id, CHIPS, event.chips), stake)
 
     async def use_item(self, fact: Fact, event: ItemUsed) -> None:
         transfer = Transfer(
             kind=TransferKind.TRANSFER_KIND_ITEM_USE, offer_id=event.offer_id, memo=event.item
         )
-        await self._accept(fact, transfer, event.player_id, 1, item_asset(event.item), ISSUER)
+        terms = HoldTerms(event.player_id, item_asset(event.item), 1)
+        await self._accept(fact, transfer, terms, ISSUER)
 
     def settle(self, fact: Fact, settled: Settled) -> None:
         transfer = Transfer(
             key=ledger_queries.settlement_key(settled.hand_id),
-            kind=TRANSFER_KIND_SETTLEMENT,
+            kind=TransferKind.TRANSFER_KIND_SETTLEMENT,
             hand_id=settled.hand_id,
             memo=(settled.void_reason or "no reason given") if settled.voided else "",
         )
-        entries = transfer.entries
         if settled.rake:
-            entries.add(account=HOUSE, asset=CHIPS, amount=settled.rake)
+            transfer.entries.add(account=HOUSE, asset=CHIPS, amount=settled.rake)
         for seat in settled.seats:
             stake = stake_of(seat.seating_id, seat.player.id)
             # Even a result of 0 is entered, so that the hand shows in the player's history.
-            entries.add(account=stake, asset=CHIPS, amount=seat.chips)
+            transfer.entries.add(account=stake, asset=CHIPS, amount=seat.chips)
             if seat.returned:
-                entries.extend(move(seat.returned, CHIPS, stake, wallet_of(seat.player.id)))
+                transfer.entries.extend(
+                    move(seat.returned, CHIPS, stake, wallet_of(seat.player.id))
+                )
         self._draft(fact, transfer)
 
     async def pay_out(self, fact: Fact, left: Left) -> None:
@@ -120,16 +117,11 @@ class _FactBooks:
             raise LedgerError(f"this leave would strand {stranded} chips in the stake {stake.id}")
 
     async def _accept(
-        self,
-        fact: Fact,
-        transfer: Transfer,
-        player_id: str,
-        amount: int,
-        asset: str,
-        target: Account,
+        self, fact: Fact, transfer: Transfer, terms: HoldTerms, target: Account
     ) -> None:
-        offer_id = transfer.offer_id
-        await mark_accepted(self._tx, offer_id, player_id, asset, amount)
+        """Moves an offer's value out of escrow, once a table has taken it."""
+        offer_id, (player_id, asset, amount) = transfer.offer_id, terms
+        await mark_accepted(self._tx, offer_id, terms)
         transfer.key = f"accept:{offer_id}"
         transfer.entries.extend(move(amount, asset, escrow_of(offer_id, player_id), target))
         self._draft(fact, transfer)

@@ -42,7 +42,7 @@ def kinds(entries):
     return [ledger_pb2.TransferKind.Name(e.kind).removeprefix("TRANSFER_KIND_") for e in entries]
 
 
-async def every(call, request, field):
+async def all_pages(call, request, field):
     """All pages of a list."""
     found = []
     while True:
@@ -53,7 +53,9 @@ async def every(call, request, field):
         request.page_token = page.next_page_token
 
 
-class Bank:
+class WalletHarness:
+    """Clients of the wallet's gRPC services, and a check of the whole ledger."""
+
     def __init__(self, stack):
         self.stack = stack
         self.world = stack.world
@@ -89,7 +91,9 @@ class Bank:
 
     async def history(self, who, page_size=0):
         request = wallet_pb2.ListHistoryRequest(page_size=page_size)
-        return await every(lambda r: self.wallet.list_history(r, player(who)), request, "entries")
+        return await all_pages(
+            lambda r: self.wallet.list_history(r, player(who)), request, "entries"
+        )
 
     async def claim(self, who, request_id=None):
         request = wallet_pb2.ClaimDailyChipsRequest(request_id=self._id(request_id))
@@ -135,9 +139,9 @@ class Bank:
 
     async def transfers(self, **filters):
         request = ledger_pb2.ListTransfersRequest(**filters)
-        return await every(self.ledger.list_transfers, request, "transfers")
+        return await all_pages(self.ledger.list_transfers, request, "transfers")
 
-    async def check_books(self):
+    async def check_ledger(self):
         """The stored balances are the sums of the entries, and every transfer balances."""
         transfers = await self.transfers(page_size=7)
         assert [transfer.number for transfer in transfers] == list(range(1, len(transfers) + 1))
@@ -152,7 +156,7 @@ class Bank:
                 assert entry.balance >= 0 or entry.account.kind == ledger_pb2.ACCOUNT_KIND_ISSUER
             assert not any(sums.values())
         request = ledger_pb2.ListBalancesRequest(page_size=2)
-        balances = await every(self.ledger.list_balances, request, "balances")
+        balances = await all_pages(self.ledger.list_balances, request, "balances")
         stored = [((b.account.kind, b.account.id, b.asset), b.amount) for b in balances]
         assert stored == sorted((place, amount) for place, amount in folded.items() if amount)
 

@@ -1,0 +1,5 @@
+"""A player's side of the ledger.
+
+wallets  starting chips, the daily claim, bots' refills, and balances
+history  a player's transfers, described
+"""
