@@ -2,7 +2,7 @@ import pytest
 
 from cardhall.leaderboard.projection import projector
 from cardhall.runtime.events import fact_follower
-from tests.leaderboard.scoreroom import Scoreroom
+from tests.leaderboard.harness import LeaderboardHarness
 
 
 @pytest.fixture(autouse=True)
@@ -13,6 +13,6 @@ def _short_waits(monkeypatch):
 
 
 @pytest.fixture
-async def room(tmp_path, database_url):
-    async with Scoreroom(tmp_path, database_url) as scoreroom:
-        yield scoreroom
+async def harness(tmp_path, database_url):
+    async with LeaderboardHarness(tmp_path, database_url) as harness:
+        yield harness

@@ -11,13 +11,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cardhall.api.common.v1.common_pb2 import Ranking
-from cardhall.leaderboard.app import SCHEMAS
 from cardhall.leaderboard.boards import rank_index
 from cardhall.leaderboard.boards.catalogue import Board
-from cardhall.leaderboard.boards.ladders import open_ladder
 from cardhall.leaderboard.boards.periods import ALL_TIME, Period
+from cardhall.leaderboard.boards.ranks import BoardRanks
+from cardhall.leaderboard.boards.score_lists import open_score_list
 from cardhall.leaderboard.boards.scoring import Score
-from cardhall.leaderboard.boards.standings import Standings
+from cardhall.leaderboard.schema import SCHEMAS
 from cardhall.runtime.db.migrations import migrate, open_database
 from cardhall.runtime.world import World
 
@@ -41,7 +41,7 @@ def is_bot(player):
     return int(player) % 4 == 0
 
 
-class Twin:
+class BoardWithModel:
     """A board in SQL and the same in a dict."""
 
     _rooms = count()
@@ -55,9 +55,9 @@ class Twin:
         async with self.db.transaction() as tx:
             for bots in (False, True):
                 theirs = {player: gain for player, gain in gains.items() if is_bot(player) == bots}
-                ladder = await open_ladder(tx, self.board, FOR_EVER, bots)
-                await ladder.add(tx, Ranking.RANKING_NET_CHIPS, theirs)
-            await rank_index.recut(tx)
+                score_list = await open_score_list(tx, self.board, FOR_EVER, bots)
+                await score_list.add(tx, Ranking.RANKING_NET_CHIPS, theirs)
+            await rank_index.rebalance(tx)
         for player, gain in gains.items():
             chips, reached_ms = self.scores.get(player, (0, 0))
             self.scores[player] = (chips + gain.value, max(reached_ms, gain.reached_ms))
@@ -68,19 +68,17 @@ class Twin:
             key=lambda player: (-self.scores[player][0], self.scores[player][1], player),
         )
         async with self.db.snapshot() as snapshot:
-            standings = await Standings.read(
-                snapshot, self.board, FOR_EVER, without_bots=without_bots
-            )
-            assert standings.total == len(order)
-            lines = (await standings.page(b"", len(order) + 1)).lines
-            assert [(line.player_id, line.score[:2]) for line in lines] == [
+            ranks = await BoardRanks.read(snapshot, self.board, FOR_EVER, without_bots=without_bots)
+            assert ranks.total == len(order)
+            entries = (await ranks.page(b"", len(order) + 1)).entries
+            assert [(entry.player_id, entry.score[:2]) for entry in entries] == [
                 (player, self.scores[player]) for player in order
             ]
-            for rank, line in enumerate(lines, 1):
-                first_rank, near = await standings.around(line, reach)
-                assert near == lines[first_rank - 1 :][: 2 * reach + 1]
-                assert len(near) == min(len(lines), 2 * reach + 1)
-                assert near[rank - first_rank] == line
+            for rank, entry in enumerate(entries, 1):
+                first_rank, near = await ranks.around(entry, reach)
+                assert near == entries[first_rank - 1 :][: 2 * reach + 1]
+                assert len(near) == min(len(entries), 2 * reach + 1)
+                assert near[rank - first_rank] == entry
 
 
 CHIPS = st.integers(-3, 3) | st.integers(-(10**15), 10**15)
@@ -95,20 +93,20 @@ GAINS = st.dictionaries(
 @given(batches=st.lists(GAINS, max_size=10), without_bots=st.booleans(), reach=st.integers(0, 9))
 def test_ranks_are_those_of_a_sorted_list(stored, batches, without_bots, reach):
     runner, db = stored
-    twin = Twin(db)
+    board = BoardWithModel(db)
     for gains in batches:
-        runner.run(twin.add(gains))
-    runner.run(twin.check(without_bots, reach))
+        runner.run(board.add(gains))
+    runner.run(board.check(without_bots, reach))
 
 
 def test_spans_stay_few_and_right_while_every_score_climbs(stored):
     runner, db = stored
-    twin, random = Twin(db), Random(1)
+    board, random = BoardWithModel(db), Random(1)
     for time_ms in range(60):
         climbers = random.sample(range(120), 40)
-        runner.run(twin.add({str(n): Score(random.randint(1, 9), time_ms) for n in climbers}))
+        runner.run(board.add({str(n): Score(random.randint(1, 9), time_ms) for n in climbers}))
         if time_ms % 20 == 19:
-            runner.run(twin.check())
+            runner.run(board.check())
     assert runner.run(db.fetch_value("SELECT max(height) FROM ladders")) == 3
     assert runner.run(db.fetch_value("SELECT count(*) FROM spans")) < 120
 
@@ -127,19 +125,19 @@ async def test_no_query_of_a_busy_board_scans_a_table_that_grows(tmp_path, monke
     monkeypatch.setattr(sqlite3, "connect", traced)
     db = await open_database("leaderboard", tmp_path, "", World())
     await migrate(db, *SCHEMAS)
-    twin = Twin(db)
+    board = BoardWithModel(db)
     for _ in range(2):
-        await twin.add({str(n): Score(100 + n % 7, n) for n in range(60)})
-    await twin.check()
+        await board.add({str(n): Score(100 + n % 7, n) for n in range(60)})
+    await board.check()
     await db.close()
     with closing(connect(db.path)) as connection:
         steps = {
-            step
+            progress
             for sql in statements
             if sql.startswith(("SELECT", "UPDATE", "DELETE")) and "sqlite_master" not in sql
-            for *_, step in connection.execute(f"EXPLAIN QUERY PLAN {sql}")
+            for *_, progress in connection.execute(f"EXPLAIN QUERY PLAN {sql}")
         }
-    assert {step for step in steps if not step.startswith(("SEARCH", "SCALAR"))} == {
+    assert {progress for progress in steps if not progress.startswith(("SEARCH", "SCALAR"))} == {
         "SCAN CONSTANT ROW",
         "SCAN spans USING INDEX spans_to_recut",
     }

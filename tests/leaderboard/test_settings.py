@@ -1,6 +1,6 @@
 import pytest
 
-from cardhall.leaderboard.app import Settings
+from cardhall.leaderboard.settings import Settings
 from cardhall.runtime.settings import SettingsError, load_settings
 
 

@@ -27,10 +27,11 @@ from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import ReadFactsRequest, ReadFactsResponse
 from cardhall.leaderboard.boards import rank_index
 from cardhall.leaderboard.boards.catalogue import Board
-from cardhall.leaderboard.boards.ladders import open_ladder, played_boards
 from cardhall.leaderboard.boards.periods import ALL_TIME, Period
+from cardhall.leaderboard.boards.score_lists import open_score_list, played_boards
 from cardhall.leaderboard.boards.scoring import Score
-from cardhall.leaderboard.projection.projector import GATHER_S, hands_counted
+from cardhall.leaderboard.projection.progress import hands_counted
+from cardhall.leaderboard.projection.projector import GATHER_S
 from cardhall.runtime.app import Env
 from cardhall.runtime.events.bus import Envelope
 from cardhall.runtime.process.telemetry import configure_logging
@@ -64,9 +65,9 @@ async def fill(env: Env, entries: int, random: Random) -> None:
             gains[who.bot][who.id] = Score(int(random.gauss(0, 100)), random.randrange(2**40))
         for bots, scores in gains.items():
             async with env.db.transaction() as tx:
-                ladder = await open_ladder(tx, board, period, bots)
-                await ladder.add(tx, Ranking.RANKING_NET_CHIPS, scores)
-                await rank_index.recut(tx)
+                score_list = await open_score_list(tx, board, period, bots)
+                await score_list.add(tx, Ranking.RANKING_NET_CHIPS, scores)
+                await rank_index.rebalance(tx)
 
 
 @contextmanager

@@ -1,6 +1,11 @@
-"""The leaderboard's tables. All but `counting_rules` can be emptied and filled again."""
+"""The leaderboard's SQL schema. All but `counting_rules` can be emptied and filled again.
+
+A `ladder` here is a `ScoreList` in the code.
+"""
 
 from cardhall.runtime.db.migrations import Schema
+from cardhall.runtime.events.fact_follower import FOLLOWER_SCHEMA
+from cardhall.runtime.events.outbox import OUTBOX_SCHEMA
 
 SCHEMA = Schema(
     "leaderboard",
@@ -46,6 +51,8 @@ SCHEMA = Schema(
         ]
     ],
 )
+
+SCHEMAS = (SCHEMA, OUTBOX_SCHEMA, FOLLOWER_SCHEMA)
 
 PROJECTED_TABLES = (
     "inbox",

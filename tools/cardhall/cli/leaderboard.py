@@ -20,8 +20,8 @@ from cardhall.cli.common.options import DEFAULT_DATA, ConfigOption, DataOption, 
 from cardhall.cli.common.output import EXIT_CHECK_FAILED, CommandError, console, new_app, print_json
 from cardhall.client import connect
 from cardhall.gateway.auth.tokens import TokenSigner
-from cardhall.leaderboard.app import Settings
-from cardhall.leaderboard.projection.offline import rebuild_offline
+from cardhall.leaderboard.offline_rebuild import rebuild_offline
+from cardhall.leaderboard.settings import Settings
 from cardhall.runtime.db.database import Database, DatabaseUnavailable
 from cardhall.runtime.db.migrations import open_database
 from cardhall.runtime.process.locks import hold_lock

@@ -17,6 +17,8 @@ _HAS_EACH_ROOM = (Ranking.RANKING_NET_CHIPS, Ranking.RANKING_BEST_SCORE)
 
 
 class Board(NamedTuple):
+    """A leaderboard: of a game, in one room or in all."""
+
     game: str
     room_id: str = ALL_ROOMS
 
@@ -42,7 +44,7 @@ def checked_game(name: str) -> AnyGame:
 
 
 def checked_board(game_name: str, room_id: str) -> Board:
-    """Rooms are matchmaking's, so any room passes here: one without hands has an empty board."""
+    """Refuses a board that the game cannot have. An unknown room just has an empty board."""
     game = checked_game(game_name)
     if game.ranking == Ranking.RANKING_UNSPECIFIED:
         message = f"{game.title} has no leaderboard."
@@ -55,7 +57,9 @@ def checked_board(game_name: str, room_id: str) -> Board:
     raise Refused(Reason.REASON_NOT_FOUND, message)
 
 
-class Catalogue:
+class BoardCatalogue:
+    """Lists and describes boards, with their Game Center ids."""
+
     def __init__(self, game_center_ids: Mapping[str, str]) -> None:
         self._game_center_ids = {Board.named(name): to for name, to in game_center_ids.items()}
 

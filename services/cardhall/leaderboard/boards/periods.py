@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from cardhall.api.leaderboard.v1 import board_pb2 as pb
 from cardhall.refusals import Reason, Refused, quoted
 
-Kind: TypeAlias = pb.PeriodKind.ValueType
+PeriodKind: TypeAlias = pb.PeriodKind.ValueType
 
 DAY, WEEK, ALL_TIME = pb.PERIOD_KIND_DAY, pb.PERIOD_KIND_WEEK, pb.PERIOD_KIND_ALL_TIME
 KINDS = (DAY, WEEK, ALL_TIME)
@@ -17,19 +17,21 @@ _YEARS = range(1970, 9999)
 
 
 class Period(NamedTuple):
-    kind: Kind
+    """A day, a week or all time."""
+
+    kind: PeriodKind
     #: Empty for all time.
     first_day: str
 
 
-def period_of(kind: Kind, day: date) -> Period:
+def period_of(kind: PeriodKind, day: date) -> Period:
     if kind == ALL_TIME:
         return Period(kind, "")
     first = day - timedelta(days=day.weekday() if kind == WEEK else 0)
     return Period(kind, first.isoformat())
 
 
-def read_kind(kind: Kind) -> Kind:
+def read_kind(kind: PeriodKind) -> PeriodKind:
     if kind and kind not in KINDS:
         message = f"There is no period of kind {kind}. Ask for a day, a week or all time."
         raise Refused(Reason.REASON_INVALID_REQUEST, message)
@@ -46,6 +48,8 @@ def read_day(text: str) -> date:
 
 
 class Calendar:
+    """Converts between times and periods in the boards' time zone."""
+
     def __init__(self, time_zone: str) -> None:
         self.time_zone = time_zone
         self._zone = ZoneInfo(time_zone)

@@ -1,6 +1,6 @@
-"""Counts the entries before a sort key in logarithmic time, which no SQL index does.
+"""An order-statistic tree in SQL: counts the entries before a sort key in logarithmic time.
 
-A ladder's keys are cut into spans, each of which knows how many entries it holds. Those of level 1
+A score list's keys are cut into spans, and each span stores its number of entries. Those of level 1
 hold a few hundred; each span of a higher level is a run of whole spans of the level below. A count
 adds up the earlier siblings at each level, and then the earlier entries within one span.
 
@@ -8,7 +8,7 @@ adds up the earlier siblings at each level, and then the earlier entries within 
     level 1   |- 300 -|- 280 -| ... |- 410 -|- 256 -|- 390 -|- 301 -| ...
                                                                ^ 9000 + 256 + 390 + a few
 
-A small ladder has no spans at all, and so costs nothing more to write to.
+A small list has no spans at all, and so costs nothing more to write to.
 """
 
 from bisect import bisect_right
@@ -18,7 +18,7 @@ from functools import cache
 from cardhall.runtime.db.bulk_reads import listed, padded_chunks
 from cardhall.runtime.db.database import Reader, Row, Transaction
 
-#: A stored key is its ladder's prefix and then a key below PAST_EVERY_KEY.
+#: A stored key is its list's prefix and then a key below PAST_EVERY_KEY.
 PREFIX_BYTES = 6
 PAST_EVERY_KEY = b"\xff" * 17
 
@@ -27,12 +27,12 @@ FAN_OUT = 32
 SHRINK_BEFORE_MERGING = 8
 
 
-def _most(level: int) -> int:
+def _span_size_max(level: int) -> int:
     return int(ENTRIES_PER_SPAN_MAX * FAN_OUT ** (level - 1))
 
 
-def _fewest(level: int) -> int:
-    return _most(level) // SHRINK_BEFORE_MERGING
+def _span_size_min(level: int) -> int:
+    return _span_size_max(level) // SHRINK_BEFORE_MERGING
 
 
 def _start_of_span(level: object, key: str) -> str:
@@ -43,7 +43,7 @@ def _start_of_span(level: object, key: str) -> str:
 
 
 @cache
-def _counting(height: int) -> str:
+def _count_sql(height: int) -> str:
     terms, parent = [], "$1"
     for level in range(height, 0, -1):
         own = _start_of_span(level, "$2")
@@ -57,20 +57,22 @@ def _counting(height: int) -> str:
 
 
 async def count_before(reader: Reader, start: bytes, height: int, key: bytes) -> int:
-    """`start` is the prefix of all the ladder's keys, and `height` its number of levels."""
-    return int(await reader.fetch_value(_counting(height), start, key))
+    """`start` is the prefix of all the list's keys, and `height` its number of levels."""
+    return int(await reader.fetch_value(_count_sql(height), start, key))
 
 
-async def count_in(
+async def update_counts(
     tx: Transaction, start: bytes, height: int, entries: int, changes: Mapping[bytes, int]
 ) -> None:
-    """Takes note of keys that came (1) and went (-1). Call `recut` before committing.
+    """Counts keys that were added (1) and removed (-1). Call `rebalance` before committing.
 
     Each span is written once: PostgreSQL slows with every update of a row in one transaction.
     """
     for level in range(1, height + 1):
         keys = list(changes)
-        if entries <= len(keys) * _most(level) // 2:  # about as many spans as keys, or fewer
+        if (
+            entries <= len(keys) * _span_size_max(level) // 2
+        ):  # about as many spans as keys, or fewer
             starts = await _starts_among_all(tx, level, start, keys)
         else:
             starts = await _starts_one_by_one(tx, level, keys)
@@ -108,15 +110,19 @@ async def _starts_one_by_one(reader: Reader, level: int, keys: Sequence[bytes]) 
 
 async def grow(tx: Transaction, start: bytes, height: int, entries: int) -> int:
     """Adds the levels that so many entries need, and returns the new height."""
-    while entries > _most(height + 1):
+    while entries > _span_size_max(height + 1):
         height += 1
         await tx.execute(
-            "INSERT INTO spans VALUES ($1, $2, $3, 0, $4)", height, start, entries, _most(height)
+            "INSERT INTO spans VALUES ($1, $2, $3, 0, $4)",
+            height,
+            start,
+            entries,
+            _span_size_max(height),
         )
     return height
 
 
-async def recut(tx: Transaction) -> None:
+async def rebalance(tx: Transaction) -> None:
     """Splits the spans that have grown too large and merges those that have dwindled.
 
     Lower levels go first, so that a span is split among children that are all small.
@@ -125,7 +131,10 @@ async def recut(tx: Transaction) -> None:
         "SELECT level, start, entries, most FROM spans"
         " WHERE entries NOT BETWEEN fewest AND most ORDER BY most LIMIT 1"
     ):
-        await (_split if span["entries"] > span["most"] else _merge)(tx, span)
+        if span["entries"] > span["most"]:
+            await _split(tx, span)
+        else:
+            await _merge(tx, span)
 
 
 async def _split(tx: Transaction, span: Row) -> None:
@@ -145,7 +154,7 @@ async def _split(tx: Transaction, span: Row) -> None:
     )
     await tx.execute_many(
         "INSERT INTO spans VALUES ($1, $2, $3, $4, $5)",
-        [(level, cut, sizes[cut], _fewest(level), most) for cut in cuts],
+        [(level, cut, sizes[cut], _span_size_min(level), most) for cut in cuts],
     )
     # A first child must stay, however small, or its parent would begin in the middle of a span.
     await _set_fewest(tx, level - 1, cuts, 0)
@@ -163,13 +172,13 @@ async def _children(tx: Transaction, level: int, start: bytes, entries: int) -> 
         level,
         start,
     )
-    ladder_end = start[:PREFIX_BYTES] + PAST_EVERY_KEY
+    list_end = start[:PREFIX_BYTES] + PAST_EVERY_KEY
     return await tx.fetch(
         "SELECT start, entries FROM spans WHERE level = $1 AND start >= $2 AND start < $3"
         " ORDER BY start",
         level - 1,
         start,
-        min(next_start or ladder_end, ladder_end),
+        min(next_start or list_end, list_end),
     )
 
 
@@ -184,7 +193,7 @@ async def _merge(tx: Transaction, span: Row) -> None:
         entries,
     )
     if level > 1:
-        await _set_fewest(tx, level - 1, [start], _fewest(level - 1))
+        await _set_fewest(tx, level - 1, [start], _span_size_min(level - 1))
 
 
 async def _set_fewest(tx: Transaction, level: int, starts: Sequence[bytes], fewest: int) -> None:

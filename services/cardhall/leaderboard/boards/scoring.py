@@ -7,6 +7,8 @@ from cardhall.api.table.v1.events_pb2 import SeatResult
 
 
 class Score(NamedTuple):
+    """A player's net chips, wins or best score, and when it was reached, which breaks ties."""
+
     value: int
     reached_ms: int
     #: These two only for a best score.

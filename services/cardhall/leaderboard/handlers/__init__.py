@@ -1,0 +1,8 @@
+"""The leaderboard's gRPC services.
+
+leaderboard  LeaderboardService: boards, top pages and ranks
+rating       RatingService
+statistics   StatisticsService
+admin        LeaderboardAdminService: rebuilds and parked facts
+common       what several of them share
+"""

@@ -1,4 +1,4 @@
-"""What operators do: retry parked facts, rebuild, and watch the progress."""
+"""The handlers of LeaderboardAdminService."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,8 @@ from cardhall.api.leaderboard.v1.admin_rpc import LeaderboardAdminHandlers
 from cardhall.api.table.v1.table_pb2 import ReadFactsRequest
 from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.leaderboard.projection import rebuilding
-from cardhall.leaderboard.projection.projector import Projector, hands_counted, hands_waiting
+from cardhall.leaderboard.projection.progress import hands_counted, hands_waiting
+from cardhall.leaderboard.projection.projector import Projector
 from cardhall.runtime.app import Env
 from cardhall.runtime.events.fact_follower import FactFollower, positions_of
 from cardhall.runtime.rpc import Caller
@@ -18,6 +19,8 @@ log = structlog.get_logger()
 
 
 class LeaderboardAdminService(LeaderboardAdminHandlers):
+    """Lets operators retry parked facts, start a rebuild, and watch its progress."""
+
     def __init__(self, env: Env, follower: FactFollower, projector: Projector) -> None:
         self._db = env.db
         self._tables = TableClient(env.peer("table"))
@@ -31,7 +34,9 @@ class LeaderboardAdminService(LeaderboardAdminHandlers):
         return pb.RetryParkedFactsResponse(applied=applied, remaining=remaining)
 
     async def rebuild(self, request: pb.RebuildRequest, caller: Caller) -> pb.RebuildResponse:
-        heads = await self._heads()  # first, so that nothing is emptied while the logs are away
+        heads = (
+            await self._heads()
+        )  # first, so that nothing is emptied if the table service is down
         async with self._db.transaction() as tx:
             await rebuilding.begin(tx, self._db.engine, heads)
             await self._follower.rewind(tx)
@@ -46,7 +51,7 @@ class LeaderboardAdminService(LeaderboardAdminHandlers):
         async with self._db.snapshot() as snapshot:
             positions = await positions_of(snapshot)
             return pb.GetProgressResponse(
-                rebuilding=await rebuilding.phase(snapshot) is not rebuilding.Phase.NONE,
+                rebuilding=await rebuilding.phase(snapshot) is not rebuilding.RebuildPhase.NONE,
                 hands=await hands_counted(snapshot),
                 facts_behind=sum(
                     max(head - at, 0) for head, at in zip(heads, positions, strict=True)

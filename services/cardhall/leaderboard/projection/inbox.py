@@ -1,7 +1,7 @@
 """Finished hands that have yet to be counted.
 
 Taking a fact costs one insert, and the costly part is then done for many hands at once. Whatever
-could be wrong with a hand must come to light in `add`, where it parks only that hand's table.
+could be wrong with a hand must be found in `add`, where it parks only that hand's table.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,8 @@ FIGURE_MAX = 10**15
 
 
 class FinishedHand(NamedTuple):
+    """A settled hand, with all that is needed to count it."""
+
     ended_ms: int
     id: str
     game: str
@@ -60,7 +62,7 @@ def _row(fact: Fact, settled: Settled, calendar: Calendar) -> tuple[object, ...]
 
 
 async def take(tx: Transaction, count: int) -> list[FinishedHand]:
-    """Removes the earliest hands."""
+    """Removes and returns the earliest hands."""
     rows = await tx.fetch("SELECT * FROM inbox ORDER BY ended_ms, hand_id LIMIT $1", count)
     hands = [
         FinishedHand(
@@ -71,7 +73,7 @@ async def take(tx: Transaction, count: int) -> list[FinishedHand]:
             room_id,
             bool(private),
             date.fromisoformat(day),
-            Settled.FromString(settled).seats[:],
+            Settled.FromString(settled).seats,
         )
         for ended_ms, hand_id, game, ranking, room_id, private, day, settled in rows
     ]

@@ -16,13 +16,15 @@ class CountingRules(NamedTuple):
     private_tables: bool = True
 
 
-class Phase(Enum):
+class RebuildPhase(Enum):
+    """How far a rebuild has got. NONE if none is running."""
+
     NONE = auto()
     READING_FACTS = auto()
     COUNTING_THE_REST = auto()
 
 
-async def remember_rules(tx: Transaction, rules: CountingRules) -> None:
+async def save_rules(tx: Transaction, rules: CountingRules) -> None:
     await tx.execute("DELETE FROM counting_rules")
     await tx.execute(
         "INSERT INTO counting_rules VALUES ($1, $2)", rules.time_zone, int(rules.private_tables)
@@ -30,7 +32,7 @@ async def remember_rules(tx: Transaction, rules: CountingRules) -> None:
 
 
 async def last_rules(reader: Reader) -> CountingRules:
-    """Those with which the service last started, for a rebuild that runs without it."""
+    """The rules with which the service last started, for an offline rebuild."""
     row = await reader.fetch_one("SELECT time_zone, private_tables FROM counting_rules")
     return CountingRules(row[0], bool(row[1])) if row else CountingRules()
 
@@ -44,13 +46,13 @@ async def begin(tx: Transaction, engine: str, heads: Sequence[int]) -> None:
     await tx.execute_many("INSERT INTO rebuild_goals VALUES ($1, $2)", enumerate(heads))
 
 
-async def phase(reader: Reader) -> Phase:
+async def phase(reader: Reader) -> RebuildPhase:
     goals = await reader.fetch("SELECT shard, number FROM rebuild_goals")
     if not goals:
-        return Phase.NONE
+        return RebuildPhase.NONE
     positions = await positions_of(reader)
     behind = any(positions[shard] < number for shard, number in goals)
-    return Phase.READING_FACTS if behind else Phase.COUNTING_THE_REST
+    return RebuildPhase.READING_FACTS if behind else RebuildPhase.COUNTING_THE_REST
 
 
 async def end(tx: Transaction) -> None:

@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 #: The spread of one hand's performance around a player's skill.
 _BETA = 25 / 6
-#: The doubt that each hand adds, so that a rating never sets for good.
+#: The uncertainty that each hand adds, so that a rating can always move.
 _TAU = 25 / 300
 #: One hand leaves at least this share of the variance.
 _KAPPA = 0.0001
 
 
 class Rating(NamedTuple):
+    """A skill estimate: its mean, its standard deviation, and the hands behind it."""
+
     mu: float = 25.0
     sigma: float = 25 / 3
     hands: int = 0
@@ -45,7 +47,8 @@ def after_hand(before: Sequence[Rating], places: Sequence[int]) -> list[Rating]:
         for winner in seats:
             if places[winner] <= places[seat]:
                 chance, tied = strengths[seat] / fields[winner], places.count(places[winner])
-                surprise += ((winner == seat) - chance) / tied
+                outcome = 1 if winner == seat else 0
+                surprise += (outcome - chance) / tied
                 information += chance * (1 - chance) / tied
         variance = sigmas[seat] ** 2
         shrinkage = information * (variance / spread**2) * (sqrt(variance) / spread)

@@ -1,4 +1,4 @@
-"""OpenSkill ratings.
+"""The stored ratings, and the queue of hands to rate.
 
 A rating depends on the order of hands, and shards share no order. So hands are rated by end time
 and id, and each keeps its players' earlier ratings as a checkpoint. When a hand comes late, those
@@ -19,14 +19,16 @@ from cardhall.runtime.db.database import Reader, Row, Transaction
 _CHECKPOINT = struct.Struct(">ddq")
 _SIGMAS_OF_CAUTION = 3
 
-NEWCOMER = Rating()
+INITIAL_RATING = Rating()
 
 #: By game and player id.
-Ratings = dict[tuple[str, str], Rating]
+RatingsByPlayer = dict[tuple[str, str], Rating]
 
 
-class Step(NamedTuple):
-    changed: Ratings
+class RatingProgress(NamedTuple):
+    """What one call of `advance` did."""
+
+    changed: RatingsByPlayer
     #: How many hands were undone to make room for a late one.
     undone: int = 0
     #: Whether every hand is now rated.
@@ -39,7 +41,7 @@ def describe(rating: Rating) -> pb.Rating:
 
 
 async def ratings_of(reader: Reader, game: str, player_ids: Sequence[str]) -> dict[str, Rating]:
-    """Leaves out those who have none."""
+    """Leaves out unrated players."""
     select = "SELECT player_id, mu, sigma, hands FROM ratings WHERE game = $1 AND player_id"
     rows = await rows_among(reader, select, player_ids, game)
     return {player_id: Rating(mu, sigma, hands) for player_id, mu, sigma, hands in rows if hands}
@@ -54,20 +56,22 @@ async def enqueue(tx: Transaction, hands: Iterable[FinishedHand]) -> None:
     await tx.execute_many("INSERT INTO hands_to_rate VALUES ($1, $2, $3, $4)", rows)
 
 
-async def advance(tx: Transaction, hands_max: int) -> Step:
-    """Does a bounded part of the work. A hand that is a little late is folded in at one go."""
+async def advance(tx: Transaction, hands_max: int) -> RatingProgress:
+    """Rates up to `hands_max` queued hands, first undoing any that ended after a late one."""
     earliest = await tx.fetch_one(
         "SELECT ended_ms, hand_id FROM hands_to_rate ORDER BY ended_ms, hand_id LIMIT 1"
     )
     if earliest is None:
-        return Step({})
+        return RatingProgress({})
     undone = await _undo_after(tx, earliest, hands_max)
     if undone == hands_max:
-        return Step({}, undone, finished=False)
+        return RatingProgress({}, undone, finished=False)
     waiting = await tx.fetch(
         "SELECT * FROM hands_to_rate ORDER BY ended_ms, hand_id LIMIT $1", undone + hands_max
     )
-    return Step(await _rate(tx, waiting), undone, finished=len(waiting) < undone + hands_max)
+    return RatingProgress(
+        await _rate(tx, waiting), undone, finished=len(waiting) < undone + hands_max
+    )
 
 
 async def _undo_after(tx: Transaction, late: Row, hands_max: int) -> int:
@@ -79,7 +83,7 @@ async def _undo_after(tx: Transaction, late: Row, hands_max: int) -> int:
     )
     if not later:
         return 0
-    restored: Ratings = {}
+    restored: RatingsByPlayer = {}
     for _, _, game, places, checkpoint in later:
         earlier = _CHECKPOINT.iter_unpack(checkpoint)
         for player_id, figures in zip(json.loads(places), earlier, strict=True):
@@ -94,15 +98,17 @@ async def _undo_after(tx: Transaction, late: Row, hands_max: int) -> int:
     return len(later)
 
 
-async def _rate(tx: Transaction, waiting: Sequence[Row]) -> Ratings:
+async def _rate(tx: Transaction, waiting: Sequence[Row]) -> RatingsByPlayer:
     places_by_hand: list[dict[str, int]] = [json.loads(hand["places"]) for hand in waiting]
     players: dict[str, dict[str, int]] = {}
     for hand, places in zip(waiting, places_by_hand, strict=True):
         players.setdefault(hand["game"], {}).update(places)
-    ratings: Ratings = {}
+    ratings: RatingsByPlayer = {}
     for game, player_ids in players.items():
         known = await ratings_of(tx, game, list(player_ids))
-        ratings |= {(game, player_id): known.get(player_id, NEWCOMER) for player_id in player_ids}
+        ratings |= {
+            (game, player_id): known.get(player_id, INITIAL_RATING) for player_id in player_ids
+        }
 
     rated = []
     for hand, places in zip(waiting, places_by_hand, strict=True):

@@ -1,4 +1,4 @@
-"""Rebuilds the leaderboard's database with no stack around it."""
+"""Rebuilds the leaderboard's database while the stack is stopped."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -8,8 +8,11 @@ from prometheus_client import CollectorRegistry
 
 from cardhall.api.leaderboard.v1 import admin_pb2 as pb
 from cardhall.api.table.v1.table_pb2 import ReadFactsResponse
-from cardhall.leaderboard.app import SCHEMAS, Settings, writers
-from cardhall.leaderboard.projection.rebuilding import last_rules, remember_rules
+from cardhall.leaderboard.app import build_writers
+from cardhall.leaderboard.metrics import Metrics
+from cardhall.leaderboard.projection.rebuilding import last_rules, save_rules
+from cardhall.leaderboard.schema import SCHEMAS
+from cardhall.leaderboard.settings import Settings
 from cardhall.runtime import rpc
 from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Database
@@ -22,8 +25,8 @@ FactsAfter = Callable[[Sequence[int]], Awaitable[ReadFactsResponse]]
 
 
 @dataclass(frozen=True)
-class _StoredLog:
-    """Stands where the table service would. The leaderboard asks it for facts and nothing else."""
+class _StoredFactsChannel:
+    """Replaces the channel to the table service, of which only ReadFacts is called."""
 
     facts_after: FactsAfter
 
@@ -45,7 +48,7 @@ class _OfflineEnv(Env):
 async def rebuild_offline(
     db: Database, settings: Settings, world: World, facts_after: FactsAfter
 ) -> pb.GetProgressResponse:
-    """Where the settings are silent, hands are counted as when the service last ran."""
+    """Counting rules that `settings` leaves unset are those of the service's last run."""
     await migrate(db, *SCHEMAS)
     async with db.transaction() as tx:
         rules = await last_rules(tx)
@@ -53,7 +56,7 @@ async def rebuild_offline(
             rules = rules._replace(time_zone=settings.time_zone)
         if "boards_count_private_tables" in settings.model_fields_set:
             rules = rules._replace(private_tables=settings.boards_count_private_tables)
-        await remember_rules(tx, rules)
+        await save_rules(tx, rules)
     env = _OfflineEnv(
         settings=settings,
         world=world,
@@ -62,9 +65,9 @@ async def rebuild_offline(
         secrets=SecretStore(settings.secrets_folder, world),
         metrics=CollectorRegistry(),
         address="",
-        dial=lambda address: _StoredLog(facts_after),
+        dial=lambda address: _StoredFactsChannel(facts_after),
     )
-    _, follower, projector, admin = writers(env, rules)
+    _, follower, projector, admin = build_writers(env, rules, Metrics(env))
     await admin.rebuild(pb.RebuildRequest(), rpc.Caller())
     await follower.catch_up()
     await projector.count_all()

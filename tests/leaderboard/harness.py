@@ -38,7 +38,7 @@ def at(moment):
 NOON_MS = at("2026-03-04T12:00Z")
 
 
-class StillWorld(World):
+class FixedClockWorld(World):
     time_ms = NOON_MS
 
     def now_ms(self):
@@ -50,7 +50,7 @@ def seat(name, **result):
     return SeatResult(player=Player(id=name, bot=name.startswith("bot")), **result)
 
 
-class Log:
+class FakeTableService:
     """Answers ReadFacts as the table service would."""
 
     def __init__(self):
@@ -65,16 +65,18 @@ class Log:
         return ReadFactsResponse(log_id=LOG_ID, facts=facts[:1000], heads=map(len, self.shards))
 
 
-class Scoreroom(InProcessStack):
+class LeaderboardHarness(InProcessStack):
+    """The service in process, with ways to finish hands and to read what it serves."""
+
     def __init__(self, data, database_url="", **settings):
         self.own_settings = {"database_url": database_url, **settings}
         super().__init__(
             data,
-            StillWorld(),
+            FixedClockWorld(),
             services=["leaderboard"],
             settings={"leaderboard": self.own_settings},
         )
-        self.log = Log()
+        self.log = FakeTableService()
         self.tables = self.nodes[self.address_of("table")] = Node(Context())
         self.tables.server = self.log
         self._numbers = count(1)

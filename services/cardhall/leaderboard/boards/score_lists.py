@@ -1,0 +1,166 @@
+"""The stored scores. A board has two sorted lists in each period: its people's and its bots'.
+
+Keeping the two apart makes a board without bots as quick to read as one with them.
+"""
+
+import struct
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from cardhall.api.common.v1.common_pb2 import Ranking
+from cardhall.leaderboard.boards import rank_index
+from cardhall.leaderboard.boards.catalogue import Board
+from cardhall.leaderboard.boards.periods import ALL_TIME, Period, PeriodKind
+from cardhall.leaderboard.boards.scoring import Score, combined
+from cardhall.runtime.db.bulk_reads import rows_among
+from cardhall.runtime.db.database import Reader, Row, Transaction
+
+_SCORE_AND_TIME = struct.Struct(">QQ")
+_SCORE_MAX = 2**63 - 1
+_ENTRIES = "SELECT sort_key, hand_id, assisted FROM entries"
+_OF_PLAYERS = "WHERE ladder = $1 AND player_id"
+
+
+def sort_key(player_id: str, score: Score) -> bytes:
+    """Sorts by bytes as a board does: the higher score, then the earlier, then by player."""
+    return _SCORE_AND_TIME.pack(_SCORE_MAX - score.value, score.reached_ms) + player_id.encode()
+
+
+class ScoreEntry(NamedTuple):
+    """One player's score. Entries sort in the order of their ranks."""
+
+    key: bytes
+    player_id: str
+    bot: bool
+    score: Score
+
+
+class ScoreList(NamedTuple):
+    """One sorted list of scores: a row of `ladders`, and its rows of `entries`."""
+
+    id: int
+    bots: bool
+    size: int
+    #: The number of levels in its rank index.
+    height: int
+
+    @property
+    def prefix(self) -> bytes:
+        return self.id.to_bytes(rank_index.PREFIX_BYTES)
+
+    async def entries_of(self, reader: Reader, player_ids: list[str]) -> list[ScoreEntry]:
+        rows = await rows_among(reader, f"{_ENTRIES} {_OF_PLAYERS}", player_ids, self.id)
+        return [self._entry(row) for row in rows]
+
+    async def entries_after(self, reader: Reader, key: bytes, count: int) -> list[ScoreEntry]:
+        return await self._between(reader, key, rank_index.PAST_EVERY_KEY, "ASC", count)
+
+    async def entries_before(self, reader: Reader, key: bytes, count: int) -> list[ScoreEntry]:
+        """The nearest first."""
+        return await self._between(reader, b"", key, "DESC", count)
+
+    async def count_before(self, reader: Reader, key: bytes) -> int:
+        return await rank_index.count_before(reader, self.prefix, self.height, self.prefix + key)
+
+    async def add(
+        self, tx: Transaction, ranking: Ranking.ValueType, gains: Mapping[str, Score]
+    ) -> dict[str, int]:
+        """Returns the changed scores by player. Call `rank_index.rebalance` before committing."""
+        stored = {entry.player_id: entry for entry in await self.entries_of(tx, list(gains))}
+        changed: dict[str, int] = {}
+        index_changes: dict[bytes, int] = {}
+        inserts, updates = [], []
+        for player_id, gain in gains.items():
+            old = stored.get(player_id)
+            score = combined(ranking, old.score if old else None, gain)
+            key = sort_key(player_id, score)
+            row = self.id, player_id, self.prefix + key, score.hand_id, int(score.assisted)
+            if old is None:
+                inserts.append(row)
+            elif score != old.score:
+                updates.append(row)
+            if old is None or key != old.key:
+                changed[player_id] = score.value
+                index_changes[self.prefix + key] = 1
+                if old:
+                    index_changes[self.prefix + old.key] = -1
+        await tx.execute_many(
+            f"UPDATE entries SET sort_key = $3, hand_id = $4, assisted = $5 {_OF_PLAYERS} = $2",
+            updates,
+        )
+        await rank_index.update_counts(tx, self.prefix, self.height, self.size, index_changes)
+        if inserts:
+            await tx.execute_many("INSERT INTO entries VALUES ($1, $2, $3, $4, $5)", inserts)
+            size = self.size + len(inserts)
+            height = await rank_index.grow(tx, self.prefix, self.height, size)
+            sql = "UPDATE ladders SET entries = $2, height = $3 WHERE id = $1"
+            await tx.execute(sql, self.id, size, height)
+        return changed
+
+    async def _between(
+        self, reader: Reader, low: bytes, high: bytes, direction: str, count: int
+    ) -> list[ScoreEntry]:
+        rows = await reader.fetch(
+            f"{_ENTRIES} WHERE sort_key > $1 AND sort_key < $2"
+            f" ORDER BY sort_key {direction} LIMIT $3",
+            self.prefix + low,
+            self.prefix + high,
+            count,
+        )
+        return [self._entry(row) for row in rows]
+
+    def _entry(self, row: Row) -> ScoreEntry:
+        stored_key, hand_id, assisted = row
+        key = stored_key[rank_index.PREFIX_BYTES :]
+        shortfall, reached_ms = _SCORE_AND_TIME.unpack_from(key)
+        score = Score(_SCORE_MAX - shortfall, reached_ms, hand_id, bool(assisted))
+        return ScoreEntry(key, key[_SCORE_AND_TIME.size :].decode(), self.bots, score)
+
+
+async def score_lists_of(reader: Reader, board: Board, period: Period) -> list[ScoreList]:
+    rows = await reader.fetch(
+        "SELECT id, bots, entries, height FROM ladders"
+        " WHERE kind = $1 AND first_day = $2 AND game = $3 AND room_id = $4 ORDER BY bots",
+        *period,
+        *board,
+    )
+    return [
+        ScoreList(number, bool(bots), entries, height) for number, bots, entries, height in rows
+    ]
+
+
+async def open_score_list(tx: Transaction, board: Board, period: Period, bots: bool) -> ScoreList:
+    """Finds the list, or creates it."""
+    for score_list in await score_lists_of(tx, board, period):
+        if score_list.bots == bots:
+            return score_list
+    number = 1 + (await tx.fetch_value("SELECT max(id) FROM ladders") or 0)
+    await tx.execute(
+        "INSERT INTO ladders (id, kind, first_day, game, room_id, bots, entries, height)"
+        " VALUES ($1, $2, $3, $4, $5, $6, 0, 0)",
+        number,
+        *period,
+        *board,
+        int(bots),
+    )
+    return ScoreList(number, bots, size=0, height=0)
+
+
+async def played_boards(reader: Reader) -> list[Board]:
+    rows = await reader.fetch("SELECT game, room_id FROM ladders WHERE kind = $1", ALL_TIME)
+    return [Board(*row) for row in rows]
+
+
+async def played_periods(
+    reader: Reader, board: Board, kind: PeriodKind, before_day: str, count: int
+) -> list[Period]:
+    """The latest first."""
+    rows = await reader.fetch(
+        "SELECT DISTINCT first_day FROM ladders WHERE kind = $1 AND game = $2 AND room_id = $3"
+        " AND first_day < $4 ORDER BY first_day DESC LIMIT $5",
+        kind,
+        *board,
+        before_day,
+        count,
+    )
+    return [Period(kind, first_day) for (first_day,) in rows]

@@ -1,0 +1,12 @@
+"""How many hands the projector has counted, and how many are waiting."""
+
+from cardhall.runtime.db.database import Reader
+
+
+async def hands_waiting(reader: Reader) -> int:
+    sql = "SELECT (SELECT count(*) FROM inbox) + (SELECT count(*) FROM hands_to_rate)"
+    return int(await reader.fetch_value(sql))
+
+
+async def hands_counted(reader: Reader) -> int:
+    return int(await reader.fetch_value("SELECT hands FROM hands_counted"))
