@@ -6,7 +6,7 @@ import pytest
 
 from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.gateway.auth.accounts import SESSIONS_MAX
-from cardhall.gateway.auth.names import checked_nickname
+from cardhall.gateway.auth.names import checked_login, checked_nickname
 from cardhall.gateway.auth.tokens import PLAYER_KEY, STAFF_KEY
 from tests.gateway.harness import Caller, guest, nobody, real, staff, virtual
 from tests.support.commands import cardhall
@@ -14,6 +14,9 @@ from tests.support.refusals import refused
 from tests.support.waiting import simulated
 
 DAY_MS = 86_400_000
+SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f"
+KISS = "👩🏽\u200d❤\ufe0f\u200d💋\u200d👨🏿"
+PASTED = ("\u202aAsha\u202c", "Asha\r\n", "\ufeff \u2068Asha\u2069\u200e\n", "\tA\u00adsh\u200ba")
 LOGIN = {"login_name": "Asha@Example.com", "password": "correct horse"}
 
 
@@ -33,6 +36,10 @@ async def stack(tmp_path, database_url):
             (name, name)
             for name in ("लक्ष्मीनारायण श्रीनिवासमूर्ति", "क्\u200dष", "👩\u200d🚀", "美" * 24)
         ),
+        *((pasted, "Asha") for pasted in PASTED),
+        *((name, name) for name in (f"Ros{SCOTLAND}", SCOTLAND * 24, "🇮🇳" * 24, KISS * 24)),
+        ("မာ" * 24, "မာ" * 24),
+        ("Ros\U000e0067\U000e0062\U000e007f", "Ros"),
         ("<img src=x>'; --", "<img src=x>'; --"),
     ],
 )
@@ -44,6 +51,9 @@ def test_nicknames_in_any_script_are_kept(typed, stored):
     ("typed", "saying"),
     [
         *((blank, "is empty") for blank in ("", "  ", "\u3164", "\u200d", "\u0301")),
+        *((blank, "is empty") for blank in ("\U0001d159", "\u2065", "\u2800 \ufe0f", "\u202a")),
+        (SCOTLAND * 25, "has 25 characters"),
+        ("👩\u200d" * 200, "far too long"),
         ("a\nb", r"U\+000A"),
         ("\x1b[31m", r"U\+001B"),
         ("abc\u202e", r"U\+202E"),
@@ -54,6 +64,21 @@ def test_nicknames_in_any_script_are_kept(typed, stored):
 def test_a_bad_nickname_is_refused_with_its_fault(typed, saying):
     with refused("INVALID_NICKNAME", saying):
         checked_nickname(typed)
+
+
+@pytest.mark.parametrize("pasted", PASTED)
+async def test_a_pasted_login_name_is_stored_and_found_without_its_formatting(stack, pasted):
+    asha, login = await guest(stack), LOGIN | {"login_name": pasted}
+    assert (await asha("AccountService/AddPassword", **login)).account.login_name == "Asha"
+    assert (await nobody(stack).signing_in("SignInWithPassword", **login)).id == asha.id
+    found = await staff(stack)("PlayerService/FindPlayers", login_name=pasted)
+    assert [account.player.id for account in found.accounts] == [asha.id]
+
+
+@pytest.mark.parametrize("typed", ["\u202aab\u202c", "as ha", "as\nha", "asha\u202e", "a" * 65])
+def test_a_bad_login_name_is_refused(typed):
+    with refused("INVALID_REQUEST", "A login name has"):
+        checked_login(typed)
 
 
 async def test_a_nickname_is_no_credential_and_bots_are_marked(stack):

@@ -1,37 +1,41 @@
-"""What a nickname and a login name may be."""
+"""Validation and normalization of nicknames and login names."""
 
-import re
 import unicodedata
 
-from cardhall.characters import JOINERS, first_control
+import regex
+
+from cardhall.characters import JOINERS, first_control, is_blank, visible_length, without_formatting
 from cardhall.refusals import Reason, Refused
 
 NICKNAME_MAX = 24
 LOGIN_MIN, LOGIN_MAX = 3, 64
 
-#: Letters and symbols that draw nothing.
-_BLANKS = "\u115f\u1160\u2800\u3164\uffa0"
+#: One visible character can have any number of code points. The longest emoji have ten.
+_CODE_POINTS_MAX = 10 * NICKNAME_MAX
 _MARKS_IN_A_ROW_MAX = 4
+_TOO_MANY_MARKS = regex.compile(rf"[\p{{M}}{JOINERS}]{{{_MARKS_IN_A_ROW_MAX + 1}}}")
 
 
 def checked_nickname(typed: str) -> str:
-    """The nickname as stored. Marks on a letter, such as Hindi's vowel signs, do not count."""
-    if control := first_control(typed):
+    """The nickname as stored. Its length is what a reader sees, so a flag counts as one."""
+    text = without_formatting(typed)
+    if control := first_control(text):
         raise _bad_nickname(f"holds a control character (U+{ord(control):04X}). Remove it")
-    nickname = " ".join(unicodedata.normalize("NFC", typed).split())
-    shape = "".join(map(_shape, nickname))
-    if "x" not in shape:
+    nickname = " ".join(unicodedata.normalize("NFC", text).split())
+    if is_blank(nickname):
         raise _bad_nickname("is empty. Type at least one character that shows")
-    if (length := len(shape) - shape.count("m")) > NICKNAME_MAX:
+    if len(nickname) > _CODE_POINTS_MAX:
+        raise _bad_nickname(f"is far too long. Shorten it to {NICKNAME_MAX} characters")
+    if (length := visible_length(nickname)) > NICKNAME_MAX:
         raise _bad_nickname(f"has {length} characters. Shorten it to {NICKNAME_MAX}")
-    if "m" * (_MARKS_IN_A_ROW_MAX + 1) in shape:
+    if _TOO_MANY_MARKS.search(nickname):
         raise _bad_nickname(f"has over {_MARKS_IN_A_ROW_MAX} marks on one letter. Remove some")
     return nickname
 
 
 def checked_login(typed: str) -> str:
-    login = typed.strip()
-    if not re.fullmatch(rf"\S{{{LOGIN_MIN},{LOGIN_MAX}}}", login) or first_control(login):
+    login = without_formatting(typed)
+    if not regex.fullmatch(rf"\S{{{LOGIN_MIN},{LOGIN_MAX}}}", login) or first_control(login):
         message = (
             f"A login name has {LOGIN_MIN} to {LOGIN_MAX} characters, "
             "without spaces or control characters."
@@ -41,14 +45,8 @@ def checked_login(typed: str) -> str:
 
 
 def folded(name: str) -> str:
-    """The form in which names are compared: neither case nor character width matters."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def _shape(character: str) -> str:
-    if character in JOINERS or unicodedata.category(character).startswith("M"):
-        return "m"
-    return " " if character == " " or character in _BLANKS else "x"
+    """The form in which names are compared: case, width and formatting do not matter."""
+    return " ".join(unicodedata.normalize("NFKC", without_formatting(name)).casefold().split())
 
 
 def _bad_nickname(fault: str) -> Refused:
