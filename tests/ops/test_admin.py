@@ -13,7 +13,7 @@ from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.characters import harmless
-from cardhall.cli.token import staff_token
+from cardhall.cli.credentials.token import staff_token
 from cardhall.client import connect
 from cardhall.stack.stack_file import running_stack
 from tests.ops.harness import ROOMS, seat_pair

@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from cardhall.api.gateway.v1.monitor_pb2 import GetChartsRequest
 from cardhall.api.gateway.v1.monitor_rpc import MonitorClient
-from cardhall.cli.admin.connection import Door
+from cardhall.cli.admin.connection import OperatorConnection
 from cardhall.gateway.operators.charts import CHARTS, WINDOW
 from cardhall.stack.local import local_stack
 from tests.ops.harness import DEPLOY, ROOMS, ROOT, bot_load, get, monitor
@@ -92,7 +92,10 @@ async def test_every_panel_has_data_under_load_and_stopping_the_wallet_fires_its
         return [series["metric"]["service"] for series in found]
 
     async with local_stack(tmp_path, settings=settings) as stack, monitor(tmp_path, port) as query:
-        async with bot_load(stack.gateway), Door(data=tmp_path).as_operator() as channel:
+        async with (
+            bot_load(stack.gateway),
+            OperatorConnection(data=tmp_path).as_operator() as channel,
+        ):
             give_up_s = time.monotonic() + 90
             await until(all_have_data, timeout_s=120, every_s=2)
             assert empty == set()

@@ -1,7 +1,7 @@
 """Generates cardhall.api from the protos, or with --check fails if it is stale.
 
 Besides the messages, each file with services gets a `_rpc.py`: for every service a typed client
-and the base class of its handlers, both independent of the transport (see runtime/rpc.py).
+and the base class of its handlers, both independent of the transport (see runtime/rpc).
 """
 
 import re

@@ -18,19 +18,23 @@ _UNITS = {
     ChartUnit.CHART_UNIT_PER_SECOND: PER_SECOND,
     ChartUnit.CHART_UNIT_SECONDS: SECONDS,
 }
-_GRID_WIDTH, _GRAPHS_ACROSS, _GRAPH_HEIGHT, _FIGURE_HEIGHT = 24, 3, 8, 4
+_GRID_WIDTH, _GRAPHS_ACROSS, _GRAPH_HEIGHT, _STAT_HEIGHT = 24, 3, 8, 4
 _SOURCE = {"type": "prometheus", "uid": "${source}"}
 _PROCESS = "{{service}} {{instance}}"
 
 
-class Graph(NamedTuple):
+class GraphPanel(NamedTuple):
+    """A panel with time series."""
+
     title: str
     unit: str
     #: PromQL by legend.
     queries: Mapping[str, str]
 
 
-class Figure(NamedTuple):
+class StatPanel(NamedTuple):
+    """A panel with one number."""
+
     title: str
     unit: str
     query: str
@@ -39,9 +43,11 @@ class Figure(NamedTuple):
 
 
 class Dashboard(NamedTuple):
+    """A row of numbers above a grid of graphs."""
+
     title: str
-    figures: list[Figure]
-    graphs: list[Graph]
+    stats: list[StatPanel]
+    graphs: list[GraphPanel]
 
 
 def rates(counter: str, *labels: str) -> dict[str, str]:
@@ -49,7 +55,7 @@ def rates(counter: str, *labels: str) -> dict[str, str]:
 
 
 def highest(gauge: str, *labels: str) -> dict[str, str]:
-    """For gauges that every process reads from the same database."""
+    """The maximum, for gauges that every process reads from the same database."""
     return {_legend(labels): f"max by ({', '.join(labels)}) ({gauge})"}
 
 
@@ -57,17 +63,19 @@ def _legend(labels: tuple[str, ...]) -> str:
     return " ".join("{{" + label + "}}" for label in labels)
 
 
-_NONE = (None, 1)
+_ZERO_IS_HEALTHY = (None, 1)
 
 OVERVIEW = Dashboard(
     "Overview",
     [
-        Figure("Services up", COUNT, 'sum(max by (service) (up{job="cardhall"}))', (5, None)),
-        Figure("Players online", COUNT, "sum(cardhall_players_online)"),
-        Figure("Moves", PER_SECOND, rate("cardhall_commands_total")),
-        Figure("Shards out of reach", COUNT, "max(cardhall_shards_unreachable)", _NONE),
-        Figure("Ledger imbalance", COUNT, "max(cardhall_ledger_imbalance)", _NONE),
-        Figure(
+        StatPanel("Services up", COUNT, 'sum(max by (service) (up{job="cardhall"}))', (5, None)),
+        StatPanel("Players online", COUNT, "sum(cardhall_players_online)"),
+        StatPanel("Moves", PER_SECOND, rate("cardhall_commands_total")),
+        StatPanel(
+            "Shards out of reach", COUNT, "max(cardhall_shards_unreachable)", _ZERO_IS_HEALTHY
+        ),
+        StatPanel("Ledger imbalance", COUNT, "max(cardhall_ledger_imbalance)", _ZERO_IS_HEALTHY),
+        StatPanel(
             "Days of disk left",
             "none",
             "floor(min(cardhall_disk_time_left_seconds) / 86400)",
@@ -75,49 +83,51 @@ OVERVIEW = Dashboard(
         ),
     ],
     [
-        *(Graph(chart.title, _UNITS[chart.unit], chart.queries) for chart in CHARTS),
-        Graph("Calls by answer", PER_SECOND, rates("cardhall_rpcs_total", "service", "reason")),
-        Graph(
+        *(GraphPanel(chart.title, _UNITS[chart.unit], chart.queries) for chart in CHARTS),
+        GraphPanel(
+            "Calls by answer", PER_SECOND, rates("cardhall_rpcs_total", "service", "reason")
+        ),
+        GraphPanel(
             "Time to answer a call, p99",
             SECONDS,
             {"{{service}}": quantile(0.99, "cardhall_rpc_duration_seconds", "service")},
         ),
-        Graph("Processes up", COUNT, {"{{service}}": 'sum by (service) (up{job="cardhall"})'}),
-        Graph(
+        GraphPanel("Processes up", COUNT, {"{{service}}": 'sum by (service) (up{job="cardhall"})'}),
+        GraphPanel(
             "CPU, of one core",
             SHARE,
             rates('process_cpu_seconds_total{job="cardhall"}', "service", "instance"),
         ),
-        Graph("Memory", BYTES, {_PROCESS: 'process_resident_memory_bytes{job="cardhall"}'}),
-        Graph("Database size", BYTES, highest("cardhall_database_size_bytes", "service")),
+        GraphPanel("Memory", BYTES, {_PROCESS: 'process_resident_memory_bytes{job="cardhall"}'}),
+        GraphPanel("Database size", BYTES, highest("cardhall_database_size_bytes", "service")),
     ],
 )
 
 TABLES = Dashboard(
     "Tables and matchmaking",
     [
-        Figure("Tables", COUNT, "sum(cardhall_tables_loaded)"),
-        Figure("Players seated", COUNT, "sum(cardhall_players_at_tables)"),
-        Figure("Players waiting", COUNT, "sum(max by (room) (cardhall_tickets_waiting))"),
-        Figure("Damaged tables", COUNT, "max(cardhall_tables_damaged)", _NONE),
+        StatPanel("Tables", COUNT, "sum(cardhall_tables_loaded)"),
+        StatPanel("Players seated", COUNT, "sum(cardhall_players_at_tables)"),
+        StatPanel("Players waiting", COUNT, "sum(max by (room) (cardhall_tickets_waiting))"),
+        StatPanel("Damaged tables", COUNT, "max(cardhall_tables_damaged)", _ZERO_IS_HEALTHY),
     ],
     [
-        Graph("Players by room", COUNT, highest("cardhall_room_players", "room")),
-        Graph("Tables by room", COUNT, highest("cardhall_room_tables", "room")),
-        Graph("Players waiting by room", COUNT, highest("cardhall_tickets_waiting", "room")),
-        Graph(
+        GraphPanel("Players by room", COUNT, highest("cardhall_room_players", "room")),
+        GraphPanel("Tables by room", COUNT, highest("cardhall_room_tables", "room")),
+        GraphPanel("Players waiting by room", COUNT, highest("cardhall_tickets_waiting", "room")),
+        GraphPanel(
             "Wait for a seat, p90",
             SECONDS,
             {"{{game}}": quantile(0.9, "cardhall_ticket_wait_seconds", "game")},
         ),
-        Graph("Tickets by outcome", PER_SECOND, rates("cardhall_tickets_total", "outcome")),
-        Graph("Hands", PER_SECOND, rates("cardhall_hands_total", "game", "ending")),
-        Graph("Moves by answer", PER_SECOND, rates("cardhall_table_commands_total", "reason")),
-        Graph("Time-outs", PER_SECOND, rates("cardhall_time_outs_total", "game")),
-        Graph("Timer lateness", SECONDS, percentiles("cardhall_timer_lateness_seconds")),
-        Graph("Shards held", COUNT, {"{{instance}}": "cardhall_shards_held"}),
-        Graph("Open streams", COUNT, {"{{instance}}": "cardhall_streams"}),
-        Graph(
+        GraphPanel("Tickets by outcome", PER_SECOND, rates("cardhall_tickets_total", "outcome")),
+        GraphPanel("Hands", PER_SECOND, rates("cardhall_hands_total", "game", "ending")),
+        GraphPanel("Moves by answer", PER_SECOND, rates("cardhall_table_commands_total", "reason")),
+        GraphPanel("Time-outs", PER_SECOND, rates("cardhall_time_outs_total", "game")),
+        GraphPanel("Timer lateness", SECONDS, percentiles("cardhall_timer_lateness_seconds")),
+        GraphPanel("Shards held", COUNT, {"{{instance}}": "cardhall_shards_held"}),
+        GraphPanel("Open streams", COUNT, {"{{instance}}": "cardhall_streams"}),
+        GraphPanel(
             "Tables resumed after an outage",
             PER_SECOND,
             rates("cardhall_table_resumes_total", "instance"),
@@ -128,13 +138,15 @@ TABLES = Dashboard(
 MONEY = Dashboard(
     "Money",
     [
-        Figure("Ledger imbalance", COUNT, "max(cardhall_ledger_imbalance)", _NONE),
-        Figure("Parked facts", COUNT, 'max(cardhall_parked_facts{service="wallet"})', _NONE),
-        Figure("Oldest escrow", SECONDS, "max(cardhall_oldest_escrow_age_seconds)", (None, 300)),
-        Figure("Oldest offer", SECONDS, "max(cardhall_oldest_offer_age_seconds)", (None, 60)),
+        StatPanel("Ledger imbalance", COUNT, "max(cardhall_ledger_imbalance)", _ZERO_IS_HEALTHY),
+        StatPanel(
+            "Parked facts", COUNT, 'max(cardhall_parked_facts{service="wallet"})', _ZERO_IS_HEALTHY
+        ),
+        StatPanel("Oldest escrow", SECONDS, "max(cardhall_oldest_escrow_age_seconds)", (None, 300)),
+        StatPanel("Oldest offer", SECONDS, "max(cardhall_oldest_offer_age_seconds)", (None, 60)),
     ],
     [
-        Graph(
+        GraphPanel(
             "Chips",
             COUNT,
             {
@@ -142,19 +154,21 @@ MONEY = Dashboard(
                 "in play": "max(cardhall_chips_in_play)",
             },
         ),
-        Graph("Rake in all", COUNT, {"chips": "max(cardhall_rake_chips)"}),
-        Graph("Rake in the last hour", COUNT, {"chips": "max(delta(cardhall_rake_chips[1h]))"}),
-        Graph(
+        GraphPanel("Rake in all", COUNT, {"chips": "max(cardhall_rake_chips)"}),
+        GraphPanel(
+            "Rake in the last hour", COUNT, {"chips": "max(delta(cardhall_rake_chips[1h]))"}
+        ),
+        GraphPanel(
             "Coins",
             COUNT,
             {"in wallets": "max(cardhall_coins_in_wallets)", "owed": "max(cardhall_coins_owed)"},
         ),
-        Graph(
+        GraphPanel(
             "Buy-ins, top-ups and item uses",
             PER_SECOND,
             rates("cardhall_offers_total", "kind", "outcome"),
         ),
-        Graph(
+        GraphPanel(
             "Under way",
             COUNT,
             {"offers": "max(cardhall_offers_in_flight)", "escrows": "max(cardhall_escrows_held)"},
@@ -165,15 +179,21 @@ MONEY = Dashboard(
 PIPELINE = Dashboard(
     "Event pipeline",
     [
-        Figure("Processes without NATS", COUNT, "sum(1 - cardhall_bus_connected)", _NONE),
-        Figure("Processes without a database", COUNT, "sum(1 - cardhall_database_up)", _NONE),
-        Figure("Parked facts", COUNT, "sum(max by (service) (cardhall_parked_facts))", _NONE),
-        Figure("Free disk", BYTES, "min(cardhall_disk_free_bytes)", (1e9, None)),
+        StatPanel(
+            "Processes without NATS", COUNT, "sum(1 - cardhall_bus_connected)", _ZERO_IS_HEALTHY
+        ),
+        StatPanel(
+            "Processes without a database", COUNT, "sum(1 - cardhall_database_up)", _ZERO_IS_HEALTHY
+        ),
+        StatPanel(
+            "Parked facts", COUNT, "sum(max by (service) (cardhall_parked_facts))", _ZERO_IS_HEALTHY
+        ),
+        StatPanel("Free disk", BYTES, "min(cardhall_disk_free_bytes)", (1e9, None)),
     ],
     [
-        Graph("Commit time", SECONDS, percentiles("cardhall_commit_duration_seconds")),
-        Graph("Records in a commit", COUNT, percentiles("cardhall_commit_batch_records")),
-        Graph(
+        GraphPanel("Commit time", SECONDS, percentiles("cardhall_commit_duration_seconds")),
+        GraphPanel("Records in a commit", COUNT, percentiles("cardhall_commit_batch_records")),
+        GraphPanel(
             "Commits",
             PER_SECOND,
             {
@@ -182,24 +202,30 @@ PIPELINE = Dashboard(
                 "records": rate("cardhall_commit_batch_records_sum"),
             },
         ),
-        Graph("Facts yet to be published", COUNT, {"{{instance}}": "cardhall_relay_lag_facts"}),
-        Graph("Facts yet to be applied", COUNT, highest("cardhall_consumer_lag_facts", "service")),
-        Graph("Facts applied", PER_SECOND, rates("cardhall_facts_applied_total", "service")),
-        Graph("Events in outboxes", COUNT, highest("cardhall_outbox_events", "service")),
-        Graph(
+        GraphPanel(
+            "Facts yet to be published", COUNT, {"{{instance}}": "cardhall_relay_lag_facts"}
+        ),
+        GraphPanel(
+            "Facts yet to be applied", COUNT, highest("cardhall_consumer_lag_facts", "service")
+        ),
+        GraphPanel("Facts applied", PER_SECOND, rates("cardhall_facts_applied_total", "service")),
+        GraphPanel("Events in outboxes", COUNT, highest("cardhall_outbox_events", "service")),
+        GraphPanel(
             "Hands yet to reach the boards",
             COUNT,
             {"hands": "max(cardhall_leaderboard_waiting_hands)"},
         ),
-        Graph("Hands counted", PER_SECOND, {"hands": rate("cardhall_leaderboard_hands_total")}),
+        GraphPanel(
+            "Hands counted", PER_SECOND, {"hands": rate("cardhall_leaderboard_hands_total")}
+        ),
     ],
 )
 
 DASHBOARDS = {"overview": OVERVIEW, "tables": TABLES, "money": MONEY, "pipeline": PIPELINE}
 
 
-def _figure(figure: Figure, place: int, across: int) -> dict[str, Any]:
-    low, high = figure.healthy
+def _stat(stat: StatPanel, place: int, across: int) -> dict[str, Any]:
+    low, high = stat.healthy
     steps = [
         {"color": "green" if low is None else "red", "value": None},
         *(
@@ -211,18 +237,18 @@ def _figure(figure: Figure, place: int, across: int) -> dict[str, Any]:
     width = _GRID_WIDTH // across
     return {
         "type": "stat",
-        "title": figure.title,
-        "gridPos": {"x": place * width, "y": 0, "w": width, "h": _FIGURE_HEIGHT},
+        "title": stat.title,
+        "gridPos": {"x": place * width, "y": 0, "w": width, "h": _STAT_HEIGHT},
         "fieldConfig": {
-            "defaults": {"unit": figure.unit, "thresholds": {"mode": "absolute", "steps": steps}}
+            "defaults": {"unit": stat.unit, "thresholds": {"mode": "absolute", "steps": steps}}
         },
-        "targets": [{"refId": "A", "expr": figure.query, "instant": True}],
+        "targets": [{"refId": "A", "expr": stat.query, "instant": True}],
     }
 
 
-def _graph(graph: Graph, place: int) -> dict[str, Any]:
+def _graph(graph: GraphPanel, place: int) -> dict[str, Any]:
     row, column = divmod(place, _GRAPHS_ACROSS)
-    width, top = _GRID_WIDTH // _GRAPHS_ACROSS, _FIGURE_HEIGHT + row * _GRAPH_HEIGHT
+    width, top = _GRID_WIDTH // _GRAPHS_ACROSS, _STAT_HEIGHT + row * _GRAPH_HEIGHT
     return {
         "type": "timeseries",
         "title": graph.title,
@@ -236,8 +262,8 @@ def _graph(graph: Graph, place: int) -> dict[str, Any]:
 
 
 def _text(name: str, dashboard: Dashboard) -> str:
-    title, figures, graphs = dashboard
-    panels = [_figure(figure, place, len(figures)) for place, figure in enumerate(figures)]
+    title, stats, graphs = dashboard
+    panels = [_stat(stat, place, len(stats)) for place, stat in enumerate(stats)]
     panels += [_graph(graph, place) for place, graph in enumerate(graphs)]
     source = {"name": "source", "label": "Data source", "type": "datasource", "query": "prometheus"}
     document = {

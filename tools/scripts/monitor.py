@@ -15,7 +15,7 @@ from cardhall.stack.ports import Ports
 from cardhall.stack.supervisor import tied
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy" / "prometheus"
-_LOOK_S = 1
+_POLL_S = 1
 
 
 def write_targets(data: Path, path: Path) -> None:
@@ -58,7 +58,7 @@ def monitor(data: Path, port: int) -> int:
             while prometheus.returncode is None:
                 write_targets(data, folder / "targets.json")
                 with suppress(subprocess.TimeoutExpired):
-                    prometheus.wait(_LOOK_S)
+                    prometheus.wait(_POLL_S)
             return prometheus.returncode
 
 

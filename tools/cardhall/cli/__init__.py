@@ -1,5 +1,12 @@
-"""The `cardhall` command.
+"""The `cardhall` command. A subcommand is the module or package of its name, with a Typer `app`.
 
-`main` lists the subcommands. Each is the module or the package of its name, with a Typer `app`.
-`common` holds what several of them use.
+main               the root group, which lists the subcommands and loads them lazily
+up, serve, bots    run the whole stack, one service, or bots
+sim, chaos, bench  test it: simulated faults, real kills, load
+compile, protos    build machine code; write the .proto files
+demo/, rummy/      a demonstration with bots; Rummy's solver and arena
+admin/, audit/     the commands of operators and of auditors
+storage/           backup, restore, move and leaderboard
+credentials/       secrets, token and keys
+common/            options, output and connections that several commands share
 """

@@ -1,4 +1,4 @@
-"""`cardhall bots`"""
+"""`cardhall bots`: bots that fill empty seats at a running stack."""
 
 import asyncio
 from contextlib import suppress
@@ -11,7 +11,7 @@ from cardhall.bots.runner import HUMAN_PAUSE_S
 from cardhall.cli.common.options import CaFileOption, TlsOption
 from cardhall.cli.common.output import new_app
 from cardhall.cli.common.process import cancel_on_signal
-from cardhall.cli.common.reaching import check_reachable
+from cardhall.cli.common.reachability import check_reachable
 from cardhall.client import dial
 from cardhall.runtime.world import World
 
@@ -31,7 +31,7 @@ def bots(
     ] = WAIT_MS,
     pauses: Annotated[bool, typer.Option(help="Take a moment over each move.")] = True,
 ) -> None:
-    """Keep players company: bots join those who allow it, until you stop them with Ctrl-C."""
+    """Fill empty seats: bots join players who allow it, until you stop them with Ctrl-C."""
 
     async def run() -> None:
         cancel_on_signal()

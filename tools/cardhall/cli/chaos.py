@@ -1,4 +1,4 @@
-"""`cardhall chaos`"""
+"""`cardhall chaos`: kills and freezes real processes under load."""
 
 import asyncio
 import sys

@@ -1,18 +1,21 @@
-"""The entry point. A subcommand is imported only when it runs, so each starts quickly."""
+"""The entry point: the root command group, and errors printed as one line."""
 
 import os
 import sys
 from importlib import import_module
 from importlib.metadata import version
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from cardhall.cli.common.output import EXIT_BAD_USAGE, CommandError
 from cardhall.compiled.loading import use_build
 from cardhall.refusals import Refused, quoted
 from cardhall.runtime.settings import SettingsError
 
-#: Each name is a module or a package beside this one, with a Typer `app`.
+#: Each command's summary, by its module under `cardhall.cli`. The module has a Typer `app`, and
+#: the last part of its name is the command's.
 COMMANDS = {
     "up": "Start and supervise the whole stack on loopback",
     "serve": "Run one service",
@@ -23,39 +26,72 @@ COMMANDS = {
     "sim": "Run all services through seeded faults, and check that nothing is lost",
     "bench": "Measure moves a second, latency, CPU and memory under load",
     "compile": "Compile the path of a move to machine code, for speed",
-    "keys": "Print or rotate the keys that seal hands",
+    "credentials.keys": "Print or rotate the keys that seal hands",
     "admin": "Find and ban players, adjust chips, close tables, drain nodes",
-    "secrets": "Make all of a stack's secrets ahead of its first start",
-    "token": "Make a token for an auditor or an operator",
-    "leaderboard": "Rebuild the leaderboards from the logs",
-    "backup": "Copy all data as of one moment, while play goes on",
-    "restore": "Make a data folder or a database from a backup",
+    "credentials.secrets": "Make all of a stack's secrets ahead of its first start",
+    "credentials.token": "Make a token for an auditor or an operator",
+    "storage.leaderboard": "Rebuild the leaderboards from the logs",
+    "storage.backup": "Copy all data as of one moment, while play goes on",
+    "storage.restore": "Make a data folder or a database from a backup",
     "chaos": "Kill and freeze real processes under load, then look for losses",
-    "move": "Move a stopped stack's SQLite files into PostgreSQL",
+    "storage.move": "Move a stopped stack's SQLite files into PostgreSQL",
     "protos": "Write the .proto files, for clients in other languages",
 }
+_MODULES = {module.rpartition(".")[2]: module for module in COMMANDS}
 
 
-def _usage() -> str:
-    rows = "\n".join(f"  {name:<13}{summary}" for name, summary in COMMANDS.items())
-    return (
-        "Usage: cardhall COMMAND [OPTIONS]\n\nAn event-sourced backend for card games.\n\n"
-        f"Commands:\n{rows}\n\nRun `cardhall COMMAND --help` for a command's options."
-    )
+class LazyGroup(TyperGroup):
+    """Lists commands by their summaries and imports only the one that runs, to start quickly."""
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        for name, module in _MODULES.items():
+            self.add_command(TyperCommand(name, help=COMMANDS[module]))
 
-def _run(name: str, arguments: list[str]) -> None:
-    if name in ("--help", "-h", "help"):
-        print(_usage())
-    elif name == "--version":
-        print(f"cardhall {version('cardhall')}")
-    elif name in COMMANDS:
-        if name == "serve":  # so an audit checks compiled services against the plain source
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name = args[0]
+        if name not in self.commands:
+            raise CommandError(f"there is no command {quoted(name)}. Run `cardhall --help`.")
+        if name == "serve":  # only here, so an audit checks compiled services against the source
             use_build()
-        app: typer.Typer = import_module(f"cardhall.cli.{name}").app
-        app(arguments, prog_name=f"cardhall {name}")
-    else:
-        raise CommandError(f"there is no command {quoted(name)}. Run `cardhall --help`.")
+        if name in _MODULES:
+            module = import_module(f"cardhall.cli.{_MODULES[name]}")
+            self.add_command(typer.main.get_command(module.app), name)
+        return super().resolve_command(ctx, args)
+
+
+app = typer.Typer(
+    cls=LazyGroup,
+    epilog="Run `cardhall COMMAND --help` for a command's options.",
+    # An unknown option then reaches `resolve_command`, which refuses it in one line.
+    context_settings={"help_option_names": ["--help", "-h"], "ignore_unknown_options": True},
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cardhall {version('cardhall')}")
+        raise typer.Exit
+
+
+@app.callback(invoke_without_command=True)
+def cardhall(
+    ctx: typer.Context,
+    _version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """An event-sourced backend for card games."""
+    if ctx.invoked_subcommand in (None, "help"):
+        typer.echo(ctx.get_help())
+
+
+@app.command("help", hidden=True, context_settings={"allow_extra_args": True})
+def help_command() -> None:
+    """The same as --help, which the callback above prints."""
 
 
 def _configure_grpc() -> None:
@@ -68,12 +104,8 @@ def _configure_grpc() -> None:
 
 def main() -> None:
     _configure_grpc()
-    name, *arguments = sys.argv[1:] or ["--help"]
     try:
-        _run(name, arguments)
-    except BrokenPipeError:
-        # The reader left, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        app(prog_name="cardhall")
     except (CommandError, SettingsError, Refused, OSError) as error:
         print(f"cardhall: {error}", file=sys.stderr)
         sys.exit(EXIT_BAD_USAGE)

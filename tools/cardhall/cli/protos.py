@@ -1,4 +1,4 @@
-"""`cardhall protos`"""
+"""`cardhall protos`: writes out the API's .proto files."""
 
 import shutil
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`cardhall serve`"""
+"""`cardhall serve`: runs one service."""
 
 import gc
 import sys
@@ -28,7 +28,7 @@ def serve(
     if service not in SERVICES:
         raise CommandError(f"there is no service {quoted(service)}. Choose {', '.join(SERVICES)}.")
     gc.disable()  # importing makes many objects and no garbage
-    _import_structlog_alone()
+    _import_structlog_without_rich()
     from cardhall.runtime.process import host
     from cardhall.runtime.process.telemetry import configure_logging
 
@@ -40,8 +40,8 @@ def serve(
     host.run_until_signal(lambda stop: host.serve(service, settings, module.build, stop))
 
 
-def _import_structlog_alone() -> None:
-    """It would bring rich and pygments along, for tracebacks of a kind that services never log."""
+def _import_structlog_without_rich() -> None:
+    """structlog imports rich and pygments if it can, which is slow. Services use neither."""
     if "rich" not in sys.modules:
         sys.modules["rich"] = None  # type: ignore[assignment]
         try:

@@ -1,4 +1,4 @@
-"""`cardhall up`"""
+"""`cardhall up`: runs and supervises the whole stack on loopback."""
 
 import asyncio
 from contextlib import suppress

@@ -1,9 +1,9 @@
-"""`cardhall admin`
+"""`cardhall admin`: operators' commands, sent through a gateway.
 
-commands  each one's options
-door      reaching the gateway as an operator
-errands   what takes more than one call
-display   what they print
+commands    each command and its options
+connection  connects to the gateway as an operator
+workflows   the operations that take several calls
+display     formats the results, as text and as JSON
 """
 
 from cardhall.cli.admin.commands import app

@@ -18,8 +18,8 @@ from cardhall.api.wallet.v1.admin_pb2 import AdjustBalanceRequest
 from cardhall.api.wallet.v1.admin_rpc import WalletAdminClient
 from cardhall.characters import harmless
 from cardhall.cli.admin import display, workflows
-from cardhall.cli.admin.connection import Door
-from cardhall.cli.admin.display import Report
+from cardhall.cli.admin.connection import OperatorConnection
+from cardhall.cli.admin.display import CommandOutput
 from cardhall.cli.common.option_groups import with_groups
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import EXIT_CHECK_FAILED, CommandError, new_app, print_json
@@ -39,16 +39,18 @@ Why = Annotated[str, typer.Option(help="Why. Players see it, and it is kept for 
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="The most to list.")]
 
 
-class Consumer(StrEnum):
+class ConsumerName(StrEnum):
+    """The services that consume the tables' facts, and so may park some."""
+
     WALLET = "wallet"
     MATCHMAKING = "matchmaking"
     LEADERBOARD = "leaderboard"
 
 
-def _ask(door: Door, errand: Callable[[Channel], Awaitable[T]]) -> T:
+def _run(connection: OperatorConnection, work: Callable[[Channel], Awaitable[T]]) -> T:
     async def run() -> T:
-        async with door.as_operator() as channel:
-            return await errand(channel)
+        async with connection.as_operator() as channel:
+            return await work(channel)
 
     try:
         return asyncio.run(run())
@@ -58,89 +60,93 @@ def _ask(door: Door, errand: Callable[[Channel], Awaitable[T]]) -> T:
         ) from None
 
 
-def _show(report: Report, as_json: bool) -> None:
+def _show(output: CommandOutput, as_json: bool) -> None:
     if as_json:
-        print_json(display.as_data(report.facts))
+        print_json(display.as_data(output.data))
     else:
-        print("\n".join(map(harmless, report.lines)))
+        print("\n".join(map(harmless, output.lines)))
 
 
 @app.command()
 @with_groups
 def players(
-    door: Door,
+    connection: OperatorConnection,
     text: Annotated[str, typer.Argument(help="An id, a login, or how a nickname begins.")] = "",
     limit: Limit = 50,
     as_json: JsonOption = False,
 ) -> None:
     """Find players."""
-    found = _ask(door, lambda channel: workflows.find_players(channel, text.strip(), limit))
+    found = _run(connection, lambda channel: workflows.find_players(channel, text.strip(), limit))
     _show(display.players(found), as_json)
 
 
 @app.command()
 @with_groups
-def player(door: Door, player_id: PlayerId, as_json: JsonOption = False) -> None:
+def player(
+    connection: OperatorConnection, player_id: PlayerId, as_json: JsonOption = False
+) -> None:
     """Show a player's account, seats, wallet and latest transfers."""
-    found = _ask(door, lambda channel: workflows.look_up_player(channel, player_id))
+    found = _run(connection, lambda channel: workflows.look_up_player(channel, player_id))
     _show(display.player(found), as_json)
 
 
 @app.command()
 @with_groups
-def ban(door: Door, player_id: PlayerId, reason: Why, as_json: JsonOption = False) -> None:
+def ban(
+    connection: OperatorConnection, player_id: PlayerId, reason: Why, as_json: JsonOption = False
+) -> None:
     """Refuse a player's calls and sign-ins. Their seats time out."""
 
-    async def errand(channel: Channel) -> Report:
+    async def work(channel: Channel) -> CommandOutput:
         request = accounts_pb.BanRequest(player_id=player_id, reason=reason)
         return display.changed("Banned", (await AccountAdminClient(channel).ban(request)).account)
 
-    _show(_ask(door, errand), as_json)
+    _show(_run(connection, work), as_json)
 
 
 @app.command()
 @with_groups
-def unban(door: Door, player_id: PlayerId, as_json: JsonOption = False) -> None:
+def unban(connection: OperatorConnection, player_id: PlayerId, as_json: JsonOption = False) -> None:
     """Lift a ban."""
 
-    async def errand(channel: Channel) -> Report:
+    async def work(channel: Channel) -> CommandOutput:
         done = await AccountAdminClient(channel).unban(
             accounts_pb.UnbanRequest(player_id=player_id)
         )
         return display.changed("Unbanned", done.account)
 
-    _show(_ask(door, errand), as_json)
+    _show(_run(connection, work), as_json)
 
 
 @app.command()
 @with_groups
 def erase(
-    door: Door,
+    connection: OperatorConnection,
     player_id: PlayerId,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Erase a player's name and credentials for good. Hands and the ledger keep the id."""
     if not yes:
-        account = _ask(door, lambda channel: workflows.account_of(channel, player_id))
+        account = _run(connection, lambda channel: workflows.account_of(channel, player_id))
         who = harmless(display.who(account.player))
         if not sys.stdin.isatty():
             raise CommandError(f"erasing {who} cannot be undone. Give --yes to go on.")
         typer.confirm(f"Erase {who} for good?", abort=True, err=True)
 
-    async def errand(channel: Channel) -> Report:
+    async def work(channel: Channel) -> CommandOutput:
         request = accounts_pb.ErasePlayerRequest(player_id=player_id)
         done = await AccountAdminClient(channel).erase_player(request)
         return display.changed("Erased", done.account)
 
-    _show(_ask(door, errand), as_json)
+    _show(_run(connection, work), as_json)
 
 
 # A negative amount looks like an option.
 @app.command(context_settings={"ignore_unknown_options": True})
 @with_groups
 def adjust(
-    door: Door,
+    connection: OperatorConnection,
     player_id: PlayerId,
     amount: Annotated[
         int, typer.Argument(min=-_AMOUNT_MAX, max=_AMOUNT_MAX, help="Negative to take away.")
@@ -153,7 +159,7 @@ def adjust(
     """Give chips to a player, or take them."""
     request_id = request_id or World().new_id("r")
 
-    async def errand(channel: Channel) -> Report:
+    async def work(channel: Channel) -> CommandOutput:
         request = AdjustBalanceRequest(
             request_id=request_id, player_id=player_id, asset=asset, amount=amount, reason=reason
         )
@@ -167,28 +173,28 @@ def adjust(
             advice = f"It may have been made: repeat it with --request-id {request_id}"
             raise CommandError(f"{refused} {advice}") from None
 
-    _show(_ask(door, errand), as_json)
+    _show(_run(connection, work), as_json)
 
 
 @app.command()
 @with_groups
 def tables(
-    door: Door,
+    connection: OperatorConnection,
     damaged: Annotated[bool, typer.Option("--damaged", help="Only those to be closed.")] = False,
     limit: Limit = 50,
     as_json: JsonOption = False,
 ) -> None:
     """List the tables that have players or are damaged."""
-    found = _ask(door, lambda channel: workflows.find_tables(channel, damaged, limit))
+    found = _run(connection, lambda channel: workflows.find_tables(channel, damaged, limit))
     _show(display.tables(found), as_json)
 
 
 @app.command()
 @with_groups
-def table(door: Door, table_id: TableId, as_json: JsonOption = False) -> None:
+def table(connection: OperatorConnection, table_id: TableId, as_json: JsonOption = False) -> None:
     """Show a table and who sits there."""
 
-    async def errand(channel: Channel) -> Report:
+    async def work(channel: Channel) -> CommandOutput:
         request = tables_pb.FindTablesRequest(table_id=table_id)
         if not (
             table_id and (found := await TableAdminClient(channel).find_tables(request)).tables
@@ -196,34 +202,38 @@ def table(door: Door, table_id: TableId, as_json: JsonOption = False) -> None:
             raise CommandError(f"there is no table {quoted(table_id)}")
         return display.table(found.tables[0])
 
-    _show(_ask(door, errand), as_json)
+    _show(_run(connection, work), as_json)
 
 
 @app.command()
 @with_groups
-def close(door: Door, table_id: TableId, reason: Why, as_json: JsonOption = False) -> None:
+def close(
+    connection: OperatorConnection, table_id: TableId, reason: Why, as_json: JsonOption = False
+) -> None:
     """Close a table, also a damaged one. Its hand is void, and every stake goes back."""
 
-    async def errand(channel: Channel) -> Report:
+    async def work(channel: Channel) -> CommandOutput:
         request = tables_pb.CloseTableRequest(table_id=table_id, reason=reason)
         await TableAdminClient(channel).close_table(request)
-        return Report({"closed": table_id}, [f"Closed {table_id}. Its stakes go back to wallets."])
+        return CommandOutput(
+            {"closed": table_id}, [f"Closed {table_id}. Its stakes go back to wallets."]
+        )
 
-    _show(_ask(door, errand), as_json)
+    _show(_run(connection, work), as_json)
 
 
 @app.command()
 @with_groups
 def retry_parked(
-    door: Door,
+    connection: OperatorConnection,
     service: Annotated[
-        Consumer | None, typer.Argument(case_sensitive=False, help="By default, all three.")
+        ConsumerName | None, typer.Argument(case_sensitive=False, help="By default, all three.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Try parked facts again. Exits with 1 if some stay parked, or a service does not answer."""
-    services = [each.value for each in ([service] if service else Consumer)]
-    outcomes = _ask(door, lambda channel: workflows.retry_parked(channel, services))
+    services = [each.value for each in ([service] if service else ConsumerName)]
+    outcomes = _run(connection, lambda channel: workflows.retry_parked(channel, services))
     _show(display.retried(outcomes), as_json)
     if any(isinstance(outcome, Refused) or outcome.remaining for outcome in outcomes.values()):
         raise typer.Exit(EXIT_CHECK_FAILED)
@@ -231,37 +241,39 @@ def retry_parked(
 
 @app.command()
 @with_groups
-def shards(door: Door, as_json: JsonOption = False) -> None:
+def shards(connection: OperatorConnection, as_json: JsonOption = False) -> None:
     """Show which table process holds which shards."""
-    _show(_ask(door, _shards), as_json)
+    _show(_run(connection, _shards), as_json)
 
 
 @app.command()
 @with_groups
 def drain(
-    door: Door,
+    connection: OperatorConnection,
     address: Annotated[str, typer.Argument(help="As `shards` shows it.")],
     as_json: JsonOption = False,
 ) -> None:
     """Have a table process hand its shards to the others, until it restarts."""
 
-    async def errand(channel: Channel) -> Report:
+    async def work(channel: Channel) -> CommandOutput:
         await TableAdminClient(channel).drain_node(tables_pb.DrainNodeRequest(address=address))
         return await _shards(channel)
 
-    _show(_ask(door, errand), as_json)
+    _show(_run(connection, work), as_json)
 
 
-async def _shards(channel: Channel) -> Report:
+async def _shards(channel: Channel) -> CommandOutput:
     owners = await TableClient(channel).list_shards(tables_pb.ListShardsRequest())
     return display.shards(owners.addresses)
 
 
 @app.command()
 @with_groups
-def alerts(door: Door, as_json: JsonOption = False) -> None:
+def alerts(connection: OperatorConnection, as_json: JsonOption = False) -> None:
     """List Prometheus's alerts. Exits with 1 if one is firing."""
-    found = _ask(door, lambda channel: MonitorClient(channel).list_alerts(ListAlertsRequest()))
+    found = _run(
+        connection, lambda channel: MonitorClient(channel).list_alerts(ListAlertsRequest())
+    )
     _show(display.alerts(found.alerts), as_json)
     if any(alert.firing for alert in found.alerts):
         raise typer.Exit(EXIT_CHECK_FAILED)
@@ -269,6 +281,9 @@ def alerts(door: Door, as_json: JsonOption = False) -> None:
 
 @app.command()
 @with_groups
-def actions(door: Door, limit: Limit = 50, as_json: JsonOption = False) -> None:
+def actions(connection: OperatorConnection, limit: Limit = 50, as_json: JsonOption = False) -> None:
     """List what operators did, newest first."""
-    _show(display.actions(_ask(door, lambda channel: workflows.actions(channel, limit))), as_json)
+    _show(
+        display.actions(_run(connection, lambda channel: workflows.actions(channel, limit))),
+        as_json,
+    )

@@ -18,13 +18,13 @@ from cardhall.cli.common.options import (
     pasted_token,
 )
 from cardhall.cli.common.output import CommandError
-from cardhall.cli.common.reaching import check_reachable
-from cardhall.cli.token import staff_token
+from cardhall.cli.common.reachability import check_reachable
+from cardhall.cli.credentials.token import staff_token
 from cardhall.client import Client, dial
 from cardhall.runtime import rpc
 from cardhall.stack.stack_file import running_stack
 
-_PATIENCE_S = 15
+_RETRY_FOR_S = 15
 _TOKEN_HOURS = 24
 
 _GatewayOption = Annotated[
@@ -46,8 +46,8 @@ _NameOption = Annotated[
 
 
 @dataclass(frozen=True)
-class Door:
-    """The options that say where the gateway is, and who asks."""
+class OperatorConnection:
+    """The options that give the gateway's address and the operator's credentials."""
 
     data: _DataOption = None
     gateway: _GatewayOption = ""
@@ -63,7 +63,7 @@ class Door:
         address, token = self._address(), self._token()
         async with dial(address, tls=self.tls, ca_file=self.ca_file) as channel:
             await check_reachable(channel, address)
-            async with Client(channel, token=token, patience_s=_PATIENCE_S) as client:
+            async with Client(channel, token=token, patience_s=_RETRY_FOR_S) as client:
                 yield client.channel
 
     @property

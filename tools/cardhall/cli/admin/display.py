@@ -17,19 +17,21 @@ from cardhall.api.table.v1.table_pb2 import TableSummary
 from cardhall.api.wallet.v1.admin_pb2 import AdjustBalanceRequest, AdjustBalanceResponse
 from cardhall.api.wallet.v1.wallet_pb2 import Balance
 from cardhall.characters import harmless
-from cardhall.cli.admin.workflows import Listing, PlayerFile, Retried
+from cardhall.cli.admin.workflows import Listing, PlayerDetails, Retried
 from cardhall.gateway.forwarding import api_services
 from cardhall.refusals import Refused
 
 
-class Report(NamedTuple):
-    facts: Mapping[str, object]
+class CommandOutput(NamedTuple):
+    """A command's result: `data` for --json, and `lines` otherwise."""
+
+    data: Mapping[str, object]
     lines: Sequence[str]
 
 
-def as_data(facts: Mapping[str, object]) -> dict[str, Any]:
+def as_data(data: Mapping[str, object]) -> dict[str, Any]:
     api_services()  # a table's settings are a game's own message
-    return {name: _plain(value) for name, value in facts.items()}
+    return {name: _plain(value) for name, value in data.items()}
 
 
 def _plain(value: object) -> object:
@@ -62,7 +64,7 @@ def _columns(heading: str, rows: Iterable[Sequence[object]], empty: str = "") ->
     ]
 
 
-def _cut(listing: Listing) -> list[str]:
+def _more_notice(listing: Listing) -> list[str]:
     return ["There are more. Raise --limit to see them."] if listing.more else []
 
 
@@ -92,12 +94,14 @@ def _accounts(accounts: Iterable[Account]) -> list[str]:
     return _columns("ID JOINED STATE LOGIN NICKNAME", rows, "No player matches.")
 
 
-def players(found: Listing) -> Report:
-    return Report({"accounts": found.rows, "more": found.more}, _accounts(found.rows) + _cut(found))
+def players(found: Listing) -> CommandOutput:
+    return CommandOutput(
+        {"accounts": found.rows, "more": found.more}, _accounts(found.rows) + _more_notice(found)
+    )
 
 
-def changed(verb: str, account: Account) -> Report:
-    return Report({"account": account}, [f"{verb} {who(account.player)}."])
+def changed(verb: str, account: Account) -> CommandOutput:
+    return CommandOutput({"account": account}, [f"{verb} {who(account.player)}."])
 
 
 def _holdings(balance: Balance) -> str:
@@ -111,8 +115,8 @@ def _holdings(balance: Balance) -> str:
     return f"Wallet: {', '.join(parts)}."
 
 
-def player(file: PlayerFile) -> Report:
-    account, seats, wallet = file
+def player(details: PlayerDetails) -> CommandOutput:
+    account, seats, wallet = details
     lines = [*_accounts([account]), ""]
     if isinstance(seats, Refused):
         lines.append(f"Seats: {seats}")
@@ -138,12 +142,12 @@ def player(file: PlayerFile) -> Report:
             _holdings(wallet.balance),
             *_columns("TRANSFER TIME WALLET TABLES WHAT", transfers),
         ]
-    return Report(file._asdict(), lines)
+    return CommandOutput(details._asdict(), lines)
 
 
-def adjusted(request: AdjustBalanceRequest, response: AdjustBalanceResponse) -> Report:
+def adjusted(request: AdjustBalanceRequest, response: AdjustBalanceResponse) -> CommandOutput:
     change = f"{request.amount:+,} {request.asset} for {request.player_id}"
-    return Report(
+    return CommandOutput(
         {
             "transfer": response.transfer,
             "request_id": request.request_id,
@@ -168,25 +172,27 @@ def _tables(summaries: Iterable[TableSummary]) -> list[str]:
     return _columns("ID ROOM PLAYERS HANDS SHARD STATE", rows, "No table matches.")
 
 
-def tables(found: Listing) -> Report:
-    return Report({"tables": found.rows, "more": found.more}, _tables(found.rows) + _cut(found))
+def tables(found: Listing) -> CommandOutput:
+    return CommandOutput(
+        {"tables": found.rows, "more": found.more}, _tables(found.rows) + _more_notice(found)
+    )
 
 
-def table(summary: TableSummary) -> Report:
+def table(summary: TableSummary) -> CommandOutput:
     seats = ((each.chair, each.stack, who(each.player)) for each in summary.seatings)
     damage = [f"Damage: {summary.damage}"] if summary.damage else []
     seated = _columns("CHAIR STACK PLAYER", seats, "Nobody sits here.")
-    return Report({"table": summary}, [*_tables([summary]), *damage, "", *seated])
+    return CommandOutput({"table": summary}, [*_tables([summary]), *damage, "", *seated])
 
 
-def retried(outcomes: Mapping[str, Retried | Refused]) -> Report:
+def retried(outcomes: Mapping[str, Retried | Refused]) -> CommandOutput:
     lines = [
         f"{service}: {outcome}"
         if isinstance(outcome, Refused)
         else f"{service}: {outcome.applied:,} applied, {outcome.remaining:,} still parked"
         for service, outcome in outcomes.items()
     ]
-    return Report(outcomes, lines)
+    return CommandOutput(outcomes, lines)
 
 
 def _ranges(numbers: Sequence[int]) -> str:
@@ -195,16 +201,16 @@ def _ranges(numbers: Sequence[int]) -> str:
     return ",".join(f"{run[0][1]}-{run[-1][1]}" if run[1:] else f"{run[0][1]}" for run in runs)
 
 
-def shards(addresses: Sequence[str]) -> Report:
+def shards(addresses: Sequence[str]) -> CommandOutput:
     held: dict[str, list[int]] = {}
     for shard, address in enumerate(addresses):
         held.setdefault(address, []).append(shard)
     rows = [(address or "(nobody)", len(own), _ranges(own)) for address, own in held.items()]
     unheld = held.pop("", [])
-    return Report({"nodes": held, "unheld": unheld}, _columns("NODE HOLDS SHARDS", rows))
+    return CommandOutput({"nodes": held, "unheld": unheld}, _columns("NODE HOLDS SHARDS", rows))
 
 
-def alerts(found: Sequence[Alert]) -> Report:
+def alerts(found: Sequence[Alert]) -> CommandOutput:
     rows = (
         (
             each.name,
@@ -216,10 +222,10 @@ def alerts(found: Sequence[Alert]) -> Report:
         for each in found
     )
     lines = _columns("ALERT SEVERITY STATE SINCE SUMMARY", rows, "No alerts.")
-    return Report({"alerts": list(found)}, lines)
+    return CommandOutput({"alerts": list(found)}, lines)
 
 
-def actions(found: Listing) -> Report:
+def actions(found: Listing) -> CommandOutput:
     rows = (
         (
             each.number,
@@ -232,4 +238,4 @@ def actions(found: Listing) -> Report:
         for each in found.rows
     )
     lines = _columns("NUMBER TIME OPERATOR ACTION OUTCOME REQUEST", rows, "No operator has acted.")
-    return Report({"actions": found.rows, "more": found.more}, lines + _cut(found))
+    return CommandOutput({"actions": found.rows, "more": found.more}, lines + _more_notice(found))

@@ -1,4 +1,4 @@
-"""Those errands of `cardhall admin` that take more than one call."""
+"""The operations of `cardhall admin` that take several calls."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -28,13 +28,15 @@ _TRANSFERS_SHOWN = 10
 
 
 class Listing(NamedTuple):
+    """The rows of a paged list, up to a limit."""
+
     rows: list[Any]
     #: The limit cut it short.
     more: bool
 
 
-class PlayerFile(NamedTuple):
-    """A part that a service could not give is its refusal, so that the rest is still shown."""
+class PlayerDetails(NamedTuple):
+    """A player's account, seats and wallet. A part that failed holds its refusal instead."""
 
     account: Account
     seats: matchmaking_pb.GetPlayerSeatsResponse | Refused
@@ -42,11 +44,13 @@ class PlayerFile(NamedTuple):
 
 
 class Retried(Protocol):
+    """Any service's response to RetryParkedFacts."""
+
     applied: int
     remaining: int
 
 
-async def _listed(
+async def _read_pages(
     call: Callable[[Any], Awaitable[Any]],
     request: Any,
     rows_of: Callable[[Any], Iterable[Any]],
@@ -76,7 +80,7 @@ async def find_players(channel: Channel, text: str, limit: int) -> Listing:
     more = False
     for request in [*(exact if text else []), FindPlayersRequest(nickname=text)]:
         call = PlayerClient(channel).find_players
-        accounts, more = await _listed(call, request, lambda page: page.accounts, limit)
+        accounts, more = await _read_pages(call, request, lambda page: page.accounts, limit)
         found |= {account.player.id: account for account in accounts}
     return Listing(list(found.values())[:limit], more or len(found) > limit)
 
@@ -90,7 +94,7 @@ async def account_of(channel: Channel, player_id: str) -> Account:
     return found.accounts[0]
 
 
-async def look_up_player(channel: Channel, player_id: str) -> PlayerFile:
+async def look_up_player(channel: Channel, player_id: str) -> PlayerDetails:
     account = await account_of(channel, player_id)
     seats = matchmaking_pb.GetPlayerSeatsRequest(player_id=player_id)
     wallet = wallet_pb.GetPlayerWalletRequest(player_id=player_id, page_size=_TRANSFERS_SHOWN)
@@ -98,11 +102,11 @@ async def look_up_player(channel: Channel, player_id: str) -> PlayerFile:
         _or_refusal(MatchmakingAdminClient(channel).get_player_seats(seats)),
         _or_refusal(WalletAdminClient(channel).get_player_wallet(wallet)),
     )
-    return PlayerFile(account, *parts)
+    return PlayerDetails(account, *parts)
 
 
 async def find_tables(channel: Channel, damaged: bool, limit: int) -> Listing:
-    return await _listed(
+    return await _read_pages(
         TableAdminClient(channel).find_tables,
         FindTablesRequest(),
         lambda page: (
@@ -114,7 +118,7 @@ async def find_tables(channel: Channel, damaged: bool, limit: int) -> Listing:
 
 async def actions(channel: Channel, limit: int) -> Listing:
     call = AccountAdminClient(channel).list_actions
-    return await _listed(call, ListActionsRequest(), lambda page: page.actions, limit)
+    return await _read_pages(call, ListActionsRequest(), lambda page: page.actions, limit)
 
 
 async def retry_parked(channel: Channel, services: Sequence[str]) -> dict[str, Retried | Refused]:

@@ -1,7 +1,7 @@
 """`cardhall audit`. Every command only reads.
 
 verify, export, listing, replay, ledger, shuffles    one command each
-filters                                              which hands they take
+filters                                              the options that select hands
 """
 
 from cardhall.cli.audit import export, ledger, listing, replay, shuffles, verify

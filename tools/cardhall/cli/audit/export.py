@@ -1,4 +1,4 @@
-"""`cardhall audit export`"""
+"""`cardhall audit export`: hands as JSON files, or spreadsheets."""
 
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
@@ -13,14 +13,14 @@ from cardhall.audit.formats.hand_file import file_name, lines_of
 from cardhall.cli.audit.filters import Filters, each_once
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import CommandError, counted, print_json, progress
-from cardhall.cli.common.source import Source
+from cardhall.cli.common.source import SourceOptions
 from cardhall.refusals import Reason, Refused
 
 Show = Callable[[str], None]
 
 
 def export(
-    where: Source,
+    where: SourceOptions,
     filters: Filters,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
     hand_ids: Annotated[
@@ -37,13 +37,13 @@ def export(
     if out.exists() and not out.is_dir():
         raise CommandError(f"{out} is a file. Give --out a folder.")
 
-    async def write(archive: DataSource) -> dict[str, int]:
-        wanted = await filters.request(archive)
+    async def write(source: DataSource) -> dict[str, int]:
+        wanted = await filters.request(source)
         out.mkdir(parents=True, exist_ok=True)
         if csv:
-            return await _write_spreadsheets(archive, wanted, out, show)
-        chosen = each_once(hand_ids) if hand_ids else archive.hand_ids(wanted)
-        return await _write_hands(archive, chosen, out, show)
+            return await _write_spreadsheets(source, wanted, out, show)
+        chosen = each_once(hand_ids) if hand_ids else source.hand_ids(wanted)
+        return await _write_hands(source, chosen, out, show)
 
     with progress() as show:
         written = where.read(write, ledger=csv)
@@ -57,11 +57,11 @@ def export(
 
 
 async def _write_hands(
-    archive: DataSource, hand_ids: AsyncIterator[str], out: Path, show: Show
+    source: DataSource, hand_ids: AsyncIterator[str], out: Path, show: Show
 ) -> dict[str, int]:
     count = 0
     async for hand_id in hand_ids:
-        text = "".join(lines_of(await archive.hand(hand_id)))
+        text = "".join(lines_of(await source.hand(hand_id)))
         draft = out / ".hand.part"
         draft.write_bytes(text.encode())
         draft.replace(out / file_name(hand_id))
@@ -71,7 +71,7 @@ async def _write_hands(
 
 
 async def _write_spreadsheets(
-    archive: DataSource, wanted: ListHandsRequest, out: Path, show: Show
+    source: DataSource, wanted: ListHandsRequest, out: Path, show: Show
 ) -> dict[str, int]:
     written = {"hands": 0, "entries": 0}
 
@@ -79,13 +79,14 @@ async def _write_spreadsheets(
         name: str, rows: AsyncIterator[spreadsheets.Row]
     ) -> AsyncIterator[spreadsheets.Row]:
         async for row in rows:
-            written[name] += not row.get("seat")
+            if not row.get("seat"):  # a hand has a row for each seat, and counts at seat 0
+                written[name] += 1
             show(f"{written[name]:,} {name} written")
             yield row
 
-    hands = counting("hands", spreadsheets.hand_rows(archive, wanted))
+    hands = counting("hands", spreadsheets.hand_rows(source, wanted))
     await spreadsheets.write_csv(out / "hands.csv", spreadsheets.HAND_COLUMNS, hands)
-    entries = counting("entries", spreadsheets.entry_rows(archive, wanted))
+    entries = counting("entries", spreadsheets.entry_rows(source, wanted))
     try:
         await spreadsheets.write_csv(out / "ledger.csv", spreadsheets.ENTRY_COLUMNS, entries)
     except Refused as refused:

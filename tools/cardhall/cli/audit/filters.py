@@ -1,4 +1,4 @@
-"""Which hands the audit's commands take."""
+"""The options that select hands for the audit's commands."""
 
 import re
 from collections.abc import AsyncIterator, Sequence
@@ -19,37 +19,41 @@ from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
 _PLAYER_ID = re.compile(r"p_[a-z2-7]{16}")
 
 _ONLY = "Which hands"
-Player = Annotated[str, panel_option(_ONLY, "--player", "PLAYER", "A player's id or nickname.")]
-Table = Annotated[str, panel_option(_ONLY, "--table", "ID", "A table's id.")]
-Game = Annotated[str, panel_option(_ONLY, "--game", "GAME", "rummy, thirty or trail.")]
-Since = Annotated[
+_PlayerOption = Annotated[
+    str, panel_option(_ONLY, "--player", "PLAYER", "A player's id or nickname.")
+]
+_TableOption = Annotated[str, panel_option(_ONLY, "--table", "ID", "A table's id.")]
+_GameOption = Annotated[str, panel_option(_ONLY, "--game", "GAME", "rummy, thirty or trail.")]
+_SinceOption = Annotated[
     str,
     panel_option(_ONLY, "--since", "TIME", "2026-01-31 or 2026-01-31T18:00. UTC unless it says."),
 ]
-Until = Annotated[
+_UntilOption = Annotated[
     str, panel_option(_ONLY, "--until", "TIME", "Before this time, or through the end of this day.")
 ]
 
 
 @dataclass(frozen=True)
 class Filters:
-    player: Player = ""
-    table: Table = ""
-    game: Game = ""
-    since: Since = ""
-    until: Until = ""
+    """Selects hands by player, table, game and time."""
+
+    player: _PlayerOption = ""
+    table: _TableOption = ""
+    game: _GameOption = ""
+    since: _SinceOption = ""
+    until: _UntilOption = ""
 
     @property
     def given(self) -> bool:
         return self != Filters()
 
-    async def request(self, archive: DataSource) -> ListHandsRequest:
+    async def request(self, source: DataSource) -> ListHandsRequest:
         request = ListHandsRequest(
             table_id=typed(self.table),
             game=game_named(self.game).name if self.game else "",
             since_ms=_time_ms("--since", self.since, timedelta()),
             until_ms=_time_ms("--until", self.until, timedelta(days=1)),
-            player_id=await _player_id(archive, typed(self.player)),
+            player_id=await _player_id(source, typed(self.player)),
             oldest_first=True,
         )
         if 0 < request.until_ms <= request.since_ms:
@@ -58,7 +62,7 @@ class Filters:
 
 
 def typed(text: str) -> str:
-    """Without the spaces that pasting brings, and without bytes that are no text."""
+    """An argument without surrounding spaces, and with undecodable bytes replaced."""
     return text.strip().encode(errors="replace").decode()
 
 
@@ -89,14 +93,14 @@ def _time_ms(option: str, text: str, into_day: timedelta) -> int:
     return max(round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000), 1)
 
 
-async def _player_id(archive: DataSource, player: str) -> str:
+async def _player_id(source: DataSource, player: str) -> str:
     if not player or _PLAYER_ID.fullmatch(player):
         return player
     request = FindPlayersRequest(nickname=player, page_size=PAGE_SIZE_MAX)
     try:
         found = [
             account.player.id
-            async for page in pages(archive.players.find_players, request)
+            async for page in pages(source.players.find_players, request)
             for account in page.accounts
             if account.player.nickname.casefold() == player.casefold()
         ]

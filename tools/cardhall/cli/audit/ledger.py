@@ -1,4 +1,4 @@
-"""`cardhall audit ledger`"""
+"""`cardhall audit ledger`: reconciles the ledger with the tables' logs."""
 
 import typer
 from rich.table import Table
@@ -7,24 +7,24 @@ from cardhall.audit.ledger.reconciliation import Reconciliation, reconcile
 from cardhall.characters import printable
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import EXIT_CHECK_FAILED, console, counted, print_json, progress
-from cardhall.cli.common.source import Source
+from cardhall.cli.common.source import SourceOptions
 
 _IN_FLIGHT_SHOWN = 20
 
 
 def ledger(
-    where: Source,
+    where: SourceOptions,
     as_json: JsonOption = False,
 ) -> None:
     """Match every settlement with one transfer and every stake with a seat, both ways."""
 
-    def tell(so_far: Reconciliation) -> None:
+    def show_progress(so_far: Reconciliation) -> None:
         show(
             f"{counted(so_far.records, 'record')} and {counted(so_far.transfers, 'transfer')} read"
         )
 
     with progress() as show:
-        found = where.read(lambda archive: reconcile(archive, progress=tell), ledger=True)
+        found = where.read(lambda source: reconcile(source, progress=show_progress), ledger=True)
     if as_json:
         print_json(found.to_json())
     else:

@@ -1,4 +1,4 @@
-"""`cardhall audit list`"""
+"""`cardhall audit list`: finds finished hands."""
 
 from collections.abc import Mapping
 from contextlib import aclosing
@@ -14,31 +14,31 @@ from cardhall.characters import printable
 from cardhall.cli.audit.filters import Filters
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import print_json
-from cardhall.cli.common.source import Source
+from cardhall.cli.common.source import SourceOptions
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
 
 LIMIT_MAX = 100_000
 
 
 def list_hands(
-    where: Source,
+    where: SourceOptions,
     filters: Filters,
     limit: Annotated[int, typer.Option(min=1, max=LIMIT_MAX, help="How many to list.")] = 50,
     as_json: JsonOption = False,
 ) -> None:
     """Find finished hands, newest first."""
 
-    async def find(archive: DataSource) -> tuple[list[HandSummary], dict[str, str]]:
-        wanted = await filters.request(archive)
+    async def find(source: DataSource) -> tuple[list[HandSummary], dict[str, str]]:
+        wanted = await filters.request(source)
         wanted.oldest_first, wanted.page_size = False, min(limit + 1, PAGE_SIZE_MAX)
         found: list[HandSummary] = []
-        async with aclosing(archive.pages_of_hands(wanted)) as pages:
+        async with aclosing(source.pages_of_hands(wanted)) as pages:
             async for page in pages:
                 found += page
                 if len(found) > limit:
                     break
         players = (seat.player.id for hand in found for seat in hand.settled.seats)
-        return found, await archive.nicknames(players)
+        return found, await source.nicknames(players)
 
     found, names = where.read(find)
     hands, more = found[:limit], len(found) > limit
@@ -65,7 +65,7 @@ def _result(hand: HandSummary, names: Mapping[str, str]) -> str:
         )
 
     seats = ", ".join(map(outcome, sorted(hand.settled.seats, key=lambda seat: seat.place)))
-    return f"{'voided: ' * hand.settled.voided}{seats}" or "damaged: verify it"
+    return f"voided: {seats}" if hand.settled.voided else seats or "damaged: verify it"
 
 
 def _as_json(hand: HandSummary, names: Mapping[str, str]) -> dict[str, object]:

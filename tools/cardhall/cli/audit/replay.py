@@ -1,4 +1,4 @@
-"""`cardhall audit replay`"""
+"""`cardhall audit replay`: shows one hand, move by move."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,11 +19,13 @@ from cardhall.cli.audit.filters import typed
 from cardhall.cli.audit.verify import UNPINNED, KeyOption, is_hand_id
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import EXIT_CHECK_FAILED, CommandError, console, print_json
-from cardhall.cli.common.source import Source, plain_errors
+from cardhall.cli.common.source import SourceOptions, plain_errors
 from cardhall.refusals import quoted
 
 
-class Told(NamedTuple):
+class NarratedStep(NamedTuple):
+    """One step of a replay, in words."""
+
     step: int
     sequence: int
     time_ms: int
@@ -34,7 +36,7 @@ class Told(NamedTuple):
 
 
 def replay(
-    where: Source,
+    where: SourceOptions,
     hand: Annotated[
         str, typer.Argument(metavar="[FILE | HAND_ID]", help="The newest hand if left out.")
     ] = "",
@@ -57,7 +59,7 @@ def replay(
         raise CommandError("give --seat or --spectator, but not both")
     with plain_errors():
         if not hand or is_hand_id(hand) or (where.given and not Path(hand).exists()):
-            record, names = where.read(lambda archive: _fetch(archive, typed(hand)))
+            record, names = where.read(lambda source: _fetch(source, typed(hand)))
         else:
             file = HandFile.read(Path(hand))
             record, names, failure = file.hand, {}, str(file.first_edit() or "")
@@ -65,32 +67,35 @@ def replay(
         number = _seat_of(opened, names, seat.strip()) if seat else None
         viewpoint = Viewpoint(seat=number, all_open=not seat and not spectator)
         replayer = Replayer(record, viewpoint, pinned_keys(key) if key else None)
-        told = _tell(replayer, Narrator(names))
+        narrated = _narrate(replayer, Narrator(names))
     failure = replayer.verification.failure or failure
-    if step and step > len(told) and not failure:
-        raise CommandError(f"from this viewpoint the hand has {len(told)} steps, not {step}")
+    if step and step > len(narrated) and not failure:
+        raise CommandError(f"from this viewpoint the hand has {len(narrated)} steps, not {step}")
     if as_json:
-        steps = [each._asdict() for each in told[:step]]
+        steps = [each._asdict() for each in narrated[:step]]
         result = {"verified": not failure, "failure": failure, "keys_pinned": bool(key)}
         print_json({"hand_id": record.hand_id, "steps": steps, **result})
     else:
-        eyes = "a spectator's view" if spectator else f"seat {number}'s view"
-        _print(opened, "all cards open" if viewpoint.all_open else eyes, told[:step], pictures)
-        verdict = f"FAILED {failure}" if failure else f"Verified. {UNPINNED * (not key)}".strip()
+        view_name = "a spectator's view" if spectator else f"seat {number}'s view"
+        _print(
+            opened, "all cards open" if viewpoint.all_open else view_name, narrated[:step], pictures
+        )
+        verified = "Verified." if key else f"Verified. {UNPINNED}"
+        verdict = f"FAILED {failure}" if failure else verified
         console().print(f"\n{verdict}", style="red" if failure else "green")
     if failure:
         raise typer.Exit(EXIT_CHECK_FAILED)
 
 
-async def _fetch(archive: DataSource, hand_id: str) -> tuple[HandRecord, dict[str, str]]:
+async def _fetch(source: DataSource, hand_id: str) -> tuple[HandRecord, dict[str, str]]:
     if not hand_id:
-        newest = (await archive.history.list_hands(ListHandsRequest(page_size=1))).hands
+        newest = (await source.history.list_hands(ListHandsRequest(page_size=1))).hands
         if not newest:
             raise CommandError("there is no finished hand to replay")
         hand_id = newest[0].id
-    hand = await archive.hand(hand_id)
+    hand = await source.hand(hand_id)
     opened = opening_of(hand.records[0] if hand.records else b"")
-    return hand, await archive.nicknames(s.player.id for s in [*opened.seats, *opened.waiting])
+    return hand, await source.nicknames(s.player.id for s in [*opened.seats, *opened.waiting])
 
 
 def _seat_of(opened: HandOpened, names: Mapping[str, str], asked: str) -> int:
@@ -108,29 +113,33 @@ def _seat_of(opened: HandOpened, names: Mapping[str, str], asked: str) -> int:
     return fitting[0]
 
 
-def _tell(replayer: Replayer, narrator: Narrator) -> list[Told]:
-    told: list[Told] = []
+def _narrate(replayer: Replayer, narrator: Narrator) -> list[NarratedStep]:
+    narrated: list[NarratedStep] = []
     for step in replayer.steps():
         if lines := narrator.lines(step):
             record, picture = step.record, narrator.picture(step, replayer.viewer)
             by_table = record.act.HasField("time_out")
-            told.append(
-                Told(len(told) + 1, record.sequence, record.time_ms, by_table, lines, picture)
+            narrated.append(
+                NarratedStep(
+                    len(narrated) + 1, record.sequence, record.time_ms, by_table, lines, picture
+                )
             )
-    return told
+    return narrated
 
 
-def _print(opened: HandOpened, viewpoint: str, told: list[Told], pictures: bool) -> None:
-    if not told:
+def _print(
+    opened: HandOpened, viewpoint: str, narrated: list[NarratedStep], pictures: bool
+) -> None:
+    if not narrated:
         return
-    out, began_ms = console(), told[0].time_ms
+    out, began_ms = console(), narrated[0].time_ms
     title = f"Hand {opened.hand_id} of {opened.table.game} at table {opened.table.id}"
     out.print(printable(f"{title}, {iso_time(began_ms)}, {viewpoint}") + "\n", style="bold")
-    for each in told:
+    for each in narrated:
         lead = f"{each.step:>4} {(each.time_ms - began_ms) / 1000:>7.1f}s  "
-        mark = ["[time ran out: the table moves]"] * each.by_table
+        mark = ["[time ran out: the table moves]"] if each.by_table else []
         for line in mark + each.lines:
             out.print(lead + line, style="yellow" if each.by_table else None)
             lead = " " * len(lead)
-        if pictures or each is told[-1]:
+        if pictures or each is narrated[-1]:
             out.print("\n".join(["", *(lead + line for line in each.picture)]), style="cyan")

@@ -1,4 +1,4 @@
-"""`cardhall audit shuffles`"""
+"""`cardhall audit shuffles`: statistical tests of the deals."""
 
 from dataclasses import replace
 from random import Random, SystemRandom
@@ -27,13 +27,13 @@ from cardhall.cli.common.output import (
     print_json,
     progress,
 )
-from cardhall.cli.common.source import Source
+from cardhall.cli.common.source import SourceOptions
 
 _SHOWN = 8
 
 
 def shuffles(
-    where: Source,
+    where: SourceOptions,
     filters: Filters,
     generate: Annotated[
         int | None,
@@ -43,19 +43,19 @@ def shuffles(
     as_json: JsonOption = False,
 ) -> None:
     """Test recorded or generated deals for bias: every card's position, wild rank and dealer."""
-    tally = ShuffleCounts()
+    counts = ShuffleCounts()
     if generate and (where.given or replace(filters, game="").given):
         raise CommandError("--generate reads nothing, so it takes only --game and --seed")
     if seed is not None and not generate:
         raise CommandError("--seed goes with --generate")
 
     def count(deal: Deal) -> None:
-        tally.add(*deal)
-        show(f"{counted(tally.deals, 'deal')} counted")
+        counts.add(*deal)
+        show(f"{counted(counts.deals, 'deal')} counted")
 
-    async def count_recorded(archive: DataSource) -> None:
-        wanted = await filters.request(archive)
-        async for deal in recorded_deals(archive, wanted):
+    async def count_recorded(source: DataSource) -> None:
+        wanted = await filters.request(source)
+        async for deal in recorded_deals(source, wanted):
             count(deal)
 
     with progress() as show:
@@ -65,12 +65,12 @@ def shuffles(
                 count(deal)
         else:
             where.read(count_recorded)
-    findings, left_out = tally.findings()
+    findings, left_out = counts.findings()
     biased = [finding for finding in findings if finding.biased]
     if as_json:
         print_json(
             {
-                "deals": tally.deals,
+                "deals": counts.deals,
                 "fair": not biased if findings else None,
                 "false_alarm_rate": FALSE_ALARM_RATE,
                 "tests": [each._asdict() | {"biased": each.biased} for each in findings],
@@ -78,7 +78,7 @@ def shuffles(
             }
         )
     else:
-        _print(tally.deals, findings, len(biased), left_out)
+        _print(counts.deals, findings, len(biased), left_out)
     if biased:
         raise typer.Exit(EXIT_CHECK_FAILED)
 

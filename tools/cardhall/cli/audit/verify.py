@@ -1,4 +1,4 @@
-"""`cardhall audit verify`"""
+"""`cardhall audit verify`: checks hands from the shuffle to the payout."""
 
 import asyncio
 import re
@@ -27,7 +27,7 @@ from cardhall.cli.common.output import (
     progress,
 )
 from cardhall.cli.common.process import cores
-from cardhall.cli.common.source import Source, plain_errors
+from cardhall.cli.common.source import SourceOptions, plain_errors
 from cardhall.refusals import Reason, Refused
 
 KeyOption = Annotated[
@@ -49,7 +49,7 @@ def is_hand_id(argument: str) -> bool:
 
 
 def verify(
-    where: Source,
+    where: SourceOptions,
     filters: Filters,
     hands: Annotated[
         list[str] | None,
@@ -87,25 +87,25 @@ def verify(
         if files:
             report = asyncio.run(verify_files(json_files(files), **options))
         else:
-            report = where.read(lambda archive: _verify(archive, hands or (), filters, options))
+            report = where.read(lambda source: _verify(source, hands or (), filters, options))
     _print(report, as_json)
     if report.failures:
         raise typer.Exit(EXIT_BAD_USAGE if report.unreadable else EXIT_CHECK_FAILED)
 
 
 async def _verify(
-    archive: DataSource, hand_ids: Sequence[str], filters: Filters, options: dict[str, Any]
+    source: DataSource, hand_ids: Sequence[str], filters: Filters, options: dict[str, Any]
 ) -> VerificationReport:
     if hand_ids:
-        return await verify_hands(archive, each_once(hand_ids), **options)
-    wanted = await filters.request(archive)
+        return await verify_hands(source, each_once(hand_ids), **options)
+    wanted = await filters.request(source)
     if not replace(filters, table="").given:
         try:
-            return await verify_all(archive, table_id=wanted.table_id, **options)
+            return await verify_all(source, table_id=wanted.table_id, **options)
         except Refused as refused:
             if refused.reason != Reason.REASON_FORBIDDEN:  # a player gets their own hands instead
                 raise
-    return await verify_hands(archive, archive.hand_ids(wanted), **options)
+    return await verify_hands(source, source.hand_ids(wanted), **options)
 
 
 def _print(report: VerificationReport, as_json: bool) -> None:
@@ -146,4 +146,5 @@ def _details(report: VerificationReport) -> Iterator[str]:
     if report.receipts_unmatched:
         yield f"Receipts of other hands, not compared: {report.receipts_unmatched:,}"
     if report.keys:
-        yield f"Signed by {'pinned ' * report.keys_pinned}key {', '.join(sorted(report.keys))}"
+        kind = "pinned key" if report.keys_pinned else "key"
+        yield f"Signed by {kind} {', '.join(sorted(report.keys))}"

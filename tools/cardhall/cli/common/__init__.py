@@ -4,6 +4,6 @@ options        options with one meaning everywhere
 option_groups  options declared once, as a dataclass
 output         exit codes, errors, JSON and progress
 process        signals and cores
-reaching       whether a gateway answers
-source         where `audit` and `keys` read
+reachability   checks that a gateway answers
+source         the options that say where `audit` and `keys` read
 """

@@ -44,7 +44,7 @@ CaFileOption = Annotated[
 
 
 def pasted_token(text: str) -> str:
-    """Without what a clipboard or a saved file adds to it."""
+    """The token, without the whitespace or byte order mark that pasting adds."""
     token = text.strip().removeprefix("\ufeff")
     if not (token.isascii() and token.isprintable()):
         raise CommandError("that is not a token. Copy it again, or make one with `cardhall token`.")

@@ -1,4 +1,4 @@
-"""How commands answer: exit codes, JSON, progress, and consoles that keep users' text as text."""
+"""Commands' output: exit codes, errors, JSON, progress, and consoles that interpret no markup."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""What a long command needs of its process."""
+"""Signal handling and the count of CPU cores, for long-running commands."""
 
 import asyncio
 import os

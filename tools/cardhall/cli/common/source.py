@@ -20,7 +20,7 @@ from cardhall.runtime.db.migrations import sqlite_path
 
 T = TypeVar("T")
 
-_PATIENCE_S = 10
+_RETRY_FOR_S = 10
 
 
 _FROM = "Where to read"
@@ -42,7 +42,9 @@ CaFile = Annotated[
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceOptions:
+    """The options that choose a data source, and the means to open it."""
+
     data: Data = None
     database_url: DatabaseUrl = ""
     gateway: Gateway = ""
@@ -56,8 +58,8 @@ class Source:
 
     def read(self, work: Callable[[DataSource], Awaitable[T]], *, ledger: bool = False) -> T:
         async def run() -> T:
-            async with self._open(ledger) as archive:
-                return await work(archive)
+            async with self._open(ledger) as source:
+                return await work(source)
 
         with plain_errors():
             return asyncio.run(run())
@@ -76,7 +78,7 @@ class Source:
                 ca_file=self.ca_file,
                 token=pasted_token(self.token),
                 receipts=False,
-                patience_s=_PATIENCE_S,
+                patience_s=_RETRY_FOR_S,
             ) as client:
                 yield DataSource.over(client.channel)
         else:
@@ -85,12 +87,13 @@ class Source:
             data, url = self.data or DEFAULT_DATA, self.database_url
             if not url and not sqlite_path(data, "table").exists():
                 url = os.environ.get("CARDHALL_DATABASE_URL", "")
-            async with open_offline_source(data, url, ledger=ledger) as archive:
-                yield archive
+            async with open_offline_source(data, url, ledger=ledger) as source:
+                yield source
 
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
+    """Turns a failure to read into a `CommandError`."""
     try:
         yield
     except DatabaseUnavailable as error:

@@ -1,4 +1,4 @@
-"""`cardhall demo`
+"""`cardhall demo`: bots play on a temporary stack.
 
 command  starts a stack, has bots play, and audits their hands
 display  what a spectator sees of it

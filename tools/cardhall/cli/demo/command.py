@@ -1,4 +1,4 @@
-"""`cardhall demo`"""
+"""`cardhall demo`: starts a stack, has bots play, and audits their hands."""
 
 import asyncio
 import shlex
@@ -29,11 +29,12 @@ from cardhall.cli.common.output import (
     EXIT_INTERRUPTED,
     CommandError,
     console,
+    counted,
     new_app,
     print_json,
 )
 from cardhall.cli.common.process import cancel_on_signal
-from cardhall.cli.demo.display import Display
+from cardhall.cli.demo.display import DemoDisplay
 from cardhall.client import Client, dial
 from cardhall.games.interface import AnyGame
 from cardhall.games.registry import UnknownGame, find_game
@@ -70,7 +71,7 @@ def demo(
         raise CommandError(str(error)) from None
     if items and rules.name != _GAME_WITH_ITEMS:
         raise CommandError(f"{rules.title} has no items. Use --items with --game trail.")
-    display = Display(console(stderr=as_json), rules)
+    display = DemoDisplay(console(stderr=as_json), rules)
     with TemporaryDirectory(prefix="cardhall-demo-") as scratch:
         try:
             report = asyncio.run(_run(rules, hands, data or Path(scratch), items, display))
@@ -86,7 +87,7 @@ def demo(
 
 
 async def _run(
-    game: AnyGame, hands: int, data: Path, items: bool, display: Display
+    game: AnyGame, hands: int, data: Path, items: bool, display: DemoDisplay
 ) -> dict[str, object]:
     cancel_on_signal()
     settings: dict[str, Mapping[str, object]] = {
@@ -108,7 +109,7 @@ async def _run(
         room = (await spectator.lobby.list_rooms(ListRoomsRequest(game=game.name))).rooms[0]
         how = "over NATS" if stack.bus == "nats" else "in one process, as there is no nats-server"
         display.line(f"Five services are up, {how}. The gateway is at {stack.gateway}.")
-        display.line(f"Bots play {hands:,} hand{'s' * (hands > 1)} in the {room.name} room.")
+        display.line(f"Bots play {counted(hands, 'hand')} in the {room.name} room.")
 
         before = [await _balance(player) for player in players]
         await play_demo(bots, spectator, room, hands, display.update)
@@ -128,7 +129,7 @@ async def _run(
 
 
 async def _show_payouts(
-    bots: Sequence[Bot], before: Sequence[Balance], room: Room, items: bool, display: Display
+    bots: Sequence[Bot], before: Sequence[Balance], room: Room, items: bool, display: DemoDisplay
 ) -> None:
     rows = []
     for bot, first in zip(bots, before, strict=True):
@@ -155,7 +156,7 @@ async def _show_payouts(
 
 
 async def _show_leaderboard(
-    players: Sequence[Client], game: AnyGame, room: Room, display: Display
+    players: Sequence[Client], game: AnyGame, room: Room, display: DemoDisplay
 ) -> None:
     async def all_counted() -> bool:
         for player in players:
@@ -170,7 +171,7 @@ async def _show_leaderboard(
     display.leaderboard(await players[0].leaderboards.get_top(request))
 
 
-async def _audit(data: Path, players: Sequence[Client], display: Display) -> dict[str, object]:
+async def _audit(data: Path, players: Sequence[Client], display: DemoDisplay) -> dict[str, object]:
     """Covers this run's hands, and the whole ledger. The folder may hold earlier hands."""
 
     async def hand_ids() -> AsyncIterator[str]:
@@ -179,20 +180,20 @@ async def _audit(data: Path, players: Sequence[Client], display: Display) -> dic
 
     display.heading("Audit, with the stack stopped")
     receipts = [receipt for player in players for receipt in player.receipts]
-    async with open_offline_source(data) as archive:
-        report = await verify_hands(archive, hand_ids(), receipts=receipts)
-        books = await reconcile(archive)
+    async with open_offline_source(data) as source:
+        report = await verify_hands(source, hand_ids(), receipts=receipts)
+        ledger = await reconcile(source)
     display.verdict(
         f"{report.verified:,} of {len(display.settled):,} hands verified by replay: "
         f"{report.events:,} events, every shuffle, seal and payout, {len(receipts):,} receipts",
         [str(failure) for failure in report.failures],
     )
-    display.verdict("The ledger sums to zero, and agrees with the tables", books.discrepancies)
+    display.verdict("The ledger sums to zero, and agrees with the tables", ledger.discrepancies)
     return {
         "events": report.events,
         "verified": report.verified,
         "failures": [str(failure) for failure in report.failures],
-        "balanced": books.balanced,
+        "balanced": ledger.balanced,
     }
 
 

@@ -25,12 +25,14 @@ _CARD = re.compile(r"\b(10|[2-9AJQK])([SHCD])\b")
 _SUIT_SIGNS = {"S": "♠", "H": "♥", "C": "♣", "D": "♦"}
 
 
-class Display:
+class DemoDisplay:
+    """Prints the demo: hands as a spectator sees them, tables and verdicts."""
+
     def __init__(self, console: Console, game: AnyGame) -> None:
         self.settled: list[Settled] = []
         self._console = console
         self._game = game
-        self._story: list[str] = []
+        self._narration: list[str] = []
 
     def heading(self, title: str) -> None:
         self._console.print()
@@ -56,16 +58,16 @@ class Display:
         self._console.print(Padding(table, (0, 2), expand=False))
 
     def update(self, update: Update) -> None:
-        """Tells each hand once it is over: the first few at length, the rest in a line."""
+        """Prints each hand once it is over: the first few at length, the rest in a line."""
         hand = update.view.hand
         names = [seating.player.nickname for seating in hand.seats]
         for event in update.events:
             if event.HasField("game") and len(self.settled) < _HANDS_IN_FULL:
-                told = unpack(event.game, self._game.event_type)
-                self._story.append(self._game.describe(told, names))
+                game_event = unpack(event.game, self._game.event_type)
+                self._narration.append(self._game.describe(game_event, names))
             elif event.HasField("settled"):
                 self.settled.append(event.settled)
-                self._tell(hand, names, event.settled)
+                self._print_hand(hand, names, event.settled)
 
     def leaderboard(self, top: GetTopResponse) -> None:
         self.heading("Leaderboard")
@@ -75,19 +77,19 @@ class Display:
             (
                 (
                     str(entry.rank),
-                    entry.player.nickname + " (bot)" * entry.player.bot,
-                    f"{entry.score:,}" + " with items" * entry.assisted,
+                    entry.player.nickname + (" (bot)" if entry.player.bot else ""),
+                    f"{entry.score:,}" + (" with items" if entry.assisted else ""),
                 )
                 for entry in top.entries
             ),
         )
 
-    def _tell(self, hand: HandView, names: list[str], settled: Settled) -> None:
+    def _print_hand(self, hand: HandView, names: list[str], settled: Settled) -> None:
         number = len(self.settled)
         results = sorted(settled.seats, key=lambda result: result.place)
-        outcome = ", ".join(map(_outcome, results)) + f", rake {settled.rake:,}" * bool(
-            settled.rake
-        )
+        outcome = ", ".join(map(_outcome, results))
+        if settled.rake:
+            outcome += f", rake {settled.rake:,}"
         if number > _HANDS_IN_FULL:
             if number == _HANDS_IN_FULL + 1:
                 self.heading("More hands")
@@ -97,15 +99,15 @@ class Display:
         self.line(f"{hand.id}, dealt under commitment {hand.commitment.hex()[:16]}", "dim")
         view = unpack(hand.game, self._game.view_type) if hand.HasField("game") else None
         picture = self._game.picture(view, names) if view else ""
-        story, self._story = self._story, []
-        if story and story[-1] in picture:
-            story.pop()
-        if (left_out := len(story) - _OPENING_LINES - _CLOSING_LINES) > 1:
-            story[_OPENING_LINES:-_CLOSING_LINES] = [f"... {left_out} more events ..."]
-        told = "\n".join([*story, "", picture])
+        narration, self._narration = self._narration, []
+        if narration and narration[-1] in picture:
+            narration.pop()
+        if (left_out := len(narration) - _OPENING_LINES - _CLOSING_LINES) > 1:
+            narration[_OPENING_LINES:-_CLOSING_LINES] = [f"... {left_out} more events ..."]
+        text = "\n".join([*narration, "", picture])
         if self._console.encoding.startswith("utf"):
-            told = _CARD.sub(lambda card: card[1] + _SUIT_SIGNS[card[2]], told)
-        self.line(told)
+            text = _CARD.sub(lambda card: card[1] + _SUIT_SIGNS[card[2]], text)
+        self.line(text)
         self.line(outcome, "bold")
 
 

@@ -1,7 +1,7 @@
-"""`cardhall rummy`
+"""`cardhall rummy`: the solver and the bots' arena.
 
-commands  each one's options
-solving   one typed hand, and its answer
+commands  each command and its options
+solving   parses a hand, and solves or scores it
 """
 
 from cardhall.cli.rummy.commands import app

@@ -1,4 +1,4 @@
-"""`cardhall move`"""
+"""`cardhall move`: from SQLite to PostgreSQL."""
 
 import asyncio
 

@@ -1,4 +1,4 @@
-"""`cardhall secrets`"""
+"""`cardhall secrets`: makes a stack's secrets ahead of its first start."""
 
 from pathlib import Path
 

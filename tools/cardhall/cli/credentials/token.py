@@ -17,11 +17,12 @@ from cardhall.runtime.world import World
 NAME_MAX = 64
 HOURS_MAX = 365 * 24
 
-
 app = new_app()
 
 
 class StaffRole(StrEnum):
+    """The roles for which this command makes tokens."""
+
     AUDITOR = "auditor"
     OPERATOR = "operator"
 

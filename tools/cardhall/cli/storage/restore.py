@@ -1,4 +1,4 @@
-"""`cardhall restore`"""
+"""`cardhall restore`: fills a data folder or a database from a backup."""
 
 import asyncio
 from pathlib import Path

@@ -12,7 +12,7 @@ from cardhall.audit.formats.plain_json import iso_time
 from cardhall.cli.common import source
 from cardhall.cli.common.options import DEFAULT_DATA, JsonOption
 from cardhall.cli.common.output import CommandError, console, new_app, print_json
-from cardhall.cli.common.source import Source
+from cardhall.cli.common.source import SourceOptions
 from cardhall.eventlog.fairness import key_id
 from cardhall.runtime.db.migrations import sqlite_path
 from cardhall.runtime.world import World
@@ -56,7 +56,9 @@ def keys(
     # The database also knows keys whose private halves are gone, and not yet one just made.
     published = []
     if not own or (sqlite_path(data or DEFAULT_DATA, "table").exists() and (data or not secrets)):
-        published = Source(data, database_url, gateway, "", tls, ca_file).read(DataSource.keys)
+        published = SourceOptions(data, database_url, gateway, "", tls, ca_file).read(
+            DataSource.keys
+        )
     known = {key.public_key: key for key in [*published, *own]}
     _print(sorted(known.values(), key=lambda key: key.created_ms), as_json)
 

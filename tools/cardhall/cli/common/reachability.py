@@ -1,4 +1,4 @@
-"""Finding out quickly that no gateway is there."""
+"""Fails fast, with advice, when no gateway answers at an address."""
 
 from cardhall.api.gateway.v1.account_pb2 import GetAccountRequest
 from cardhall.cli.common.output import CommandError

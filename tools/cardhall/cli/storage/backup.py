@@ -1,4 +1,4 @@
-"""`cardhall backup`"""
+"""`cardhall backup`: copies all databases as of one moment."""
 
 import asyncio
 from pathlib import Path

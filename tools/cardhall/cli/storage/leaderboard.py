@@ -1,4 +1,4 @@
-"""`cardhall leaderboard`"""
+"""`cardhall leaderboard`: rebuilds the leaderboards from the tables' logs."""
 
 import asyncio
 from collections.abc import Sequence

@@ -1,0 +1,7 @@
+"""Commands that copy or rebuild a stack's stored data.
+
+backup       copies all databases as of one moment
+restore      fills a data folder or a database from a backup
+move         moves SQLite files into PostgreSQL
+leaderboard  rebuilds the leaderboards from the tables' logs
+"""
