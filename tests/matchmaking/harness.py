@@ -25,7 +25,6 @@ from cardhall.runtime.world import World
 from cardhall.sim.virtual import VirtualLoop, VirtualStack, VirtualWorld
 from cardhall.stack.in_process import InProcessStack
 from tests.support.waiting import until
-from tests.table.harness import frame_of
 
 START = 200_000
 NOVICE = "rummy-novice"
@@ -188,7 +187,7 @@ class MatchmakingHarness(InProcessStack):
                 async for response in TableClient(self.inner("table")).link(requests()):
                     for delivery in response.deliveries:
                         if waiting := self._sessions.pop(delivery.session, None):
-                            waiting.set_result(frame_of(delivery))
+                            waiting.set_result(delivery.frame)
             await asyncio.sleep(0.1)
 
 
