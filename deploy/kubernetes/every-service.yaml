@@ -1,4 +1,4 @@
-# What the five services' Deployments have in common. Kustomize lays it over each.
+# What the five services' Deployments have in common. Kustomize patches each with it.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: every-service }

@@ -1,4 +1,4 @@
-# One server is enough for the services, which read from each other whatever it misses.
+# One server is enough: the services read any fact that it loses from the table service.
 apiVersion: apps/v1
 kind: Deployment
 metadata: { name: nats }

@@ -1,4 +1,4 @@
-# From outside the namespace, only the gateway's two doors can be reached.
+# From outside the namespace, only the gateway's gRPC and HTTP ports can be reached.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata: { name: inside }

@@ -1,5 +1,5 @@
 # promtool test rules deploy/prometheus/alerts.test.yml
-# In each test all is well for ten minutes, and then it is not.
+# Each test has ten healthy minutes, and then its fault.
 rule_files: [alerts.yml]
 evaluation_interval: 1m
 

@@ -116,7 +116,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_WRONG_NODE: _Reason.ValueType  # 10
     """Between services: another table process holds the shard."""
     REASON_UNAUTHENTICATED: _Reason.ValueType  # 20
-    """The token is missing, false or signed out."""
+    """The token is missing, invalid or revoked."""
     REASON_TOKEN_EXPIRED: _Reason.ValueType  # 21
     """The token has expired. Refresh it."""
     REASON_FORBIDDEN: _Reason.ValueType  # 22
@@ -126,9 +126,9 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_INVALID_NICKNAME: _Reason.ValueType  # 24
     """The nickname cannot be used."""
     REASON_LOGIN_TAKEN: _Reason.ValueType  # 25
-    """The login name or outside identity belongs to another account."""
+    """The login name or external identity belongs to another account."""
     REASON_WRONG_CREDENTIALS: _Reason.ValueType  # 26
-    """The password or the outside proof of identity is wrong."""
+    """The password or the studio or Game Center credential is wrong."""
     REASON_INVALID_PASSWORD: _Reason.ValueType  # 27
     """The password is too short or too long."""
     REASON_INSUFFICIENT_FUNDS: _Reason.ValueType  # 40
@@ -150,7 +150,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_TABLE_CLOSED: _Reason.ValueType  # 63
     """An operator closed the table."""
     REASON_TABLE_DAMAGED: _Reason.ValueType  # 64
-    """The table's log is damaged, and the table is set aside."""
+    """The table's log is damaged, and the table is out of service."""
     REASON_TAKEN_OVER: _Reason.ValueType  # 65
     """The player opened this table on another device."""
     REASON_TOO_SLOW: _Reason.ValueType  # 66
@@ -196,7 +196,7 @@ REASON_NOT_ENABLED: Reason.ValueType  # 9
 REASON_WRONG_NODE: Reason.ValueType  # 10
 """Between services: another table process holds the shard."""
 REASON_UNAUTHENTICATED: Reason.ValueType  # 20
-"""The token is missing, false or signed out."""
+"""The token is missing, invalid or revoked."""
 REASON_TOKEN_EXPIRED: Reason.ValueType  # 21
 """The token has expired. Refresh it."""
 REASON_FORBIDDEN: Reason.ValueType  # 22
@@ -206,9 +206,9 @@ REASON_BANNED: Reason.ValueType  # 23
 REASON_INVALID_NICKNAME: Reason.ValueType  # 24
 """The nickname cannot be used."""
 REASON_LOGIN_TAKEN: Reason.ValueType  # 25
-"""The login name or outside identity belongs to another account."""
+"""The login name or external identity belongs to another account."""
 REASON_WRONG_CREDENTIALS: Reason.ValueType  # 26
-"""The password or the outside proof of identity is wrong."""
+"""The password or the studio or Game Center credential is wrong."""
 REASON_INVALID_PASSWORD: Reason.ValueType  # 27
 """The password is too short or too long."""
 REASON_INSUFFICIENT_FUNDS: Reason.ValueType  # 40
@@ -230,7 +230,7 @@ REASON_NOT_SEATED: Reason.ValueType  # 62
 REASON_TABLE_CLOSED: Reason.ValueType  # 63
 """An operator closed the table."""
 REASON_TABLE_DAMAGED: Reason.ValueType  # 64
-"""The table's log is damaged, and the table is set aside."""
+"""The table's log is damaged, and the table is out of service."""
 REASON_TAKEN_OVER: Reason.ValueType  # 65
 """The player opened this table on another device."""
 REASON_TOO_SLOW: Reason.ValueType  # 66

@@ -33,7 +33,7 @@ class Session(_message.Message):
     expires_at_ms: _builtins.int
     """When the access token stops working, by the server's clock."""
     refresh_token: _builtins.str
-    """Gets new access tokens. Store it as a password would be, and always keep the latest."""
+    """Gets new access tokens. Store it as securely as a password, and always keep the latest."""
     server_time_ms: _builtins.int
     """The server's clock, so that a device whose own is wrong can still refresh in time."""
     @_builtins.property
@@ -161,11 +161,13 @@ class SignInRequest(_message.Message):
     NICKNAME_FIELD_NUMBER: _builtins.int
     BOT_FIELD_NUMBER: _builtins.int
     retry_key: _builtins.str
-    """22 to 64 random characters, such as a version 4 UUID. Sending the request again within ten
-    minutes gets the same account, so keep it as secret as a token.
+    """An idempotency key of 22 to 64 random characters, such as a version 4 UUID. Sending the request
+    again within ten minutes gets the same account, so keep it as secret as a token.
     """
     nickname: _builtins.str
-    """What others see: 1 to 24 characters in any script. It need not be unique."""
+    """What others see: 1 to 24 visible characters (grapheme clusters) in any script. Invisible
+    formatting and outer whitespace are dropped. It need not be unique.
+    """
     bot: _builtins.bool
     """A program will play this account."""
     def __init__(
@@ -485,7 +487,7 @@ Global___SignInWithPasswordResponse: _TypeAlias = SignInWithPasswordResponse  # 
 
 @_typing.final
 class SignInWithStudioTokenRequest(_message.Message):
-    """Signs in by the studio's word."""
+    """Signs in with a studio's token."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -535,7 +537,7 @@ Global___SignInWithStudioTokenResponse: _TypeAlias = SignInWithStudioTokenRespon
 
 @_typing.final
 class SignInWithGameCenterRequest(_message.Message):
-    """Signs in by Apple's word."""
+    """Signs in with a Game Center identity."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -89,7 +89,7 @@ class GetRatingsResponse(_message.Message):
     RATINGS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def ratings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rating]:
-        """One for each player, in the order asked. Who has played no rated hand is a newcomer."""
+        """One for each player, in the order asked. A player with no rated hand is a newcomer."""
 
     def __init__(
         self,

@@ -23,7 +23,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Room(_message.Message):
-    """Tables of one game that play by the same figures."""
+    """Tables of one game with the same settings."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -55,7 +55,7 @@ class Room(_message.Message):
     players_max: _builtins.int
     """The chairs at a table."""
     buy_in_min: _builtins.int
-    """The smallest buy-in. All buy-in figures are 0 where nothing is staked."""
+    """The smallest buy-in. All buy-in amounts are 0 where nothing is staked."""
     buy_in_default: _builtins.int
     """The usual buy-in."""
     buy_in_max: _builtins.int
@@ -344,7 +344,7 @@ Global___GetSeatsResponse: _TypeAlias = GetSeatsResponse  # noqa: Y015
 
 @_typing.final
 class Vacancy(_message.Message):
-    """A table where people wait for company."""
+    """A table where people wait for more players."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

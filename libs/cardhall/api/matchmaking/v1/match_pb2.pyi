@@ -39,7 +39,7 @@ class _TicketStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TicketSta
     """The wallet or the table refused. See `refusal`."""
 
 class TicketState(_TicketState, metaclass=_TicketStateEnumTypeWrapper):
-    """How far a ticket has come. Unless it is seated, its chips go back to the wallet."""
+    """A ticket's state. Unless it is seated, its chips go back to the wallet."""
 
 TICKET_STATE_UNSPECIFIED: TicketState.ValueType  # 0
 """Not used."""
@@ -130,7 +130,9 @@ class CreateTicketRequest(_message.Message):
     BUY_IN_FIELD_NUMBER: _builtins.int
     ALLOW_BOTS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Chosen by the client: 1 to 64 characters. Sending it again gives the same ticket."""
+    """An idempotency key, chosen by the client: 1 to 64 characters. Sending it again gives the same
+    ticket.
+    """
     room_id: _builtins.str
     """Any public table of this room."""
     quick_match_game: _builtins.str
@@ -301,7 +303,9 @@ class TopUpRequest(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     CHIPS_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Chosen by the client: 1 to 64 characters. Sending it again gets the first answer."""
+    """An idempotency key, chosen by the client: 1 to 64 characters. Sending it again gets the first
+    answer.
+    """
     table_id: _builtins.str
     """Where the caller sits."""
     chips: _builtins.int
@@ -348,7 +352,9 @@ class UseItemRequest(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     MOVE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Chosen by the client: 1 to 64 characters. Sending it again gets the first answer."""
+    """An idempotency key, chosen by the client: 1 to 64 characters. Sending it again gets the first
+    answer.
+    """
     table_id: _builtins.str
     """Where the caller sits."""
     @_builtins.property

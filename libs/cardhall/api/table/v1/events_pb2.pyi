@@ -67,7 +67,7 @@ Global___LeaveReason: _TypeAlias = LeaveReason  # noqa: Y015
 
 @_typing.final
 class TableInfo(_message.Message):
-    """What a table plays, and by which figures. It never changes."""
+    """A table's game and settings. It never changes."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -225,7 +225,7 @@ class TableEvent(_message.Message):
 
     @_builtins.property
     def opened(self) -> Global___TableInfo:
-        """The table came to be."""
+        """The table was created."""
 
     @_builtins.property
     def seated(self) -> Global___Seating:
@@ -265,7 +265,7 @@ class TableEvent(_message.Message):
 
     @_builtins.property
     def dealt(self) -> Global___Dealt:
-        """The hand's chance was fixed. The game's first events follow."""
+        """The hand's randomness was fixed. The game's first events follow."""
 
     @_builtins.property
     def settled(self) -> Global___Settled:
@@ -549,7 +549,7 @@ Global___CommitmentsShown: _TypeAlias = CommitmentsShown  # noqa: Y015
 
 @_typing.final
 class Dealt(_message.Message):
-    """The players' entropy, which with the seed decides all chance in the hand."""
+    """The players' entropy, which with the seed decides all randomness in the hand."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -726,7 +726,7 @@ class Closed(_message.Message):
 
     REASON_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
-    """The operator's words."""
+    """The reason that the operator gave."""
     def __init__(
         self,
         *,

@@ -84,7 +84,7 @@ class HandRecord(_message.Message):
 
     @_builtins.property
     def keys(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.SealKey]:
-        """The keys that signed it, by the server's own word."""
+        """The keys that signed it, as the server reports them."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ Global___HandRecord: _TypeAlias = HandRecord  # noqa: Y015
 
 @_typing.final
 class Viewpoint(_message.Message):
-    """Whose eyes a replay uses. With neither field set, a spectator's."""
+    """Whose view a replay shows. With neither field set, a spectator's."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -181,7 +181,7 @@ Global___Replay: _TypeAlias = Replay  # noqa: Y015
 
 @_typing.final
 class Verification(_message.Message):
-    """The result of checking a hand's chain, signatures, chance and rules."""
+    """The result of checking a hand's chain, signatures, randomness and rules."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -696,7 +696,7 @@ class LogEnd(_message.Message):
     unsealed_hand_id: _builtins.str
     """The hand whose records were held back, if any."""
     damage: _builtins.str
-    """What is wrong with the log, if the table was set aside."""
+    """What is wrong with the log, if the table is out of service."""
     closed: _builtins.bool
     """An operator closed the table."""
     def __init__(

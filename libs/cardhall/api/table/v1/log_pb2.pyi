@@ -58,7 +58,7 @@ class Record(_message.Message):
 
     @_builtins.property
     def act(self) -> Global___Act:
-        """The table's own doing."""
+        """An action of the table itself."""
 
     @_builtins.property
     def advice(self) -> _any_pb2.Any:

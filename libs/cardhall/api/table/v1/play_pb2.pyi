@@ -70,7 +70,7 @@ class _HandPhaseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_HandPhase.V
     """Its record is signed and open to its players."""
 
 class HandPhase(_HandPhase, metaclass=_HandPhaseEnumTypeWrapper):
-    """How far a hand has come."""
+    """A hand's phase."""
 
 HAND_PHASE_UNSPECIFIED: HandPhase.ValueType  # 0
 """Not used."""
@@ -99,8 +99,8 @@ class Command(_message.Message):
     REVEAL_ENTROPY_FIELD_NUMBER: _builtins.int
     LEAVE_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Chosen by the client: 1 to 64 characters, new for each command. Sending an accepted command
-    again gets the first answer and changes nothing.
+    """An idempotency key, chosen by the client: 1 to 64 characters, new for each command. Sending an
+    accepted command again gets the first answer and changes nothing.
     """
     table_id: _builtins.str
     """Which table."""
@@ -233,7 +233,7 @@ class Answer(_message.Message):
     table_id: _builtins.str
     """Which table."""
     cursor: _builtins.str
-    """Where the command stands in the sender's updates."""
+    """The command's position in the sender's updates."""
     @_builtins.property
     def refusal(self) -> _common_pb2.Refusal:
         """Set if the command was not carried out. Otherwise it is on disk."""
@@ -321,7 +321,7 @@ class Update(_message.Message):
     catching_up: _builtins.bool
     """The update is from before this watch began: its prompt may be over, so do not answer it."""
     skipped: _builtins.bool
-    """The cursor was too old or unknown, so updates were skipped. The view is whole all the same."""
+    """The cursor was too old or unknown, so updates were skipped. The view is still complete."""
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.TableEvent]:
         """What happened. Empty in the update that brings a new watch to the present."""
@@ -462,7 +462,7 @@ class HandView(_message.Message):
     number: _builtins.int
     """Counts this table's hands, from 1."""
     phase: Global___HandPhase.ValueType
-    """How far it has come."""
+    """Its state."""
     my_seat: _builtins.int
     """The viewer's seat, if they were dealt in."""
     commitment: _builtins.bytes
@@ -542,7 +542,7 @@ Global___WatchEnded: _TypeAlias = WatchEnded  # noqa: Y015
 
 @_typing.final
 class Frame(_message.Message):
-    """All that tables have for one client at one moment. Read the fields in this order."""
+    """A batch of messages from tables to one client. Read the fields in this order."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

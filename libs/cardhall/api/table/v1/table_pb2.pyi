@@ -48,7 +48,7 @@ Global___LinkRequest: _TypeAlias = LinkRequest  # noqa: Y015
 
 @_typing.final
 class Instruction(_message.Message):
-    """Something that one client wants."""
+    """One client's request, as the gateway passes it on."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -429,7 +429,7 @@ class TableSummary(_message.Message):
     hands: _builtins.int
     """How many hands it has begun."""
     damage: _builtins.str
-    """What is wrong with its log, if it was set aside."""
+    """What is wrong with its log, if it is out of service."""
     closed: _builtins.bool
     """An operator closed it."""
     @_builtins.property

@@ -51,7 +51,7 @@ Global___Phase: _TypeAlias = Phase  # noqa: Y015
 
 @_typing.final
 class Settings(_message.Message):
-    """The figures that a room may change."""
+    """The settings that a room may change."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

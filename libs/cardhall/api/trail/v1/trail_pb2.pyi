@@ -87,7 +87,7 @@ Global___Ending: _TypeAlias = Ending  # noqa: Y015
 
 @_typing.final
 class Settings(_message.Message):
-    """The figures that a room may change."""
+    """The settings that a room may change."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

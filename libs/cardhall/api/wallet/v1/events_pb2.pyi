@@ -26,7 +26,7 @@ class Transferred(_message.Message):
     TRANSFER_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def transfer(self) -> _ledger_pb2.Transfer:
-        """Its number tells a repeat or a gap."""
+        """Its number reveals a duplicate or a gap."""
 
     def __init__(
         self,

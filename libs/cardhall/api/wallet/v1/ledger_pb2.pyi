@@ -164,7 +164,7 @@ class _OfferStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_OfferState
     """Nothing was held: the wallet refused, or the refund came first."""
 
 class OfferState(_OfferState, metaclass=_OfferStateEnumTypeWrapper):
-    """How far an offer has come. Every state but held is final."""
+    """An offer's state. Every state but held is final."""
 
 OFFER_STATE_UNSPECIFIED: OfferState.ValueType  # 0
 """Not used."""
@@ -180,7 +180,7 @@ Global___OfferState: _TypeAlias = OfferState  # noqa: Y015
 
 @_typing.final
 class Account(_message.Message):
-    """A place where value lies."""
+    """A ledger account."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -371,9 +371,9 @@ class EscrowedOffer(_message.Message):
     amount: _builtins.int
     """How much was asked for."""
     state: Global___OfferState.ValueType
-    """How far it has come."""
+    """Its state."""
     created_ms: _builtins.int
-    """When the wallet first heard of it."""
+    """When the wallet first received it."""
     def __init__(
         self,
         *,
@@ -394,7 +394,7 @@ Global___EscrowedOffer: _TypeAlias = EscrowedOffer  # noqa: Y015
 
 @_typing.final
 class ParkedFact(_message.Message):
-    """A fact that waits for an operator."""
+    """A fact that could not be applied (a dead letter). It waits for an operator to retry it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -424,7 +424,7 @@ Global___ParkedFact: _TypeAlias = ParkedFact  # noqa: Y015
 
 @_typing.final
 class GetLedgerStatusRequest(_message.Message):
-    """Asks how far the ledger has come."""
+    """Asks for the ledger's status."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -479,7 +479,7 @@ Global___GetLedgerStatusResponse: _TypeAlias = GetLedgerStatusResponse  # noqa: 
 
 @_typing.final
 class AssetTotals(_message.Message):
-    """Where all of one asset lies. The five figures sum to zero."""
+    """One asset's totals, by kind of account. The five figures sum to zero."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

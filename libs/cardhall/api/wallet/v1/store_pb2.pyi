@@ -242,7 +242,9 @@ class BuyTestCoinsRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     PRODUCT_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Chosen by the client: 1 to 64 characters. Sending it again gets the first answer."""
+    """An idempotency key, chosen by the client: 1 to 64 characters. Sending it again gets the first
+    answer.
+    """
     product_id: _builtins.str
     """Which tier."""
     def __init__(
@@ -297,7 +299,9 @@ class BuyItemRequest(_message.Message):
     ITEM_FIELD_NUMBER: _builtins.int
     COUNT_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Chosen by the client: 1 to 64 characters. Sending it again gets the first answer."""
+    """An idempotency key, chosen by the client: 1 to 64 characters. Sending it again gets the first
+    answer.
+    """
     item: _builtins.str
     """The item's id."""
     count: _builtins.int

@@ -318,7 +318,9 @@ class ClaimDailyChipsRequest(_message.Message):
 
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
-    """Chosen by the client: 1 to 64 characters. Sending it again gets the first answer."""
+    """An idempotency key, chosen by the client: 1 to 64 characters. Sending it again gets the first
+    answer.
+    """
     def __init__(
         self,
         *,
