@@ -1,6 +1,7 @@
 """What every game must do for the table, the audit and its players to rely on it."""
 
 from collections import Counter
+from copy import copy
 from itertools import pairwise
 from random import Random
 
@@ -209,8 +210,23 @@ def test_an_event_that_spectators_see_whole_goes_to_every_seat_as_it_is(game, pl
         for event in playthrough.end.events:
             if game.redact(event, SPECTATOR) == event:
                 assert all(
-                    game.redact(event, viewer) is event for viewer in viewers(playthrough.end)
+                    game.redact(event, viewer) == event for viewer in viewers(playthrough.end)
                 )
+
+
+def test_changing_a_message_that_a_game_returned_changes_no_later_one(game, playthroughs):
+    def returned(hand):
+        moves = [move for seat in hand.seats for move in hand.legal_moves(seat)]
+        due = game.deadline(hand.state)
+        redacted = [game.redact(copy(event), SPECTATOR) for event in hand.events]
+        messages = [*moves, *redacted, hand.view(0), due and due.command]
+        return [message for message in messages if message is not None]
+
+    for hand in some_moments(playthroughs, 2):
+        before = [copy(message) for message in returned(hand)]
+        for message in returned(hand):
+            message.Clear()
+        assert returned(hand) == before
 
 
 def test_an_abandoned_hand_ends_by_deadlines_alone(game, playthroughs):

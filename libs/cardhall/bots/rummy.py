@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from random import Random
 
-from cardhall.api.rummy.v1.rummy_pb2 import PHASE_DRAW, PHASE_SHOWDOWN, Command, View
+from cardhall.api.rummy.v1.rummy_pb2 import (
+    PHASE_DRAW,
+    PHASE_SHOWDOWN,
+    PILE_DISCARD,
+    PILE_STOCK,
+    Command,
+    View,
+)
 from cardhall.bots.strategy import Strategy
 from cardhall.games.cards import NUMBER
 from cardhall.games.rummy.arranging import without
 from cardhall.games.rummy.melds import JOKERS, VALUES
-from cardhall.games.rummy.moves import DECLARE, DISCARD, DRAW_DISCARD, DRAW_STOCK, DROP
+from cardhall.games.rummy.moves import declare, discard, draw, drop
 from cardhall.games.rummy.solver.distance import outlook
 from cardhall.games.rummy.solver.hints import best_discard
 from cardhall.games.rummy.solver.search import lowest_points, winning_discards
@@ -22,35 +29,35 @@ _DROP_POINTS_WORTH_PAYING = 20
 def play_random(view: View, moves: Sequence[Command], random: Random) -> Command:
     """Draws and discards at random, and declares in the rare case that it can."""
     if _can_declare(view):
-        return DECLARE
+        return declare()
     return random.choice([m for m in moves if m.WhichOneof("kind") in ("draw", "discard")])
 
 
 def play_greedy(view: View, moves: Sequence[Command], random: Random) -> Command:
     """Keeps its points as low as it can after every turn."""
     if _can_declare(view):
-        return DECLARE
+        return declare()
     cards, wild = _cards(view), view.wild_rank
     if view.phase != PHASE_DRAW:
-        return DISCARD[_cheapest_discard(cards, wild)[1]]
+        return discard(_cheapest_discard(cards, wild)[1])
     if not view.discard_pile:
-        return DRAW_STOCK
+        return draw(PILE_STOCK)
     with_top = (*cards, view.discard_pile[-1])
     lowers_points = _cheapest_discard(with_top, wild)[0] < lowest_points(cards, wild)
-    return DRAW_DISCARD if lowers_points or winning_discards(with_top, wild) else DRAW_STOCK
+    return draw(PILE_DISCARD if lowers_points or winning_discards(with_top, wild) else PILE_STOCK)
 
 
 def play_strong(view: View, moves: Sequence[Command], random: Random) -> Command:
     """Takes a discard that brings a win closer, and discards as the hint would."""
     if _can_declare(view):
-        return DECLARE
+        return declare()
     cards, wild = _cards(view), view.wild_rank
     if view.phase != PHASE_DRAW:
-        return DISCARD[best_discard(cards, wild, view.discard_pile)]
+        return discard(best_discard(cards, wild, view.discard_pile))
     if not view.discard_pile:
-        return DRAW_STOCK
+        return draw(PILE_STOCK)
     distance, helpful = outlook(cards, wild)
-    return DRAW_DISCARD if distance == 0 or view.discard_pile[-1] in helpful else DRAW_STOCK
+    return draw(PILE_DISCARD if distance == 0 or view.discard_pile[-1] in helpful else PILE_STOCK)
 
 
 def play_strong_or_drop(view: View, moves: Sequence[Command], random: Random) -> Command:
@@ -58,7 +65,9 @@ def play_strong_or_drop(view: View, moves: Sequence[Command], random: Random) ->
     move = play_strong(view, moves, random)
     cheap = view.seats[view.viewer_seat].hand.drop_points <= _DROP_POINTS_WORTH_PAYING
     if cheap and move.HasField("discard"):
-        return DROP if _is_poor(without(_cards(view), move.discard.card), view.wild_rank) else move
+        return (
+            drop() if _is_poor(without(_cards(view), move.discard.card), view.wild_rank) else move
+        )
     return move
 
 

@@ -5,5 +5,14 @@ chance      all of a hand's randomness, derived from its seed
 checks      refusing a move or a setting
 cards       how cards are written
 registry    the games that this build offers
-rummy/, thirty/, trail/   one game each
+
+rummy/, thirty/ and trail/ are one game each. Each has these files, and maps its others:
+
+game        the class that implements the interface
+settings    a room's defaults and limits
+state       the state, and how each event changes it
+moves       which commands are legal
+turns       the events that follow from the deal and from a move
+views       what each viewer may see
+narration   events and views as text for a terminal
 """

@@ -1,47 +1,43 @@
-"""All chance in a hand, as a function of its key. docs/verifying.md specifies it to the byte."""
+"""A hand's deterministic random numbers. docs/verifying.md specifies them to the byte."""
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import shake_256
-from itertools import chain
 from typing import TypeVar
 
 T = TypeVar("T")
 
-_WORDS = 2**32
+_WORD_VALUES = 2**32
 #: Most dice are rolled once or twice, and a second read is enough to shuffle two packs.
 _FIRST_READ_WORDS, _READ_GROWTH = 8, 16
-_FIRST_READ = struct.Struct(f">{_FIRST_READ_WORDS}I")
 
 
 def framed(*fields: bytes) -> bytes:
     """Joins fields, each after its length, so that no two lists of fields give the same bytes."""
-    parts: list[bytes] = []
-    for field in fields:
-        parts += len(field).to_bytes(4, "big"), field
-    return b"".join(parts)
+    return b"".join(len(field).to_bytes(4, "big") + field for field in fields)
 
 
-def _later_reads(material: bytes) -> Iterator[tuple[int, ...]]:
-    count = _FIRST_READ_WORDS
+def _words(material: bytes) -> Iterator[int]:
+    """The endless output of SHAKE-256, as big-endian numbers of four bytes."""
+    done, count = 0, _FIRST_READ_WORDS
     while True:
+        yield from struct.unpack(f">{count}I", shake_256(material).digest(4 * count))[done:]
         done, count = count, _READ_GROWTH * count
-        yield struct.unpack(f">{count}I", shake_256(material).digest(4 * count))[done:]
 
 
 class Dice:
-    """One endless stream of fair choices."""
+    """One endless stream of unbiased random choices."""
 
     def __init__(self, material: bytes) -> None:
-        first = _FIRST_READ.unpack(shake_256(material).digest(_FIRST_READ.size))
-        #: The output of SHAKE-256, as big-endian numbers of four bytes.
-        self._words: Iterator[int] = chain(first, chain.from_iterable(_later_reads(material)))
+        self._words = _words(material)
 
     def below(self, count: int) -> int:
         """A number from 0 to count - 1, each equally likely."""
-        if not 0 < count <= _WORDS:
+        if not 0 < count <= _WORD_VALUES:
             raise ValueError(f"cannot choose among {count} outcomes")
-        return self._fair(next(self._words), count) % count
+        # Rejection sampling: words past the last whole multiple would favour low numbers.
+        limit = _WORD_VALUES - _WORD_VALUES % count
+        return next(word for word in self._words if word < limit) % count
 
     def choice(self, options: Sequence[T]) -> T:
         return options[self.below(len(options))]
@@ -49,21 +45,14 @@ class Dice:
     def shuffled(self, items: Iterable[T]) -> list[T]:
         """Fisher-Yates, from the last position down."""
         order = list(items)
-        always_fair = _WORDS - len(order)
-        for last, word in zip(range(len(order) - 1, 0, -1), self._words, strict=False):
-            other = (word if word < always_fair else self._fair(word, last + 1)) % (last + 1)
+        for last in range(len(order) - 1, 0, -1):
+            other = self.below(last + 1)
             order[last], order[other] = order[other], order[last]
         return order
 
-    def _fair(self, word: int, count: int) -> int:
-        """Skips words past the last whole multiple of count, which would favour low numbers."""
-        while word >= _WORDS - _WORDS % count:
-            word = next(self._words)
-        return word
-
 
 class Chance:
-    """A hand's source of dice."""
+    """A hand's source of randomness: one independent stream for each label."""
 
     def __init__(self, key: bytes) -> None:
         self._key = key

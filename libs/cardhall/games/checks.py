@@ -1,4 +1,4 @@
-"""How every game says no to a move or to a room's settings."""
+"""Helpers by which every game refuses a move or a room's settings."""
 
 from google.protobuf.message import Message
 

@@ -48,7 +48,7 @@ class Context(NamedTuple):
 
 
 class Seating(NamedTuple):
-    """Who can be dealt in."""
+    """How many players a hand takes, and the stack that each needs."""
 
     players_min: int
     players_max: int
@@ -90,6 +90,8 @@ class Outcome(NamedTuple):
 
 
 class Result(NamedTuple):
+    """How a hand ended: each seat's outcome, and the rake."""
+
     outcomes: tuple[Outcome, ...]
     rake: int = 0
 
@@ -159,7 +161,7 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
     def redact(self, event: Event, viewer: Viewer) -> Event | None:
         """The part of an event that the viewer may see, or None if not even that it happened.
 
-        It is the event itself where nothing is hidden. Every seat sees what spectators do.
+        It equals the event where nothing is hidden. Every seat sees what spectators do.
         """
 
     @abstractmethod
@@ -169,8 +171,6 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
     def legal_moves(self, state: State, seat: int) -> Sequence[Command]:
         """Every command that `decide` accepts from the seat now, but for free-form ones (such
         as arranging cards) and those that cost an item.
-
-        Objects that are made once and never changed are also encoded only once.
         """
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""The games that this build offers."""
+"""The registry of games, by name and rules version."""
 
 from cardhall.games.interface import AnyGame
 from cardhall.games.rummy.game import Rummy
@@ -10,7 +10,7 @@ _VERSIONS: dict[str, dict[int, AnyGame]] = {}
 
 
 class UnknownGame(LookupError):
-    """The message says what this build has instead."""
+    """No such game or rules version is registered. The message says which are."""
 
 
 def register(game: AnyGame) -> None:

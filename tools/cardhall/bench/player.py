@@ -21,7 +21,7 @@ from cardhall.bench.pacing import Pacer
 from cardhall.bench.play_stream import PlayStream
 from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment
 from cardhall.games.rummy.melds import HAND_SIZE
-from cardhall.games.rummy.moves import DECLARE, DISCARD, DRAW_STOCK, HINT
+from cardhall.games.rummy.moves import declare, discard, draw
 from cardhall.refusals import Reason
 
 _COMMAND_TYPE = f"type.googleapis.com/{rummy.Command.DESCRIPTOR.full_name}"
@@ -198,10 +198,10 @@ class Player:
             reveal = pb.Entropy(hand_id=hand_id, value=self._entropy)
             self._send(self._request(reveal_entropy=reveal))
         elif self._showdown:
-            self._play(DECLARE)
+            self._play(declare())
         elif self.wants_hints and self._must_discard and not self._hinted:
             self.since_s = perf_counter()
-            self._play(HINT)
+            self._play(rummy.Command(hint=rummy.Hint()))
         else:
             self._pacer.ask(self._move)
 
@@ -211,7 +211,10 @@ class Player:
 
     def _move(self, since_s: float) -> None:
         self.since_s = since_s
-        self._play(DISCARD[self._hinted or self._cards[0]] if self._must_discard else DRAW_STOCK)
+        if self._must_discard:
+            self._play(discard(self._hinted or self._cards[0]))
+        else:
+            self._play(draw(rummy.PILE_STOCK))
 
     def _play(self, command: rummy.Command) -> None:
         request = PlayRequest()

@@ -1,7 +1,7 @@
 """The searches that run before a decision. Their answers are logged, so they may change freely."""
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
-from cardhall.games.rummy.arranging import add_groups, without
+from cardhall.games.rummy.arranging import as_messages, without
 from cardhall.games.rummy.melds import Groups
 from cardhall.games.rummy.showdown import gets_best_arrangement
 from cardhall.games.rummy.solver.hints import best_discard
@@ -47,7 +47,4 @@ def needs_hint(state: State, seat: int) -> bool:
 
 
 def _arrangement(groups: Groups, card: str = "") -> pb.Advice:
-    advice = pb.Advice()
-    advice.card = card
-    add_groups(advice.groups, groups)
-    return advice
+    return pb.Advice(card=card, groups=as_messages(groups))

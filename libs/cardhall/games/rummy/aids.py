@@ -1,10 +1,10 @@
-"""Arranging and hints. They are private, and leave the turn and its clock as they were."""
+"""The arrange, sort and hint commands. They are private, and leave the turn's clock as it is."""
 
 from collections import Counter
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.interface import Context
-from cardhall.games.rummy.arranging import add_groups, by_rank, by_suit, groups_from, same_cards
+from cardhall.games.rummy.arranging import as_messages, by_rank, by_suit, groups_from, same_cards
 from cardhall.games.rummy.checks import bad_advice, require_advice, require_held, require_step
 from cardhall.games.rummy.melds import Groups
 from cardhall.games.rummy.scoring import score, wins
@@ -89,7 +89,4 @@ def _arranged(state: State, seat: int, groups: Groups) -> list[pb.Event]:
             f"You have arranged your cards {player.arrangements} times, the most for one hand. "
             "Play on: the table will score them at their best.",
         )
-    event = pb.Event()
-    event.arranged.seat = seat
-    add_groups(event.arranged.groups, groups)
-    return [event]
+    return [pb.Event(arranged=pb.Arranged(seat=seat, groups=as_messages(groups)))]

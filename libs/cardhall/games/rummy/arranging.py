@@ -4,15 +4,12 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import groupby
 
-from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
-
 from cardhall.api.rummy.v1.rummy_pb2 import GROUP_KIND_INVALID, Cards
 from cardhall.games.cards import JOKER, PACK, RANKS, SUITS, rank_of, suit_of
 from cardhall.games.rummy.melds import MELD_SIZE_MIN, Groups, cards_in, kind_of
 from cardhall.games.rummy.scoring import score
 
 _SUIT_ORDER = {card: place for place, card in enumerate([*PACK, JOKER])}
-_SUIT = {card: suit_of(card) for card in _SUIT_ORDER}
 _RANK_ORDER = {
     card: place for place, card in enumerate([*(r + s for r in RANKS for s in SUITS), JOKER])
 }
@@ -24,7 +21,7 @@ def in_suit_order(cards: Iterable[str]) -> tuple[str, ...]:
 
 def by_suit(cards: Iterable[str]) -> Groups:
     """A group for each suit, and one for the printed jokers."""
-    return tuple([tuple(suit) for _, suit in groupby(in_suit_order(cards), _SUIT.__getitem__)])
+    return tuple(tuple(suit) for _, suit in groupby(in_suit_order(cards), suit_of))
 
 
 def by_rank(cards: Iterable[str]) -> Groups:
@@ -81,11 +78,9 @@ def same_cards(groups: Groups, cards: Iterable[str]) -> bool:
     return sorted(cards_in(groups)) == sorted(cards)
 
 
-def groups_from(messages: Sequence[Cards]) -> Groups:
-    # A repeated field is quicker to slice than to iterate over.
-    return tuple([tuple(cards) for message in messages[:] if (cards := message.cards[:])])
+def groups_from(messages: Iterable[Cards]) -> Groups:
+    return tuple(tuple(message.cards) for message in messages if message.cards)
 
 
-def add_groups(messages: "RepeatedCompositeFieldContainer[Cards]", groups: Groups) -> None:
-    for group in groups:
-        messages.add().cards.extend(group)
+def as_messages(groups: Groups) -> list[Cards]:
+    return [Cards(cards=group) for group in groups]

@@ -41,13 +41,11 @@ def require_step(state: State, seat: int, phase: pb.Phase.ValueType) -> None:
 
 
 def require_held(state: State, seat: int, card: str) -> None:
-    for group in state.players[seat].groups:
-        if card in group:
-            return
-    raise Refused(
-        Reason.REASON_CARD_NOT_HELD,
-        f"You do not hold {quoted(card)}. Name one of your cards as your view writes it.",
-    )
+    if card not in state.players[seat].cards:
+        raise Refused(
+            Reason.REASON_CARD_NOT_HELD,
+            f"You do not hold {quoted(card)}. Name one of your cards as your view writes it.",
+        )
 
 
 def require_advice(context: Context) -> pb.Advice:

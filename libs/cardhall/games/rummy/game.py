@@ -3,22 +3,9 @@
 from collections.abc import Sequence
 
 from cardhall.api.common.v1.common_pb2 import RANKING_NET_CHIPS
-from cardhall.api.rummy.v1.rummy_pb2 import (
-    Advice,
-    Command,
-    Drop,
-    Event,
-    Resumed,
-    Settings,
-    View,
-)
-from cardhall.games.interface import (
-    Context,
-    Game,
-    Sample,
-    Seating,
-)
-from cardhall.games.rummy import advice, decisions, moves, narration, showdown, turns, views
+from cardhall.api.rummy.v1.rummy_pb2 import Advice, Command, Drop, Event, Resumed, Settings, View
+from cardhall.games.interface import Context, Game, Sample, Seating
+from cardhall.games.rummy import advice, moves, narration, showdown, turns, views
 from cardhall.games.rummy.settings import PLAYERS_MIN, check_settings, default_settings
 from cardhall.games.rummy.state import Deal, PlayerState, State, evolve
 
@@ -26,6 +13,8 @@ _NEED_NO_PROMPT = frozenset(["drop", "hint", "arrange", "sort"])
 
 
 class Rummy(Game[Settings, State, Command, Event, View]):
+    """Rummy Classic, for two to five players."""
+
     name = "rummy"
     title = "Rummy Classic"
     rules_version = 1
@@ -37,9 +26,12 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     view_type = View
     advice_type = Advice
 
+    default_settings = staticmethod(default_settings)
+    check_settings = staticmethod(check_settings)
+    deal = staticmethod(turns.deal)
     takes_advice = staticmethod(advice.takes_advice)
     advise = staticmethod(advice.advise)
-    decide = staticmethod(decisions.decide)
+    decide = staticmethod(moves.decide)
     evolve = staticmethod(evolve)
     result = staticmethod(showdown.result)
     released = staticmethod(turns.released)
@@ -48,12 +40,8 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     prompt = staticmethod(moves.prompt)
     legal_moves = staticmethod(moves.legal_moves)
     deadline = staticmethod(moves.deadline)
-
-    def default_settings(self) -> Settings:
-        return default_settings()
-
-    def check_settings(self, settings: Settings) -> None:
-        check_settings(settings)
+    describe = staticmethod(narration.describe)
+    picture = staticmethod(narration.picture)
 
     def seating(self, settings: Settings) -> Seating:
         return Seating(PLAYERS_MIN, settings.players_max, settings.points_cap * settings.ante)
@@ -62,9 +50,6 @@ class Rummy(Game[Settings, State, Command, Event, View]):
         own = Settings()
         own.CopyFrom(settings)
         return State(Deal(own), (PlayerState(),) * seats)
-
-    def deal(self, state: State, context: Context) -> Sequence[Event]:
-        return turns.deal(state, context)
 
     def leave(self, state: State, seat: int, context: Context) -> Sequence[Event]:
         return turns.drop(state, seat, Drop(), context) if turns.may_drop(state, seat) else []
@@ -76,12 +61,6 @@ class Rummy(Game[Settings, State, Command, Event, View]):
 
     def samples(self, deal: Sequence[Event]) -> Sequence[Sample]:
         return turns.samples(deal[0].dealt)
-
-    def describe(self, event: Event, names: Sequence[str]) -> str:
-        return narration.describe(event, names)
-
-    def picture(self, view: View, names: Sequence[str]) -> str:
-        return narration.picture(view, names)
 
     def answers_prompt(self, command: Command) -> bool:
         return command.WhichOneof("kind") not in _NEED_NO_PROMPT

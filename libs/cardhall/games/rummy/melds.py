@@ -10,7 +10,7 @@ from cardhall.api.rummy.v1.rummy_pb2 import (
     GROUP_KIND_SET,
     GroupKind,
 )
-from cardhall.games.cards import JOKER, NUMBER, PACK, RANKS, SUITS, suit_of
+from cardhall.games.cards import JOKER, NUMBER, PACK, RANKS, SUITS, rank_of, suit_of
 
 HAND_SIZE = 13
 MELD_SIZE_MIN = 3
@@ -30,49 +30,28 @@ FACE_VALUE = {card: 10 if number == 1 else min(number, 10) for card, number in N
 #: By wild rank, what each card counts.
 VALUES = {wild: FACE_VALUE | dict.fromkeys(JOKERS[wild], 0) for wild in RANKS}
 
-_SHARED = {card: card for card in COPIES}
-_SAME_SUIT = {card: frozenset(rank + suit_of(card) for rank in RANKS) for card in PACK}
-_SUIT_AND_RANK = {
-    card: 1 << SUITS.index(suit_of(card)) | 1 << len(SUITS) + NUMBER[card] for card in PACK
-}
-#: By wild rank, a bit for each card's suit and one for its rank. A joker has every bit.
-_TRAITS = {wild: _SUIT_AND_RANK | dict.fromkeys(JOKERS[wild], -1) for wild in RANKS}
 
 #: A hand as it is arranged.
 Groups = tuple[tuple[str, ...], ...]
-
-
-def interned(cards: list[str]) -> tuple[str, ...]:
-    """The same cards in the strings that all tables share, which are hashed and in the cache."""
-    return tuple([_SHARED.get(card, card) for card in cards])
 
 
 def cards_in(groups: Groups) -> tuple[str, ...]:
     return sum(groups, ())
 
 
-def kind_of(group: tuple[str, ...], wild: str) -> GroupKind.ValueType:
-    """The best kind that a group fits, in whatever order its cards lie."""
-    if len(group) < MELD_SIZE_MIN:
-        return GROUP_KIND_INVALID
-    traits, shared = _TRAITS[wild], -1
-    for card in group:
-        if not (shared := shared & traits[card]):
-            return GROUP_KIND_INVALID
-    return _kind_of_alike(group, wild)
-
-
 @lru_cache(maxsize=16_384)
-def _kind_of_alike(group: tuple[str, ...], wild: str) -> GroupKind.ValueType:
-    """For a group whose natural cards share a suit or a rank, as few groups' do."""
-    jokers = JOKERS[wild]
-    naturals = [card for card in group if card not in jokers]
-    if len(set(naturals)) < len(naturals):
+def kind_of(group: tuple[str, ...], wild: str) -> GroupKind.ValueType:
+    """The best kind that a group fits, in whatever order its cards lie.
+
+    Cached because a move leaves most groups as they were.
+    """
+    naturals = [card for card in group if card not in JOKERS[wild]]
+    if len(group) < MELD_SIZE_MIN or len(set(naturals)) < len(naturals):
         return GROUP_KIND_INVALID
     if not naturals or _fit_a_run(naturals, len(group)):
-        pure = len(naturals) == len(group) or (JOKER not in group and _fit_a_run(group, len(group)))
+        pure = JOKER not in group and _fit_a_run(group, len(group))
         return GROUP_KIND_PURE if pure else GROUP_KIND_SEQUENCE
-    return GROUP_KIND_SET if NUMBER[naturals[0]] == NUMBER[naturals[-1]] else GROUP_KIND_INVALID
+    return GROUP_KIND_SET if len(set(map(rank_of, naturals))) == 1 else GROUP_KIND_INVALID
 
 
 def places_in_run(cards: Sequence[str]) -> list[int]:
@@ -85,7 +64,7 @@ def places_in_run(cards: Sequence[str]) -> list[int]:
 
 
 def _fit_a_run(cards: Sequence[str], length: int) -> bool:
-    if length > len(RANKS) or not _SAME_SUIT[cards[0]].issuperset(cards):
+    if length > len(RANKS) or len(set(map(suit_of, cards))) > 1:
         return False
     places = places_in_run(cards)
     return max(places) - min(places) < length and len(set(places)) == len(places)

@@ -1,59 +1,87 @@
-"""Who is asked what, what they may answer, and what the table plays if they do not."""
+"""Prompts, legal moves, the table's move on a timeout, and the dispatch of a command."""
+
+from collections.abc import Callable
+from typing import Any
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
-from cardhall.games.interface import Deadline, Prompt
-from cardhall.games.rummy.melds import COPIES
+from cardhall.games.interface import Context, Deadline, Prompt
+from cardhall.games.rummy import aids, showdown, turns
+from cardhall.games.rummy.checks import require_playing
 from cardhall.games.rummy.solver.search import winning_discards
-from cardhall.games.rummy.state import TURN_PHASES, State, build
-from cardhall.games.rummy.turns import may_drop
+from cardhall.games.rummy.state import State
+from cardhall.refusals import Reason, Refused
 
-# Built once and shared, since every move lists them. Nobody may change them.
-DRAW_STOCK = pb.Command(draw=pb.Draw(pile=pb.PILE_STOCK))
-DRAW_DISCARD = pb.Command(draw=pb.Draw(pile=pb.PILE_DISCARD))
-DISCARD = {card: pb.Command(discard=pb.Discard(card=card)) for card in COPIES}
-DECLARE = pb.Command(declare=pb.Declare())
-DECLARE_WITH = {card: pb.Command(declare=pb.Declare(card=card)) for card in COPIES}
-HINT = pb.Command(hint=pb.Hint())
-DROP = pb.Command(drop=pb.Drop())
+_DECISIONS: dict[str, Callable[[State, int, Any, Context], list[pb.Event]]] = {
+    "draw": turns.draw,
+    "discard": turns.discard,
+    "declare": showdown.declare,
+    "drop": turns.drop,
+    "hint": aids.hint,
+    "arrange": aids.arrange,
+    "sort": aids.sort,
+}
 
 #: A turn's prompts are numbered 2n - 1 and 2n, and a showdown after it 2n + 1.
 _PROMPT_OFFSET = {pb.PHASE_DRAW: -1, pb.PHASE_DISCARD: 0, pb.PHASE_SHOWDOWN: 1}
 
 
+def draw(pile: pb.Pile.ValueType) -> pb.Command:
+    return pb.Command(draw=pb.Draw(pile=pile))
+
+
+def discard(card: str) -> pb.Command:
+    return pb.Command(discard=pb.Discard(card=card))
+
+
+def declare(card: str = "") -> pb.Command:
+    return pb.Command(declare=pb.Declare(card=card))
+
+
+def drop() -> pb.Command:
+    return pb.Command(drop=pb.Drop())
+
+
 def prompt(state: State, seat: int) -> Prompt | None:
     turn = state.turn
-    phase = turn.phase
-    if phase in TURN_PHASES:
+    if state.taking_turns:
         asked = seat == turn.seat
     else:
-        asked = phase == pb.PHASE_SHOWDOWN and state.players[seat].playing
-    if not asked:
-        return None
-    return build(Prompt, (2 * turn.number + _PROMPT_OFFSET[phase], turn.deadline_ms))
+        asked = turn.phase == pb.PHASE_SHOWDOWN and state.players[seat].playing
+    return Prompt(2 * turn.number + _PROMPT_OFFSET[turn.phase], turn.deadline_ms) if asked else None
 
 
 def legal_moves(state: State, seat: int) -> list[pb.Command]:
-    turn = state.turn
-    phase = turn.phase
-    if phase == pb.PHASE_SHOWDOWN:
-        return [DECLARE] if state.players[seat].playing else []
-    if seat != turn.seat or phase not in TURN_PHASES:
-        return [DROP] if may_drop(state, seat) else []
-    if phase == pb.PHASE_DRAW:
-        return [DRAW_STOCK, DRAW_DISCARD, DROP] if state.discards else [DRAW_STOCK, DROP]
+    if state.turn.phase == pb.PHASE_SHOWDOWN:
+        return [declare()] if state.players[seat].playing else []
+    if state.waits_for(seat, pb.PHASE_DRAW):
+        piles = [pb.PILE_STOCK, pb.PILE_DISCARD] if state.discards else [pb.PILE_STOCK]
+        return [*map(draw, piles), drop()]
+    if not state.waits_for(seat, pb.PHASE_DISCARD):
+        return [drop()] if turns.may_drop(state, seat) else []
     cards = state.players[seat].cards
-    moves = [*{card: DISCARD[card] for card in cards}.values(), HINT, DROP]
+    moves = [*map(discard, dict.fromkeys(cards)), pb.Command(hint=pb.Hint()), drop()]
     if winning := winning_discards(cards, state.deal.wild):
-        return [DECLARE, *(DECLARE_WITH[card] for card in winning), *moves]
+        return [declare(), *map(declare, winning), *moves]
     return moves
 
 
 def deadline(state: State) -> Deadline | None:
     turn = state.turn
     if turn.phase == pb.PHASE_DRAW:
-        return build(Deadline, (turn.deadline_ms, turn.seat, DRAW_STOCK))
+        return Deadline(turn.deadline_ms, turn.seat, draw(pb.PILE_STOCK))
     if turn.phase == pb.PHASE_DISCARD:
-        return build(Deadline, (turn.deadline_ms, turn.seat, DISCARD[turn.hinted or turn.drawn]))
+        return Deadline(turn.deadline_ms, turn.seat, discard(turn.hinted or turn.drawn))
     if turn.phase == pb.PHASE_SHOWDOWN:
-        return Deadline(turn.deadline_ms, state.seats_playing[0], DECLARE)
+        return Deadline(turn.deadline_ms, state.seats_playing[0], declare())
     return None
+
+
+def decide(state: State, seat: int, command: pb.Command, context: Context) -> list[pb.Event]:
+    kind = command.WhichOneof("kind")
+    if kind is None:
+        raise Refused(
+            Reason.REASON_INVALID_REQUEST,
+            f"The move is empty. Send one of: {', '.join(_DECISIONS)}.",
+        )
+    require_playing(state, seat)
+    return _DECISIONS[kind](state, seat, getattr(command, kind), context)

@@ -30,7 +30,7 @@ _CARD_NAME = re.compile(r"[^\s,;]+")
 
 
 class NotationError(ValueError):
-    """Names what could not be read."""
+    """Text is not valid card notation. The message names the part at fault."""
 
 
 def read_cards(text: str) -> tuple[str, ...]:

@@ -1,11 +1,6 @@
 """What a hand is worth as it is arranged."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-from operator import mul
 from typing import NamedTuple
-
-from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from cardhall.api.rummy.v1.rummy_pb2 import (
     GROUP_KIND_INVALID,
@@ -21,7 +16,6 @@ from cardhall.api.rummy.v1.rummy_pb2 import (
     LABEL_SET,
     Group,
     GroupKind,
-    Hand,
     Label,
 )
 from cardhall.games.rummy.melds import HAND_SIZE, VALUES, Groups, cards_in, kind_of
@@ -32,9 +26,9 @@ _FREE = frozenset([LABEL_FIRST_LIFE, LABEL_SECOND_LIFE, LABEL_SEQUENCE, LABEL_SE
 class Scored(NamedTuple):
     """The kind, label and points of each group, left to right."""
 
-    kinds: list[GroupKind.ValueType]
+    kinds: tuple[GroupKind.ValueType, ...]
     labels: tuple[Label.ValueType, ...]
-    counts: list[int]
+    counts: tuple[int, ...]
 
     @property
     def points(self) -> int:
@@ -43,13 +37,13 @@ class Scored(NamedTuple):
 
 
 def score(groups: Groups, wild: str) -> Scored:
-    kinds, values = [], []
-    for group in groups:
-        kind, value = _kind_and_value(group, wild)
-        kinds.append(kind)
-        values.append(value)
-    labels, counted = _roles(tuple(kinds))
-    return Scored(kinds, labels, list(map(mul, values, counted)))
+    kinds = tuple(kind_of(group, wild) for group in groups)
+    labels = _labels(kinds)
+    counts = tuple(
+        0 if label in _FREE else sum(VALUES[wild][card] for card in group)
+        for group, label in zip(groups, labels, strict=True)
+    )
+    return Scored(kinds, labels, counts)
 
 
 def wins(groups: Groups, wild: str) -> bool:
@@ -58,37 +52,12 @@ def wins(groups: Groups, wild: str) -> bool:
     return both_lives and scored.points == 0 and len(cards_in(groups)) == HAND_SIZE
 
 
-def judged(groups: Groups, wild: str) -> Sequence[Group]:
-    hand = Hand()
-    add_judged(hand.groups, groups, wild)
-    return hand.groups
-
-
-def add_judged(
-    messages: "RepeatedCompositeFieldContainer[Group]", groups: Groups, wild: str
-) -> int:
-    """Returns their points."""
-    scored = score(groups, wild)
-    for cards, kind, label, points in zip(groups, *scored, strict=True):
-        group = messages.add()
-        group.cards.extend(cards)
-        group.kind, group.label, group.points = kind, label, points
-    return scored.points
-
-
-@lru_cache(maxsize=8_192)
-def _kind_and_value(group: tuple[str, ...], wild: str) -> tuple[GroupKind.ValueType, int]:
-    """Cached because a move leaves most groups as they were."""
-    return kind_of(group, wild), sum(map(VALUES[wild].__getitem__, group))
-
-
-@lru_cache(maxsize=4_096)
-def _roles(
-    kinds: tuple[GroupKind.ValueType, ...],
-) -> tuple[tuple[Label.ValueType, ...], tuple[bool, ...]]:
-    """Each group's label, and whether its cards count."""
-    labels = _labels(kinds)
-    return labels, tuple(label not in _FREE for label in labels)
+def judged(groups: Groups, wild: str) -> list[Group]:
+    """The groups as messages, each with its kind, label and points."""
+    return [
+        Group(cards=cards, kind=kind, label=label, points=points)
+        for cards, kind, label, points in zip(groups, *score(groups, wild), strict=True)
+    ]
 
 
 def _labels(kinds: tuple[GroupKind.ValueType, ...]) -> tuple[Label.ValueType, ...]:

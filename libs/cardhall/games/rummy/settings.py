@@ -1,4 +1,4 @@
-"""A room's figures: their defaults and their limits."""
+"""A room's settings: their defaults and their limits."""
 
 from cardhall.api.rummy.v1.rummy_pb2 import Settings
 from cardhall.games.checks import check_range

@@ -4,14 +4,14 @@ from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.checks import illegal
 from cardhall.games.interface import Context, Outcome, Result
 from cardhall.games.rummy.aids import advised_groups, best_groups
-from cardhall.games.rummy.arranging import add_groups, without
+from cardhall.games.rummy.arranging import as_messages, without
 from cardhall.games.rummy.checks import (
     bad_advice,
     require_advice,
     require_held,
     require_step,
 )
-from cardhall.games.rummy.scoring import add_judged, wins
+from cardhall.games.rummy.scoring import judged, wins
 from cardhall.games.rummy.settings import BASIS_POINTS_IN_ALL
 from cardhall.games.rummy.solver.search import winning_discards
 from cardhall.games.rummy.state import PlayerState, State, evolve
@@ -30,9 +30,8 @@ def declare(state: State, seat: int, command: pb.Declare, context: Context) -> l
 
 
 def showdown_started(state: State, context: Context) -> pb.Event:
-    event = pb.Event()
-    event.showdown_started.deadline_ms = context.now_ms + state.deal.settings.showdown_ms
-    return event
+    deadline_ms = context.now_ms + state.deal.settings.showdown_ms
+    return pb.Event(showdown_started=pb.ShowdownStarted(deadline_ms=deadline_ms))
 
 
 def gets_best_arrangement(state: State, seat: int) -> bool:
@@ -43,25 +42,23 @@ def gets_best_arrangement(state: State, seat: int) -> bool:
 
 def settled(state: State) -> pb.Event:
     settings = state.deal.settings
-    event = pb.Event()
-    settlement = event.settled
-    scores = [_score(settlement.scores.add(), player, state) for player in state.players]
-    winner, settlement.ending = _winner(state, scores)
-    scores[winner].points = pot = 0
+    scores = [_score(player, state) for player in state.players]
+    winner, ending = _winner(state, scores)
+    scores[winner].points = 0
     for line in scores:
         line.chips = -line.points * settings.ante
-        pot -= line.chips
+    pot = -sum(line.chips for line in scores)
     rake = pot * settings.rake_basis_points // BASIS_POINTS_IN_ALL
     scores[winner].chips = pot - rake
-    settlement.winner, settlement.pot, settlement.rake = winner, pot, rake
-    return event
+    settlement = pb.Settlement(winner=winner, ending=ending, scores=scores, pot=pot, rake=rake)
+    return pb.Event(settled=settlement)
 
 
 def result(state: State) -> Result | None:
     """The winner comes first, and the others by what they pay."""
     if (settlement := state.settlement) is None:
         return None
-    winner, scores = settlement.winner, settlement.scores[:]
+    winner, scores = settlement.winner, settlement.scores
     ranks = [(seat != winner, line.points) for seat, line in enumerate(scores)]
     in_order = sorted(ranks)
     outcomes = [
@@ -98,32 +95,25 @@ def _declared(state: State, seat: int, named: str, context: Context) -> pb.Event
     groups = advised_groups(without(cards, card), context)
     if not wins(groups, wild):
         raise bad_advice("its groups do not win")
-    event = pb.Event()
-    declared = event.declared
-    declared.seat, declared.card = seat, card
-    add_groups(declared.groups, groups)
-    return event
+    return pb.Event(declared=pb.Declared(seat=seat, card=card, groups=as_messages(groups)))
 
 
 def _laid_down(state: State, seat: int, context: Context) -> pb.Event:
     groups = state.players[seat].groups
     if gets_best_arrangement(state, seat):
         groups = best_groups(state, seat, context)
-    event = pb.Event()
-    laid_down = event.laid_down
-    laid_down.seat, laid_down.by_table = seat, context.by_table
-    add_groups(laid_down.groups, groups)
-    return event
+    laid_down = pb.LaidDown(seat=seat, groups=as_messages(groups), by_table=context.by_table)
+    return pb.Event(laid_down=laid_down)
 
 
-def _score(line: pb.Score, player: PlayerState, state: State) -> pb.Score:
-    """Fills in a seat's line, but for its chips."""
+def _score(player: PlayerState, state: State) -> pb.Score:
+    """A seat's line in the settlement, without its chips."""
     if player.dropped:
-        line.points, line.dropped = player.penalty_points, True
-        return line
-    line.uncapped_points = points = add_judged(line.groups, player.groups, state.deal.wild)
-    line.points = min(points, state.deal.settings.points_cap)
-    return line
+        return pb.Score(points=player.penalty_points, dropped=True)
+    groups = judged(player.groups, state.deal.wild)
+    points = sum(group.points for group in groups)
+    capped = min(points, state.deal.settings.points_cap)
+    return pb.Score(groups=groups, uncapped_points=points, points=capped)
 
 
 def _winner(state: State, scores: list[pb.Score]) -> tuple[int, pb.Ending.ValueType]:

@@ -6,16 +6,12 @@ from typing import Any, NamedTuple
 
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.rummy.arranging import by_suit, groups_from, with_card, without_card
-from cardhall.games.rummy.melds import Groups, cards_in, interned
-
-#: Builds a named tuple from all its fields at under half the cost of its constructor, and a seventh
-#: of that of `_replace`. For what happens in every turn.
-build = tuple.__new__
-
-TURN_PHASES = frozenset([pb.PHASE_DRAW, pb.PHASE_DISCARD])
+from cardhall.games.rummy.melds import Groups, cards_in
 
 
 class PlayerState(NamedTuple):
+    """One seat's cards and standing in the hand."""
+
     #: After a drop they stay here, out of the game.
     groups: Groups = ()
     standing: pb.SeatState.ValueType = pb.SEAT_STATE_PLAYING
@@ -62,6 +58,8 @@ class Deal(NamedTuple):
 
 
 class State(NamedTuple):
+    """The whole state of a hand, hidden cards included."""
+
     deal: Deal
     players: tuple[PlayerState, ...]
     turn: TurnState = TurnState()
@@ -79,7 +77,7 @@ class State(NamedTuple):
 
     @property
     def taking_turns(self) -> bool:
-        return self.turn.phase in TURN_PHASES
+        return self.turn.phase in (pb.PHASE_DRAW, pb.PHASE_DISCARD)
 
     @property
     def seats_playing(self) -> list[int]:
@@ -118,60 +116,50 @@ def after(state: State, events: Iterable[pb.Event]) -> State:
     return reduce(evolve, events, state)
 
 
-def _with_player(
-    players: tuple[PlayerState, ...], seat: int, player: PlayerState
-) -> tuple[PlayerState, ...]:
-    changed = list(players)
-    changed[seat] = player
-    return tuple(changed)
-
-
-def _changed(state: State, seat: int, **changes: Any) -> State:
-    players = _with_player(state.players, seat, state.players[seat]._replace(**changes))
-    return build(State, (state.deal, players, *state[2:]))
+def _change_player(state: State, seat: int, **changes: Any) -> State:
+    players = list(state.players)
+    players[seat] = players[seat]._replace(**changes)
+    return state._replace(players=tuple(players))
 
 
 def _dealt(state: State, event: pb.Dealt) -> State:
-    deal = Deal(state.deal.settings, event.wild_rank, event.dealer)
-    players = tuple([PlayerState(by_suit(interned(hand.cards[:]))) for hand in event.hands[:]])
-    return State(deal, players, state.turn, interned(event.stock[:]))
+    return state._replace(
+        deal=Deal(state.deal.settings, event.wild_rank, event.dealer),
+        players=tuple(PlayerState(by_suit(hand.cards)) for hand in event.hands),
+        stock=tuple(event.stock),
+    )
 
 
 def _turn_started(state: State, event: pb.TurnStarted) -> State:
-    deal, players, turn, stock, discards, reshuffles, _, _ = state
-    turn = build(
-        TurnState, (pb.PHASE_DRAW, turn.number + 1, event.seat, event.deadline_ms, "", False, "")
-    )
-    return build(State, (deal, players, turn, stock, discards, reshuffles, "", None))
+    turn = TurnState(pb.PHASE_DRAW, state.turn.number + 1, event.seat, event.deadline_ms)
+    return state._replace(turn=turn)
 
 
 def _drew(state: State, event: pb.Drew) -> State:
-    deal, players, turn, stock, discards, reshuffles, _, _ = state
-    seat, card, by_table = event.seat, event.card, event.by_table
-    player = players[seat]
-    player = build(PlayerState, (with_card(player.groups, card, deal.wild), *player[1:]))
-    players = _with_player(players, seat, player)
-    turn = build(
-        TurnState, (pb.PHASE_DISCARD, turn.number, seat, event.deadline_ms, card, by_table, "")
+    groups = with_card(state.players[event.seat].groups, event.card, state.deal.wild)
+    state = _change_player(state, event.seat, groups=groups)
+    turn = state.turn._replace(
+        phase=pb.PHASE_DISCARD,
+        deadline_ms=event.deadline_ms,
+        drawn=event.card,
+        drawn_by_table=event.by_table,
     )
     if event.pile == pb.PILE_STOCK:
-        stock = stock[1:]
-    else:
-        discards = discards[:-1]
-    return build(State, (deal, players, turn, stock, discards, reshuffles, "", None))
+        return state._replace(turn=turn, stock=state.stock[1:])
+    return state._replace(turn=turn, discards=state.discards[:-1])
 
 
 def _discarded(state: State, event: pb.Discarded) -> State:
-    deal, players, turn, stock, discards, reshuffles, _, _ = state
-    seat, card, by_table = event.seat, event.card, event.by_table
-    groups, standing, finished, missed, _, arrangements, _, _ = players[seat]
-    groups = without_card(groups, card, deal.wild)
-    missed = missed + 1 if by_table and turn.drawn_by_table else 0
-    player = build(
-        PlayerState, (groups, standing, finished + 1, missed, by_table, arrangements, False, 0)
+    player = state.players[event.seat]
+    missed = event.by_table and state.turn.drawn_by_table
+    return _change_player(
+        state._replace(discards=(*state.discards, event.card)),
+        event.seat,
+        groups=without_card(player.groups, event.card, state.deal.wild),
+        turns_finished=player.turns_finished + 1,
+        missed_turns=player.missed_turns + 1 if missed else 0,
+        timed_out=event.by_table,
     )
-    players = _with_player(players, seat, player)
-    return build(State, (deal, players, turn, stock, (*discards, card), reshuffles, "", None))
 
 
 def _reshuffled(state: State, event: pb.Reshuffled) -> State:
@@ -182,7 +170,9 @@ def _reshuffled(state: State, event: pb.Reshuffled) -> State:
 
 def _arranged(state: State, event: pb.Arranged) -> State:
     arrangements = state.players[event.seat].arrangements + 1
-    return _changed(state, event.seat, groups=groups_from(event.groups), arrangements=arrangements)
+    return _change_player(
+        state, event.seat, groups=groups_from(event.groups), arrangements=arrangements
+    )
 
 
 def _hinted(state: State, event: pb.Hinted) -> State:
@@ -190,16 +180,18 @@ def _hinted(state: State, event: pb.Hinted) -> State:
 
 
 def _drop_requested(state: State, event: pb.DropRequested) -> State:
-    return _changed(state, event.seat, drop_requested=True)
+    return _change_player(state, event.seat, drop_requested=True)
 
 
 def _dropped(state: State, event: pb.Dropped) -> State:
-    return _changed(state, event.seat, standing=pb.SEAT_STATE_DROPPED, penalty_points=event.points)
+    return _change_player(
+        state, event.seat, standing=pb.SEAT_STATE_DROPPED, penalty_points=event.points
+    )
 
 
 def _declared(state: State, event: pb.Declared) -> State:
     groups = groups_from(event.groups)
-    state = _changed(state, event.seat, groups=groups, standing=pb.SEAT_STATE_WON)
+    state = _change_player(state, event.seat, groups=groups, standing=pb.SEAT_STATE_WON)
     return state._replace(win_pile=event.card)
 
 
@@ -210,7 +202,7 @@ def _showdown_started(state: State, event: pb.ShowdownStarted) -> State:
 
 def _laid_down(state: State, event: pb.LaidDown) -> State:
     groups = groups_from(event.groups)
-    return _changed(state, event.seat, groups=groups, standing=pb.SEAT_STATE_LAID_DOWN)
+    return _change_player(state, event.seat, groups=groups, standing=pb.SEAT_STATE_LAID_DOWN)
 
 
 def _resumed(state: State, event: pb.Resumed) -> State:
@@ -218,7 +210,7 @@ def _resumed(state: State, event: pb.Resumed) -> State:
 
 
 def _settled(state: State, event: pb.Settlement) -> State:
-    state = _changed(state, event.winner, standing=pb.SEAT_STATE_WON)
+    state = _change_player(state, event.winner, standing=pb.SEAT_STATE_WON)
     return state._replace(turn=TurnState(pb.PHASE_OVER, state.turn.number), settlement=event)
 
 

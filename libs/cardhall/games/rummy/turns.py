@@ -9,7 +9,7 @@ from cardhall.games.interface import Context, Sample
 from cardhall.games.rummy.checks import require_held, require_step
 from cardhall.games.rummy.melds import COPIES, DECK, HAND_SIZE
 from cardhall.games.rummy.showdown import settled, showdown_started
-from cardhall.games.rummy.state import TURN_PHASES, State, after, evolve
+from cardhall.games.rummy.state import State, after, evolve
 from cardhall.refusals import Reason, Refused
 
 
@@ -20,14 +20,9 @@ def deal(state: State, context: Context) -> list[pb.Event]:
     dealer = context.chance.dice("dealer").below(seats)
     deck = context.chance.dice("deck").shuffled(DECK)
     held, stock = deck[: seats * HAND_SIZE], deck[seats * HAND_SIZE :]
-    # Events are filled in place: a message that is handed to another's constructor gets copied.
-    event = pb.Event()
-    dealt = event.dealt
-    dealt.wild_rank, dealt.dealer = wild, dealer
-    for seat in range(seats):
-        dealt.hands.add().cards.extend(held[(seat - dealer) % seats :: seats])
-    dealt.stock.extend(stock)
-    return [event, _turn_started(state, dealer, context)]
+    hands = [pb.Cards(cards=held[(seat - dealer) % seats :: seats]) for seat in range(seats)]
+    dealt = pb.Dealt(wild_rank=wild, dealer=dealer, hands=hands, stock=stock)
+    return [pb.Event(dealt=dealt), _turn_started(state, dealer, context)]
 
 
 def samples(dealt: pb.Dealt) -> Sequence[Sample]:
@@ -52,21 +47,18 @@ def draw(state: State, seat: int, command: pb.Draw, context: Context) -> list[pb
         card = state.discards[-1]
     else:
         raise illegal("The discard pile is empty. Draw from the stock.")
-    event = pb.Event()
-    drew = event.drew
-    drew.seat, drew.pile, drew.card, drew.by_table = seat, pile, card, context.by_table
-    drew.deadline_ms = context.now_ms + state.deal.settings.discard_ms
-    return [event]
+    deadline_ms = context.now_ms + state.deal.settings.discard_ms
+    drew = pb.Drew(
+        seat=seat, pile=pile, card=card, by_table=context.by_table, deadline_ms=deadline_ms
+    )
+    return [pb.Event(drew=drew)]
 
 
 def discard(state: State, seat: int, command: pb.Discard, context: Context) -> list[pb.Event]:
     require_step(state, seat, pb.PHASE_DISCARD)
-    card = command.card
-    require_held(state, seat, card)
-    event = pb.Event()
-    discarded = event.discarded
-    discarded.seat, discarded.card, discarded.by_table = seat, card, context.by_table
-    return _end_turn(state, event, context, stays=True)
+    require_held(state, seat, command.card)
+    discarded = pb.Discarded(seat=seat, card=command.card, by_table=context.by_table)
+    return _end_turn(state, pb.Event(discarded=discarded), context, stays=True)
 
 
 def drop(state: State, seat: int, _: pb.Drop, context: Context) -> list[pb.Event]:
@@ -81,26 +73,22 @@ def drop(state: State, seat: int, _: pb.Drop, context: Context) -> list[pb.Event
 
 def may_drop(state: State, seat: int) -> bool:
     player = state.players[seat]
-    playing = player.standing == pb.SEAT_STATE_PLAYING
-    return playing and state.turn.phase in TURN_PHASES and not player.drop_requested
+    return player.playing and state.taking_turns and not player.drop_requested
 
 
 def released(state: State) -> Mapping[int, int]:
-    chips = {}
-    for seat, player in enumerate(state.players):
-        if player.standing == pb.SEAT_STATE_DROPPED:
-            chips[seat] = player.penalty_points * state.deal.settings.ante
-    return chips
+    return {
+        seat: player.penalty_points * state.deal.settings.ante
+        for seat, player in enumerate(state.players)
+        if player.dropped
+    }
 
 
 def _end_turn(state: State, last_move: pb.Event, context: Context, stays: bool) -> list[pb.Event]:
     """The last move of a turn, and all that follows until somebody has to act."""
     settings, players, turn = state.deal.settings, state.players, state.turn
-    waiting = []
-    for step in range(1, len(players)):
-        seat = (turn.seat + step) % len(players)
-        if players[seat].standing == pb.SEAT_STATE_PLAYING:
-            waiting.append(seat)
+    others = [(turn.seat + step) % len(players) for step in range(1, len(players))]
+    waiting = [seat for seat in others if players[seat].playing]
     if stays:
         waiting.append(turn.seat)
 
@@ -118,10 +106,8 @@ def _end_turn(state: State, last_move: pb.Event, context: Context, stays: bool) 
 
 
 def _turn_started(state: State, seat: int, context: Context) -> pb.Event:
-    event = pb.Event()
-    started = event.turn_started
-    started.seat, started.deadline_ms = seat, context.now_ms + state.deal.settings.draw_ms
-    return event
+    deadline_ms = context.now_ms + state.deal.settings.draw_ms
+    return pb.Event(turn_started=pb.TurnStarted(seat=seat, deadline_ms=deadline_ms))
 
 
 def _dropped(state: State, seat: int) -> pb.Event:

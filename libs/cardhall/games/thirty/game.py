@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from cardhall.api.common.v1.common_pb2 import RANKING_WINS
 from cardhall.api.thirty.v1 import thirty_pb2 as pb
 from cardhall.games.cards import RANKS, rank_of
-from cardhall.games.checks import check_range
 from cardhall.games.interface import (
     Context,
     Deadline,
@@ -17,17 +16,9 @@ from cardhall.games.interface import (
     Seating,
 )
 from cardhall.games.thirty import moves, narration, views
+from cardhall.games.thirty.settings import check_settings, default_settings
 from cardhall.games.thirty.state import CARDS, SEATS, SUITS, State, evolve
 from cardhall.games.thirty.turns import ThirtyEventBuilder
-
-_HOUR_MS = 3_600_000
-_RANGES = {
-    # More than a hidden king, and no more than a whole suit.
-    "target_points": (14, 91),
-    "action_timeout_ms": (1, _HOUR_MS),
-    "answer_timeout_ms": (1, _HOUR_MS),
-    "missed_turns_max": (1, 100),
-}
 
 _ANY_SEAT = {str(seat): 1 for seat in range(SEATS)}
 _ANY_RANK = dict.fromkeys(RANKS, 1)
@@ -35,6 +26,8 @@ _ANY_CARD = dict.fromkeys(CARDS, 1)
 
 
 class ThirtyPoint(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
+    """Thirty Point, for three players."""
+
     name = "thirty"
     title = "Thirty Point"
     rules_version = 1
@@ -45,19 +38,14 @@ class ThirtyPoint(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
     event_type = pb.Event
     view_type = pb.View
 
+    default_settings = staticmethod(default_settings)
+    check_settings = staticmethod(check_settings)
     evolve = staticmethod(evolve)
     view = staticmethod(views.view)
     redact = staticmethod(views.redact)
     legal_moves = staticmethod(moves.legal_moves)
-
-    def default_settings(self) -> pb.Settings:
-        return pb.Settings(
-            target_points=30, action_timeout_ms=30_000, answer_timeout_ms=15_000, missed_turns_max=3
-        )
-
-    def check_settings(self, settings: pb.Settings) -> None:
-        for name, (least, most) in _RANGES.items():
-            check_range(settings, name, least, most)
+    describe = staticmethod(narration.describe)
+    picture = staticmethod(narration.picture)
 
     def seating(self, settings: pb.Settings) -> Seating:
         return Seating(SEATS, SEATS)
@@ -124,9 +112,3 @@ class ThirtyPoint(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
             ),
             *(Sample(f"card at position {at}", card, _ANY_CARD) for at, card in enumerate(deck)),
         ]
-
-    def describe(self, event: pb.Event, names: Sequence[str]) -> str:
-        return narration.describe(event, names)
-
-    def picture(self, view: pb.View, names: Sequence[str]) -> str:
-        return narration.picture(view, names)

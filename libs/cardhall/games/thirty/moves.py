@@ -1,24 +1,10 @@
 """Which commands are legal, and what the table plays for an absent player."""
 
-from functools import cache
-
 from cardhall.api.thirty.v1 import thirty_pb2 as pb
 from cardhall.games.cards import NUMBER
 from cardhall.games.checks import illegal
-from cardhall.games.thirty.state import CARDS, State, lowest
+from cardhall.games.thirty.state import State, lowest
 from cardhall.refusals import Reason, Refused, quoted
-
-# Built once and shared, since every move lists them. Nobody may change them.
-_DRAW = pb.Command(draw=pb.Draw())
-_TAKE = pb.Command(take=pb.Take())
-_DECLINE = pb.Command(decline=pb.Decline())
-_PLAY = {card: pb.Command(play=pb.Play(card=card)) for card in CARDS}
-_ANSWER = {card: pb.Command(answer=pb.Answer(card=card)) for card in CARDS}
-
-
-@cache
-def _force(card: str, target: str) -> pb.Command:
-    return pb.Command(force=pb.Force(card=card, target_card=target))
 
 
 def is_asked(state: State, seat: int) -> bool:
@@ -36,18 +22,18 @@ def legal_moves(state: State, seat: int) -> list[pb.Command]:
         return []
     usable = state.seats[seat].usable(state.turn)
     if state.played:
-        answers = [_ANSWER[card] for card in usable]
-        return [_DECLINE, *answers]
+        answers = [pb.Command(answer=pb.Answer(card=card)) for card in usable]
+        return [pb.Command(decline=pb.Decline()), *answers]
     moves = []
     if state.draw_pile:
-        moves.append(_DRAW)
+        moves.append(pb.Command(draw=pb.Draw()))
     if state.discard_pile:
-        moves.append(_TAKE)
-    moves += [_PLAY[card] for card in usable]
+        moves.append(pb.Command(take=pb.Take()))
+    moves += [pb.Command(play=pb.Play(card=card)) for card in usable]
     opponents = (other for number, other in enumerate(state.seats) if number != seat)
     targets = [held.card for other in opponents for held in other.hand if held.exposed]
     moves += [
-        _force(card, target)
+        pb.Command(force=pb.Force(card=card, target_card=target))
         for card in usable
         for target in targets
         if NUMBER[target] <= NUMBER[card]
@@ -57,12 +43,12 @@ def legal_moves(state: State, seat: int) -> list[pb.Command]:
 
 def table_move(state: State) -> pb.Command:
     if state.played:
-        return _DECLINE
+        return pb.Command(decline=pb.Decline())
     if state.draw_pile:
-        return _DRAW
+        return pb.Command(draw=pb.Draw())
     if state.discard_pile:
-        return _TAKE
-    return _PLAY[lowest(state.seats[state.turn_seat].usable(state.turn))]
+        return pb.Command(take=pb.Take())
+    return pb.Command(play=pb.Play(card=lowest(state.seats[state.turn_seat].usable(state.turn))))
 
 
 def check(state: State, seat: int, command: pb.Command, by_table: bool) -> None:

@@ -12,7 +12,6 @@ CARDS = tuple(card for card in PACK if suit_of(card) in SUITS)
 HAND_SIZE = 4
 
 _PLACE_IN_PACK = {card: place for place, card in enumerate(CARDS)}
-_SUIT = {card: suit_of(card) for card in CARDS}
 
 
 def after(seat: int) -> int:
@@ -42,6 +41,8 @@ def in_pack_order(hand: Iterable[HeldCard]) -> tuple[HeldCard, ...]:
 
 
 class Seat(NamedTuple):
+    """One player's cards, and whether they are still present."""
+
     #: One card for each of SUITS.
     hidden: tuple[str, ...] = ()
     revealed: frozenset[str] = frozenset()
@@ -57,17 +58,13 @@ class Seat(NamedTuple):
         return None
 
     def scoring(self, card: str) -> "Seat":
-        hidden, revealed, hand, scored, left, missed_turns = self
-        return Seat(hidden, revealed, hand, (*scored, card), left, missed_turns)
+        return self._replace(scored=(*self.scored, card))
 
     def holding(self, held: HeldCard) -> "Seat":
-        return self._with_hand(in_pack_order((*self.hand, held)))
+        return self._replace(hand=in_pack_order((*self.hand, held)))
 
     def without(self, card: str) -> "Seat":
-        return self._with_hand(tuple([held for held in self.hand if held.card != card]))
-
-    def _with_hand(self, hand: tuple[HeldCard, ...]) -> "Seat":
-        return Seat(self.hidden, self.revealed, hand, self.scored, self.left, self.missed_turns)
+        return self._replace(hand=tuple(held for held in self.hand if held.card != card))
 
     def usable(self, turn: int) -> list[str]:
         return [held.card for held in self.hand if held.usable_from_turn <= turn]
@@ -75,11 +72,13 @@ class Seat(NamedTuple):
     def best_points(self) -> int:
         totals = dict.fromkeys(SUITS, 0)
         for card in self.hidden + self.scored:
-            totals[_SUIT[card]] += NUMBER[card]
+            totals[suit_of(card)] += NUMBER[card]
         return max(totals.values())
 
 
 class State(NamedTuple):
+    """The whole state of a game, hidden cards included."""
+
     settings: pb.Settings
     seats: tuple[Seat, ...] = (Seat(),) * SEATS
     first_seat: int = 0
@@ -154,7 +153,7 @@ def evolve(state: State, event: pb.Event) -> State:
         case "piles_evolved":
             return _piles_evolved(state, event.piles_evolved)
         case "passed":
-            passes = state.closing_passes + state.cards_ran_out
+            passes = state.closing_passes + 1 if state.cards_ran_out else state.closing_passes
             return state._replace(turn=event.passed.turn, closing_passes=passes)
         case "timed_out":
             return _timed_out(state, event.timed_out.seat)
@@ -169,11 +168,11 @@ def evolve(state: State, event: pb.Event) -> State:
 
 def _dealt(state: State, dealt: pb.Dealt) -> State:
     seats = tuple(
-        Seat(hidden=tuple(seat.hidden[:]), hand=in_pack_order(map(HeldCard, seat.hand[:])))
+        Seat(hidden=tuple(seat.hidden), hand=in_pack_order(map(HeldCard, seat.hand)))
         for seat in dealt.seats
     )
     return state._replace(
-        seats=seats, first_seat=dealt.first_seat, draw_pile=tuple(dealt.draw_pile[:])
+        seats=seats, first_seat=dealt.first_seat, draw_pile=tuple(dealt.draw_pile)
     )
 
 
@@ -206,7 +205,7 @@ def _piles_evolved(state: State, evolved: pb.PilesEvolved) -> State:
     if evolved.removed:
         return state._replace(discard_pile=state.discard_pile[:-1], removed=(*state.removed, moved))
     return state._replace(
-        draw_pile=tuple([card for card in state.draw_pile if card != moved]),
+        draw_pile=tuple(card for card in state.draw_pile if card != moved),
         discard_pile=(*state.discard_pile, moved),
     )
 

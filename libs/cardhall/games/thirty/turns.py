@@ -26,10 +26,7 @@ def scores_when_drawn(card: str, hand: Iterable[str]) -> bool:
 
 
 class ThirtyEventBuilder:
-    """Works out one decision, step by step, keeping its state in step with its events.
-
-    The commonest events are filled in place: one handed to another's constructor gets copied.
-    """
+    """Builds the events of one decision, applying each to its own copy of the state."""
 
     def __init__(self, state: State, context: Context) -> None:
         self._state = state
@@ -92,16 +89,11 @@ class ThirtyEventBuilder:
     def _play(self, seat: int, card: str) -> None:
         held = self._state.seats[seat].held(card)
         assert held is not None
-        event = pb.Event()
-        played = event.played
-        played.seat, played.card, played.exposed = seat, card, held.exposed
-        self._emit(event)
+        self._emit(pb.Event(played=pb.Played(seat=seat, card=card, exposed=held.exposed)))
         asked = after(seat)
         if self._state.seats[asked].usable(self._state.turn):
-            event = pb.Event()
-            question = event.answer_asked
-            question.seat, question.deadline_ms = asked, self._deadline_ms(asked)
-            self._emit(event)
+            question = pb.AnswerAsked(seat=asked, deadline_ms=self._deadline_ms(asked))
+            self._emit(pb.Event(answer_asked=question))
         else:
             self._leave_unanswered()
 
@@ -113,12 +105,14 @@ class ThirtyEventBuilder:
 
     def _answer(self, seat: int, card: str) -> None:
         assert self._state.played
-        event = pb.Event()
-        duel = event.duelled
-        duel.attacker_seat, duel.attacker_card = self._state.turn_seat, self._state.played.card
-        duel.defender_seat, duel.defender_card = seat, card
-        duel.attacker_won = NUMBER[self._state.played.card] >= NUMBER[card]
-        self._emit(event)
+        duel = pb.Duelled(
+            attacker_seat=self._state.turn_seat,
+            attacker_card=self._state.played.card,
+            defender_seat=seat,
+            defender_card=card,
+            attacker_won=NUMBER[self._state.played.card] >= NUMBER[card],
+        )
+        self._emit(pb.Event(duelled=duel))
         if not duel.attacker_won:
             self._pay_for_lost_duel(duel.attacker_seat)
         self._evolve_piles()
@@ -149,9 +143,7 @@ class ThirtyEventBuilder:
         state = self._state
         if state.draw_pile:
             card = self._context.chance.dice(f"evolve/{state.turn}").choice(state.draw_pile)
-            event = pb.Event()
-            event.piles_evolved.card = card
-            self._emit(event)
+            self._emit(pb.Event(piles_evolved=pb.PilesEvolved(card=card)))
         elif state.discard_pile:
             evolved = pb.PilesEvolved(card=state.discard_pile[-1], removed=True)
             self._emit(pb.Event(piles_evolved=evolved))
@@ -174,11 +166,8 @@ class ThirtyEventBuilder:
 
     def _start_turn(self, seat: int) -> None:
         turn = self._state.turn + 1
-        event = pb.Event()
-        started = event.turn_started
-        started.seat, started.turn, started.deadline_ms = seat, turn, self._deadline_ms(seat)
-        # It is a decision's last event, so the state after it is not worked out.
-        self._events.append(event)
+        started = pb.TurnStarted(seat=seat, turn=turn, deadline_ms=self._deadline_ms(seat))
+        self._emit(pb.Event(turn_started=started))
 
     def _end(self, winners: list[int], cards_ran_out: bool) -> None:
         missed_turns_max = self._state.settings.missed_turns_max

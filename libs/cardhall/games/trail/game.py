@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from cardhall.api.common.v1.common_pb2 import RANKING_BEST_SCORE
 from cardhall.api.trail.v1 import trail_pb2 as pb
 from cardhall.games.cards import SUITS
-from cardhall.games.checks import check_range
 from cardhall.games.interface import (
     Context,
     Deadline,
@@ -15,27 +14,20 @@ from cardhall.games.interface import (
     Result,
     Sample,
     Seating,
-    Viewer,
 )
-from cardhall.games.trail import moves, narration
-from cardhall.games.trail.board import CELLS, COLUMNS, FIRST_CELL, ROWS
+from cardhall.games.trail import moves, narration, views
+from cardhall.games.trail.board import CELLS, FIRST_CELL
+from cardhall.games.trail.settings import check_settings, default_settings
 from cardhall.games.trail.state import State, evolve
 from cardhall.games.trail.turns import TrailEventBuilder
-
-_DAY_MS = 86_400_000
-_MODES = (pb.MODE_ARCADE, pb.MODE_TIMED, pb.MODE_JOKER)
-_RANGES = {
-    "clock_ms": (1, _DAY_MS),
-    "timed_pauses_max": (0, 100),
-    "items_max": (0, 100),
-    "idle_timeout_ms": (1, 30 * _DAY_MS),
-}
 
 _ANY_SUIT = dict.fromkeys(SUITS, 1)
 _ANY_FREE_CELL = {str(cell): 1 for cell in CELLS if cell != FIRST_CELL}
 
 
 class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
+    """Suit Trail, for one player."""
+
     name = "trail"
     title = "Suit Trail"
     rules_version = 1
@@ -46,22 +38,11 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
     event_type = pb.Event
     view_type = pb.View
 
+    default_settings = staticmethod(default_settings)
+    check_settings = staticmethod(check_settings)
     evolve = staticmethod(evolve)
-
-    def default_settings(self) -> pb.Settings:
-        return pb.Settings(
-            mode=pb.MODE_ARCADE,
-            clock_ms=180_000,
-            timed_pauses_max=3,
-            items_max=3,
-            idle_timeout_ms=_DAY_MS,
-        )
-
-    def check_settings(self, settings: pb.Settings) -> None:
-        if settings.mode not in _MODES:
-            raise ValueError(f"mode must be one of {', '.join(map(pb.Mode.Name, _MODES))}")
-        for name, (least, most) in _RANGES.items():
-            check_range(settings, name, least, most)
+    view = staticmethod(views.view)
+    redact = staticmethod(views.redact)
 
     def seating(self, settings: pb.Settings) -> Seating:
         return Seating(1, 1)
@@ -78,34 +59,6 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
         moves.check(state, command, context.now_ms)
         return TrailEventBuilder(state, context).move(command)
 
-    def view(self, state: State, viewer: Viewer) -> pb.View:
-        shown = pb.View(
-            mode=state.settings.mode,
-            columns=COLUMNS,
-            rows=ROWS,
-            legal_cells=state.legal_cells(),
-            score=state.score,
-            moves=state.moves,
-            paused=state.paused,
-            pauses_left=state.pauses_left,
-            clock_left_ms=state.clock_left_ms,
-            deadline_ms=state.clock_ends_ms,
-            items_left=state.items_left,
-            items_used=state.items_used,
-            hammer_cells=state.hammer_cells(),
-            ending=state.ending,
-        )
-        if not state.paused:
-            shown.head_cell = state.head
-            shown.next_suit = state.next_suit
-            for cell, suit in sorted(state.board.items()):
-                shown.cards.add(cell=cell, suit=suit, joker=cell == state.joker_cell)
-        return shown
-
-    def redact(self, event: pb.Event, viewer: Viewer) -> pb.Event:
-        # A card is drawn only when it is shown, so no event holds a secret.
-        return event
-
     def prompt(self, state: State, seat: int) -> Prompt | None:
         return None if state.over else Prompt(state.prompt_number, state.clock_ends_ms)
 
@@ -118,10 +71,10 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
         at_ms = state.touched_ms + state.settings.idle_timeout_ms
         if state.clock_runs:
             at_ms = min(at_ms, state.clock_ends_ms)
-        return Deadline(at_ms, 0, moves.QUIT)
+        return Deadline(at_ms, 0, moves.quit_run())
 
     def leave(self, state: State, seat: int, context: Context) -> Sequence[pb.Event]:
-        return [] if state.over else TrailEventBuilder(state, context).move(moves.QUIT)
+        return [] if state.over else TrailEventBuilder(state, context).move(moves.quit_run())
 
     def resume(self, state: State, context: Context) -> Sequence[pb.Event]:
         # The idle limit is left alone: with a restart each day, no run would ever reach it.

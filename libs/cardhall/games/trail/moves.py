@@ -2,30 +2,26 @@
 
 from cardhall.api.trail.v1 import trail_pb2 as pb
 from cardhall.games.checks import illegal
-from cardhall.games.trail.board import CELLS
 from cardhall.games.trail.state import PAUSES_PER_CARD_MAX, State
 from cardhall.refusals import Reason, Refused
 
 #: Each is the name both of a command and of the item that it costs.
 ITEMS = ("redraw", "hammer")
 
-# Built once and shared, since every move lists them. Nobody may change them.
-_LAY = {cell: pb.Command(lay=pb.Lay(cell=cell)) for cell in CELLS}
-_PAUSE = pb.Command(pause=pb.Pause())
-_RESUME = pb.Command(resume=pb.Resume())
-_RESTART = pb.Command(restart=pb.Restart())
-QUIT = pb.Command(quit=pb.Quit())
+
+def quit_run() -> pb.Command:
+    return pb.Command(quit=pb.Quit())
 
 
 def legal_moves(state: State) -> list[pb.Command]:
     if state.over:
         return []
-    moves = [_LAY[cell] for cell in state.legal_cells()]
+    moves = [pb.Command(lay=pb.Lay(cell=cell)) for cell in state.legal_cells()]
     if state.paused:
-        moves.append(_RESUME)
+        moves.append(pb.Command(resume=pb.Resume()))
     elif state.pauses_left:
-        moves.append(_PAUSE)
-    return [*moves, _RESTART, QUIT]
+        moves.append(pb.Command(pause=pb.Pause()))
+    return [*moves, pb.Command(restart=pb.Restart()), quit_run()]
 
 
 def check(state: State, command: pb.Command, now_ms: int) -> None:
@@ -48,14 +44,20 @@ def check(state: State, command: pb.Command, now_ms: int) -> None:
     if state.time_is_up(now_ms):
         raise Refused(Reason.REASON_STALE_PROMPT, "Time is up. Start a new run.")
     if kind in ITEMS and not state.items_left:
-        raise _spent(f"A run may use {state.settings.items_max} items. Keep this one for later.")
+        raise _limit_reached(
+            f"A run may use {state.settings.items_max} items. Keep this one for later."
+        )
     match kind:
         case "resume":
             raise illegal("The run is not paused. Lay the next card.")
         case "pause" if not state.pauses_left and state.timed:
-            raise _spent(f"A Timed run has {state.settings.timed_pauses_max} pauses. Play on.")
+            raise _limit_reached(
+                f"A Timed run has {state.settings.timed_pauses_max} pauses. Play on."
+            )
         case "pause" if not state.pauses_left:
-            raise _spent(f"You have paused {PAUSES_PER_CARD_MAX} times in a row. Lay a card first.")
+            raise _limit_reached(
+                f"You have paused {PAUSES_PER_CARD_MAX} times in a row. Lay a card first."
+            )
         case "lay" if command.lay.cell not in state.legal_cells():
             raise illegal(
                 f"Cell {command.lay.cell} is not an empty neighbour of the head. "
@@ -68,5 +70,5 @@ def check(state: State, command: pb.Command, now_ms: int) -> None:
             )
 
 
-def _spent(message: str) -> Refused:
+def _limit_reached(message: str) -> Refused:
     return Refused(Reason.REASON_LIMIT_REACHED, message)

@@ -10,6 +10,8 @@ PAUSES_PER_CARD_MAX = 20
 
 
 class State(NamedTuple):
+    """The whole state of a run."""
+
     settings: pb.Settings
     board: Board
     head: int = 0
@@ -97,7 +99,7 @@ def evolve(state: State, event: pb.Event) -> State:
         case "cleared":
             cleared = event.cleared
             return state._replace(
-                board=without(state.board, cleared.cells[:]),
+                board=without(state.board, cleared.cells),
                 joker_cell=0 if cleared.joker else state.joker_cell,
                 score=state.score + cleared.points,
             )
@@ -112,7 +114,7 @@ def evolve(state: State, event: pb.Event) -> State:
                 board=without(state.board, [event.hammered.cell]), items_used=state.items_used + 1
             )
         case "paused":
-            pauses = state.pauses + (not event.paused.by_outage)
+            pauses = state.pauses if event.paused.by_outage else state.pauses + 1
             return state._replace(paused=True, pauses=pauses, prompt_number=state.prompt_number + 1)
         case "resumed":
             return state._replace(paused=False, prompt_number=state.prompt_number + 1)

@@ -18,7 +18,7 @@ from cardhall.games.trail.state import State, evolve
 
 
 class TrailEventBuilder:
-    """Works out one decision, step by step, keeping its state in step with its events."""
+    """Builds the events of one decision, applying each to its own copy of the state."""
 
     def __init__(self, state: State, context: Context) -> None:
         self._state = state
@@ -39,9 +39,9 @@ class TrailEventBuilder:
             case "lay":
                 self._lay(command.lay.cell)
             case "pause":
-                self._emit_last(pb.Event(paused=pb.Paused()))
+                self._emit(pb.Event(paused=pb.Paused()))
             case "resume":
-                self._emit_last(pb.Event(resumed=pb.Resumed()))
+                self._emit(pb.Event(resumed=pb.Resumed()))
             case "restart":
                 self._end(pb.ENDING_RESTARTED)
             case "quit":
@@ -49,30 +49,22 @@ class TrailEventBuilder:
             case "redraw":
                 others = [suit for suit in SUITS if suit != self._state.next_suit]
                 suit = self._dice(f"redraw/{self._state.items_used}").choice(others)
-                self._emit_last(pb.Event(redrew=pb.Redrew(suit=suit)))
+                self._emit(pb.Event(redrew=pb.Redrew(suit=suit)))
             case "hammer":
-                self._emit_last(pb.Event(hammered=pb.Hammered(cell=command.hammer.cell)))
+                self._emit(pb.Event(hammered=pb.Hammered(cell=command.hammer.cell)))
         return self._events
 
     def pause_after_outage(self) -> list[pb.Event]:
-        self._emit_last(pb.Event(paused=pb.Paused(by_outage=True)))
+        self._emit(pb.Event(paused=pb.Paused(by_outage=True)))
         return self._events
 
     def _lay(self, cell: int) -> None:
         state = self._state
-        # Filled in place: a message that is handed to another's constructor gets copied.
-        event = pb.Event()
-        laid = event.laid
-        laid.cell, laid.suit = cell, state.next_suit
-        self._emit(event)
+        self._emit(pb.Event(laid=pb.Laid(cell=cell, suit=state.next_suit)))
         if cells := cleared_by(state.board, cell, state.next_suit):
             joker = state.joker_cell in cells
             points = points_for(len(cells)) + (JOKER_BONUS if joker else 0)
-            event = pb.Event()
-            cleared = event.cleared
-            cleared.cells.extend(cells)
-            cleared.points, cleared.joker = points, joker
-            self._emit(event)
+            self._emit(pb.Event(cleared=pb.Cleared(cells=cells, points=points, joker=joker)))
         if self._state.legal_cells():
             self._prepare_move()
         else:
@@ -86,9 +78,8 @@ class TrailEventBuilder:
             if cells := joker_cells(state.board, state.head, suit):
                 joker = pb.JokerPlaced(cell=dice.choice(cells), suit=suit)
                 self._emit(pb.Event(joker_placed=joker))
-        event = pb.Event()
-        event.drew.suit = self._dice(f"card/{state.moves + 1}").choice(SUITS)
-        self._emit_last(event)
+        next_suit = self._dice(f"card/{state.moves + 1}").choice(SUITS)
+        self._emit(pb.Event(drew=pb.Drew(suit=next_suit)))
 
     def _why_quit(self) -> pb.Ending.ValueType:
         if self._state.time_is_up(self._now_ms):
@@ -96,13 +87,9 @@ class TrailEventBuilder:
         return pb.ENDING_IDLE if self._by_table else pb.ENDING_QUIT
 
     def _end(self, ending: pb.Ending.ValueType) -> None:
-        self._emit_last(pb.Event(ended=pb.Ended(ending=ending, score=self._state.score)))
+        self._emit(pb.Event(ended=pb.Ended(ending=ending, score=self._state.score)))
 
     def _emit(self, event: pb.Event) -> None:
-        self._emit_last(event)
-        self._state = evolve(self._state, event)
-
-    def _emit_last(self, event: pb.Event) -> None:
-        """Nothing follows it in this decision, so the state after it is not worked out."""
         event.at_ms = self._now_ms
         self._events.append(event)
+        self._state = evolve(self._state, event)

@@ -72,7 +72,7 @@ def cards_of(cards: int) -> list[str]:
 @cache
 def value_of(cards: int) -> int:
     """For the few cards of a meld, which bounds the cache."""
-    return sum([FACE_VALUE[card] for card in cards_of(cards)])
+    return sum(FACE_VALUE[card] for card in cards_of(cards))
 
 
 def pure_runs(cards: int) -> list[int]:

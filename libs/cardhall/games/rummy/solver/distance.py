@@ -45,12 +45,8 @@ class Outlook(NamedTuple):
     helpful: frozenset[str]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class _Shape:
-    """All about a piece that decides which groups it can grow into.
-
-    `_shape` makes each only once, so that they hash by identity, which is quick.
-    """
+class _Shape(NamedTuple):
+    """All about a piece that decides which groups it can grow into."""
 
     naturals: int
     size_min: int
@@ -58,9 +54,6 @@ class _Shape:
     fits_set: bool
     #: It holds a wild card in that card's own place, so it is the pure run.
     has_wild: bool
-
-
-_shape = cache(_Shape)
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,7 +196,7 @@ def _piece(meld: Meld, has_wild: bool) -> _Piece:
         for size, runs in RUNS.items()
     }
     set_gaps = OF_RANK[rank_of(cards_of(meld.cards)[0])] & ~meld.cards
-    shape, bits = _shape(naturals, *traits), tuple(each_bit(meld.cards))
+    shape, bits = _Shape(naturals, *traits), tuple(each_bit(meld.cards))
     return _Piece(shape, (-naturals, *traits), meld.cards, bits, {0: 0} | run_gaps, set_gaps)
 
 
@@ -255,5 +248,5 @@ def _fits(shapes: tuple[_Shape, ...], jokers: int) -> Iterator[_Fit]:
 
 
 @cache
-def _group_sizes_from(least: tuple[int, ...]) -> list[tuple[int, ...]]:
-    return [sizes for sizes in _GROUP_SIZES if all(map(ge, sizes, least))]
+def _group_sizes_from(least: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+    return tuple(sizes for sizes in _GROUP_SIZES if all(map(ge, sizes, least)))

@@ -27,7 +27,7 @@ def best_discard(cards: tuple[str, ...], wild: str, discard_pile: Sequence[str])
     for card in (*cards, *discard_pile):
         unseen[card] -= 1
     promise = {
-        card: (-distance, sum(map(unseen.__getitem__, helpful)))
+        card: (-distance, sum(unseen[wanted] for wanted in helpful))
         for card, (distance, helpful) in outlooks.items()
     }
     most = max(promise.values())

@@ -110,7 +110,7 @@ def _solve(cards: tuple[str, ...], wild: str) -> _Solution:
         saved += value_of(run & once)
         if (saved, bool(melds)) > (most[0], bool(most[1])):
             most, first_life = (saved, melds), run
-    return _Solution(sum(map(VALUES[wild].__getitem__, cards)) - most[0], first_life, most[1])
+    return _Solution(sum(VALUES[wild][card] for card in cards) - most[0], first_life, most[1])
 
 
 def _meld_most(
@@ -185,7 +185,7 @@ def _lay_out(meld: int, is_run: bool, rest: list[str], jokers: frozenset[str]) -
     """Takes a meld's cards out of the rest, and fills its gaps with the first jokers there."""
     group = []
     for slot in _slots(meld, is_run):
-        card = slot or next(filter(jokers.__contains__, rest))
+        card = slot or next(held for held in rest if held in jokers)
         rest.remove(card)
         group.append(card)
     return tuple(group)
