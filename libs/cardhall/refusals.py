@@ -1,4 +1,4 @@
-"""The one exception by which games, services and clients say no."""
+"""The typed error that games, services and clients raise when they reject a request."""
 
 from cardhall.api.common.v1.common_pb2 import Reason, Refusal
 
@@ -8,7 +8,7 @@ _QUOTED_CHARACTERS_MAX = 40
 
 
 class Refused(Exception):
-    """A typed reason, and a sentence that says what to do."""
+    """A rejected request: a machine-readable reason, and a sentence that says what to do."""
 
     def __init__(self, reason: Reason.ValueType, message: str, retry_after_ms: int = 0) -> None:
         super().__init__(reason, message, retry_after_ms)

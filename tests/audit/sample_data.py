@@ -1,4 +1,4 @@
-"""An sample at the hall, with a little of everything, for the audit to look at."""
+"""A stack's data with a little of everything in it, for the audit to check."""
 
 import asyncio
 import shutil

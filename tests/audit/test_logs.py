@@ -1,4 +1,4 @@
-"""Verifying a whole archive, whose logs can lose what no single hand would miss."""
+"""Verifying whole logs, which can lose what no single hand would miss."""
 
 import pytest
 

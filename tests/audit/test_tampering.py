@@ -29,8 +29,8 @@ class Case:
         self.keys = TrustedKeys.of((key.public.public_key for key in secrets), pinned=True)
 
     def failures(self, bodies, receipts=()):
-        held = [LazyReceipt.of(receipt) for receipt in receipts]
-        return StandaloneHand(self.keys, self.hand.hand_id, bodies, held).check().failures
+        lazy = [LazyReceipt.of(receipt) for receipt in receipts]
+        return StandaloneHand(self.keys, self.hand.hand_id, bodies, lazy).check().failures
 
     def failure_when_signed_anew(self):
         (failure,) = self.failures(stored(self.records, key=self.key))

@@ -1,4 +1,4 @@
-"""A client's line to the gateway, which a test can cut or tamper with."""
+"""A stack on the virtual clock, a channel that injects faults, and shortcuts for playing."""
 
 import asyncio
 from contextlib import aclosing, asynccontextmanager

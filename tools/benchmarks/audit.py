@@ -1,4 +1,4 @@
-"""Times `cardhall audit verify` and weighs its memory. Exits with 1 if a target is missed.
+"""Times `cardhall audit verify` and measures its memory. Exits with 1 if a target is missed.
 
 python tools/benchmarks/audit.py [FOLDER]
 
@@ -124,6 +124,8 @@ def play_in_subprocess(data: Path, game: str, hands: int) -> None:
 
 
 class Measurement(NamedTuple):
+    """What one run of `cardhall audit verify` cost."""
+
     events: int
     cpu_s: float
     wall_s: float

@@ -57,7 +57,7 @@ def player(number: int) -> Player:
 
 
 async def fill(env: Env, entries: int, random: Random) -> None:
-    """Scores crowd around zero, so that many are equal."""
+    """Scores cluster around zero, so that many are equal."""
     board, period = Board("rummy", str(entries)), Period(ALL_TIME, "")
     for start in range(0, entries, FILL_BATCH):
         gains: dict[bool, dict[str, Score]] = {False: {}, True: {}}
@@ -99,7 +99,7 @@ async def time_reads(env: Env, random: Random) -> dict[str, Times]:
 
 
 class FakeTableService:
-    """Stands where the table service would, with one shard."""
+    """Serves facts as the table service would, on one shard."""
 
     def __init__(self) -> None:
         self.stored: list[Fact] = []

@@ -32,6 +32,8 @@ CONTEXT = Context(now_ms=1_800_000_000_000, chance=Chance(b"benchmark"))
 
 
 class RecordedMove(NamedTuple):
+    """A bot's command, and the state in which it was sent."""
+
     state: State
     seat: int
     command: Command

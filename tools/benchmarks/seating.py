@@ -1,4 +1,4 @@
-"""Seats crowds at two-player tables, to show that a seat costs the same in a full hall.
+"""Seats many players at two-player tables, to show that the cost of a seat stays flat.
 
 Matchmaking, the wallet and the tables run in this one process, on SQLite, without sockets.
 Usage: python tools/benchmarks/seating.py [PLAYERS...]

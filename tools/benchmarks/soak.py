@@ -1,4 +1,4 @@
-"""Players come and go at a human pace, while each process's memory and open files are sampled.
+"""A soak test: samples each process's memory and open files while players come and go.
 
 Every visit is a new account on a connection of its own. Some vanish in mid-hand, as people do.
 Usage: python tools/benchmarks/soak.py [--minutes 20] [--players 100]     (Linux only)

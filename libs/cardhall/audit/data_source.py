@@ -1,4 +1,4 @@
-"""Where hands, logs and the ledger are read from: the API, through a gateway or in-process."""
+"""Reads hands, logs and the ledger over the API, through a gateway or in-process."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from copy import copy
@@ -19,7 +19,7 @@ from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
 
 
 async def pages(call: Callable[[Any], Awaitable[Any]], request: Any) -> AsyncIterator[Any]:
-    """Leaves the request at the last page, from which a list that has grown can be read on."""
+    """Yields every page. The request keeps the last page's token, so a later call resumes there."""
     while True:
         page = await call(request)
         yield page
@@ -30,6 +30,8 @@ async def pages(call: Callable[[Any], Awaitable[Any]], request: Any) -> AsyncIte
 
 @dataclass(frozen=True)
 class DataSource:
+    """The read-only API clients that an audit uses, with paging done."""
+
     history: HistoryClient
     ledger: LedgerClient
     players: PlayerClient
@@ -43,9 +45,8 @@ class DataSource:
 
     async def hand(self, hand_id: str) -> pb.HandRecord:
         hand = (await self.history.get_hand(pb.GetHandRequest(hand_id=hand_id))).hand
-        hand.hand_id = (
-            hand_id  # the records must be of the hand asked for, whatever the server says
-        )
+        # The records must be of the hand asked for, whatever the server says.
+        hand.hand_id = hand_id
         return hand
 
     async def pages_of_hands(
@@ -67,7 +68,7 @@ class DataSource:
                 yield part
 
     async def records(self, table_id: str = "") -> AsyncIterator[tuple[str, Record]]:
-        """Unchecked, each with its table's id. One that cannot be read is blank."""
+        """Unchecked records, each with its table's id. One that cannot be parsed is blank."""
         async for part in self.logs(table_id):
             for body in part.records:
                 yield part.table_id, record_or_blank(body)
@@ -83,7 +84,7 @@ class DataSource:
         return facts
 
     async def nicknames(self, player_ids: Iterable[str]) -> dict[str, str]:
-        """Without erased players, and without any if the archive has no accounts."""
+        """By player id. Erased players are left out, and all if the source has no accounts."""
         ids = list(dict.fromkeys(filter(None, player_ids)))
         names: dict[str, str] = {}
         for start in range(0, len(ids), PAGE_SIZE_MAX):

@@ -1,4 +1,4 @@
-"""What went wrong, and where."""
+"""The errors that checks raise, and the failures that a report lists."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,11 @@ from cardhall.characters import printable
 
 
 class Unreadable(Exception):
-    """A file is not what it was given as, so nothing in it could be checked."""
+    """An input cannot be parsed, so nothing in it could be checked."""
 
 
 class CheckFailed(Exception):
-    """Ends the check of a record. Whoever catches it knows the place."""
+    """A record failed a check. The caller, which knows the location, makes a Failure of it."""
 
     def __init__(self, problem: str, expected: str = "", found: str = "", event: int = 0) -> None:
         super().__init__(problem)
@@ -22,6 +22,8 @@ class CheckFailed(Exception):
 
 @dataclass(frozen=True)
 class Failure:
+    """A failed check with its location, as a report lists it."""
+
     problem: str
     hand_id: str = ""
     table_id: str = ""
@@ -33,9 +35,9 @@ class Failure:
     file: str = ""
 
     @classmethod
-    def of(cls, fault: CheckFailed, hand_id: str, table_id: str, sequence: int) -> "Failure":
+    def of(cls, failed: CheckFailed, hand_id: str, table_id: str, sequence: int) -> "Failure":
         return cls(
-            fault.problem, hand_id, table_id, sequence, fault.event, fault.expected, fault.found
+            failed.problem, hand_id, table_id, sequence, failed.event, failed.expected, failed.found
         )
 
     def __str__(self) -> str:

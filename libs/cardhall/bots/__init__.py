@@ -1,10 +1,10 @@
 """Programs that play through the client, and so know only what their own seat is shown.
 
-strategy                how a bot chooses a move
-rummy, thirty, trail    each game's strategies
-rummy_arena             Rummy strategies head to head, with no services
-shopping                buying items and using them, in Suit Trail
-runner                  a bot at a table
-company                 bots that join players who allow it
-exhibition              bots that play so many hands for a spectator, as in the demo
+strategy              the type of a function that chooses a move
+rummy, thirty, trail  each game's strategies
+rummy_arena           Rummy strategies head to head, with no services
+items                 buying items and using them, in Suit Trail
+runner                a bot at a table
+fill_seats            sends bots to players who allow them and lack opponents
+demo                  bots that play a fixed number of hands for a spectator
 """

@@ -1,4 +1,4 @@
-"""Bots that play an exact number of hands while a spectator looks on."""
+"""Bots that play an exact number of hands while a spectator watches."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -44,7 +44,7 @@ async def _play_at_one_table(
     except* Refused as refusals:
         raise refusals.exceptions[0] from None
     finally:
-        # After Ctrl-C, a data folder that is used again should have no ghosts at its tables.
+        # After Ctrl-C, a data folder that is used again should have no bots left seated.
         with suppress(Refused, TimeoutError):
             async with asyncio.timeout(_LEAVE_TIMEOUT_S):
                 for table in tables:

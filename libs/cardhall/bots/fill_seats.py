@@ -98,7 +98,7 @@ class _SeatFiller:
             self._idle_refresh_tokens.append(client.session.refresh_token)
         except Refused as refused:
             log.info("a bot gave up a table", table_id=table_id, why=refused.message)
-        except Exception:  # one table's trouble must not send the other bots home
+        except Exception:  # one table's failure must not stop the other bots
             log.exception("a bot failed", table_id=table_id)
         finally:
             self._busy -= 1

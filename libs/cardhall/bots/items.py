@@ -6,7 +6,7 @@ from cardhall.api.wallet.v1.wallet_pb2 import GetBalanceRequest
 from cardhall.client import Client
 from cardhall.games.trail.board import NEIGHBOURS
 
-# A run that never gets into trouble shows off its items at these moves.
+# A run that never gets into trouble uses its items at these moves.
 _REDRAW_AT_MOVE = 5
 _HAMMER_AT_MOVE = 12
 
@@ -24,7 +24,7 @@ def item_move(view: object) -> pb.Command | None:
 
 
 async def ensure_item(client: Client, item: str) -> None:
-    """Makes sure of one such item, with coins from the test store."""
+    """Buys the item unless the player owns one, with coins from the test store."""
     balance = (await client.wallet.get_balance(GetBalanceRequest())).balance
     if any(owned.item == item for owned in balance.items):
         return

@@ -17,7 +17,7 @@ _Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class DuelResult(NamedTuple):
-    """How the first of two bots did."""
+    """How the first of two bots did over many hands."""
 
     hands: int
     wins: int

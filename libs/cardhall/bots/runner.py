@@ -38,6 +38,8 @@ def best_strategy(game: str) -> Strategy:
 
 
 class Bot:
+    """Plays a strategy through a signed-in client: sits, moves, tops up and leaves."""
+
     def __init__(
         self,
         client: Client,

@@ -95,11 +95,13 @@ class _Odds:
             suit = self._view.seats[seat].suits[SUITS.index(suit_of(card))]
             hidden = [NUMBER[other] for other in self._unseen if suit_of(other) == suit.suit]
             totals = [suit.known_points + extra for extra in ([0] if suit.hidden_card else hidden)]
-            gain = fmean(self._standing(at + NUMBER[card]) - self._standing(at) for at in totals)
+            gain = fmean(
+                self._worth_of_total(at + NUMBER[card]) - self._worth_of_total(at) for at in totals
+            )
             self._gains[seat, card] = gain if seat == self._me else -_OPPONENT_WEIGHT * gain
         return self._gains[seat, card]
 
-    def _standing(self, points: int) -> float:
+    def _worth_of_total(self, points: int) -> float:
         short = self._view.target_points - points
         return _WIN if short <= 0 else _GROWTH_PER_POINT**-short
 

@@ -23,7 +23,7 @@ _CELL_IN_REACH = 15
 _ROOM_ENOUGH = 10
 
 
-def _laying(choose_cell: Callable[[pb.View, Random], int]) -> Strategy:
+def _strategy_from(choose_cell: Callable[[pb.View, Random], int]) -> Strategy:
     def strategy(view: pb.View, moves: Sequence[pb.Command], random: Random) -> pb.Command:
         if view.paused:
             return pb.Command(resume=pb.Resume())
@@ -69,5 +69,8 @@ def _room(board: Board, head: int) -> int:
     return len(reached)
 
 
-STRATEGIES: dict[str, Strategy] = {"random": _laying(_any_cell), "planner": _laying(_best_cell)}
+STRATEGIES: dict[str, Strategy] = {
+    "random": _strategy_from(_any_cell),
+    "planner": _strategy_from(_best_cell),
+}
 BEST = "planner"

@@ -1,14 +1,14 @@
-"""A client for the gateway. docs/clients.md is its manual; only the names below are public.
+"""A client for the gateway. docs/python-client.md is its manual. Only `__all__` is public.
 
 client     connecting, signing in, getting a seat, and every service's calls
-dialling   the connection, with or without TLS
-tickets    from asking for a seat to having one
-table      one table as this player sees it: updates, turns and moves
-seat       what the client does at a table without being asked
+dialling   opens the gRPC channel, with or without TLS
+tickets    requests a seat and long-polls for it
+table      the public view of one table: updates, turns and moves
+follower   tracks one table's updates in the background
 stream     the play stream, which reconnects and resumes
-session    tokens, and the channel that puts them on calls
-retries    asking again until there is an answer
-entropy    the player's share in each shuffle
+session    token refresh, and the channel that authenticates calls
+retries    retries with exponential backoff and jitter
+entropy    the player's commit and reveal in each shuffle
 receipts   what the player sent and saw, kept for an audit
 """
 

@@ -39,7 +39,7 @@ _NO_SEAL = (Reason.REASON_HAND_IN_PROGRESS, Reason.REASON_NOT_FOUND)
 
 
 class Client:
-    """One account on one device. Every failure is a Refused."""
+    """A gateway client for one account on one device. Every failure is a Refused."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""The connection, with or without TLS."""
+"""Opens the gRPC channel to the gateway, with or without TLS."""
 
 import re
 from collections.abc import AsyncIterator

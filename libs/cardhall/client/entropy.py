@@ -1,4 +1,4 @@
-"""The player's share in each shuffle."""
+"""The player's side of the commit-reveal scheme that seeds each shuffle."""
 
 from cardhall.api.table.v1 import play_pb2 as pb
 from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment
@@ -6,7 +6,7 @@ from cardhall.runtime.world import World
 
 
 class EntropyKeeper:
-    """Draws a secret for each hand, and gives it up only once nobody can change theirs."""
+    """Commits to a secret for each hand, and reveals it only once all commitments are fixed."""
 
     def __init__(self, world: World, player_id: str) -> None:
         self._world = world

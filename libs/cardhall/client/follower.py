@@ -1,4 +1,4 @@
-"""What the client does at one table without being asked: it keeps up, and keeps records."""
+"""Tracks one table in the background: buffers updates, answers entropy prompts, keeps receipts."""
 
 import asyncio
 from collections import deque
@@ -19,7 +19,7 @@ UNREAD_UPDATES_MAX = 1_000
 
 
 class Acknowledgement(NamedTuple):
-    """A table's word that it has carried out a command."""
+    """A table's confirmation that it has carried out a command."""
 
     player_id: str
     #: The hand in play or just ended when the command was sent, if any.
@@ -29,7 +29,7 @@ class Acknowledgement(NamedTuple):
 
 
 class TableFollower:
-    """A player's or a spectator's place at a table. It is the play stream's Follower."""
+    """The client's state for one watched table. It is the play stream's UpdateListener."""
 
     def __init__(
         self,
@@ -47,6 +47,7 @@ class TableFollower:
         self.stream = stream
         self.cursor = ""
         self.latest = pb.Update()
+        self.updates_received = 0
         self.up_to_date = False
         self.unread: deque[pb.Update] = deque()
         self.items_used = 0
@@ -66,9 +67,10 @@ class TableFollower:
     def stood_up(self) -> bool:
         return self._was_seated and self.latest.HasField("view") and not self._is_seated()
 
-    def take(self, update: pb.Update) -> None:
+    def on_update(self, update: pb.Update) -> None:
         self._keep_receipt(update)
         self.cursor, self.latest = update.cursor, update
+        self.updates_received += 1
         self.unread.append(update)
         if len(self.unread) > UNREAD_UPDATES_MAX:
             self.unread.popleft()
@@ -82,7 +84,7 @@ class TableFollower:
         if self.up_to_date:
             self._act_on(update)
 
-    def fall_behind(self) -> None:
+    def on_interrupted(self) -> None:
         self.up_to_date = False
 
     def end(self, error: Exception | None = None) -> None:
@@ -118,7 +120,7 @@ class TableFollower:
             self._unanswered.remove(command)
         if sent and receipt and self._receipts:
             sent.answer.CopyFrom(answer)
-            if receipt is not self._receipt:  # the command ended the hand, so it was put away
+            if receipt is not self._receipt:  # the command ended the hand, so its receipt is closed
                 self._receipts.save(receipt)
         if answer.HasField("refusal"):
             raise Refused.from_proto(answer.refusal)

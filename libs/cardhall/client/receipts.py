@@ -19,7 +19,7 @@ ENTRIES_MAX = 10_000
 
 
 class Receipts:
-    """The latest receipts by hand id. Each goes to the folder when its hand or its watch ends."""
+    """The latest receipts by hand id. Each is saved to the folder when its hand or watch ends."""
 
     def __init__(self, folder: Path | None) -> None:
         self.by_hand: dict[str, Receipt] = {}
@@ -66,7 +66,7 @@ class Receipts:
         self.save(receipt)
 
     def save(self, receipt: Receipt) -> None:
-        """A full disk costs a receipt, not the game."""
+        """Logs a failure instead of raising it, so that a full disk does not stop play."""
         if not (path := self._path(receipt.hand_id, receipt.player_id)):
             return
         text = json_format.MessageToJson(receipt, preserving_proto_field_name=True, indent=None)

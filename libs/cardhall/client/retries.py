@@ -1,4 +1,4 @@
-"""Asking again until there is an answer."""
+"""Retries with exponential backoff and jitter."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -25,7 +25,7 @@ def is_transient(refused: Refused) -> bool:
 
 
 class Backoff:
-    """Waits that double, with jitter so that a restarted server is not met by all at once."""
+    """Exponential backoff, with jitter so that clients do not all reconnect at once."""
 
     def __init__(self, world: World) -> None:
         self._world = world
@@ -41,6 +41,8 @@ class Backoff:
 
 
 class RetryPolicy:
+    """Retries transient failures for up to `patience_s`, with a timeout on each attempt."""
+
     def __init__(self, world: World, patience_s: float) -> None:
         self._world = world
         self.seconds = patience_s

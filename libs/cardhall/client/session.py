@@ -1,4 +1,4 @@
-"""Tokens, and the channel that puts them on calls."""
+"""Token refresh, and the channel that authenticates calls."""
 
 import asyncio
 import math
@@ -23,7 +23,7 @@ def bearer(token: str) -> rpc.Metadata:
 
 
 class Tokens:
-    """Keeps the access token fresh. It times tokens by their life, not by this device's date."""
+    """Refreshes the access token. It goes by the token's lifetime, not this device's date."""
 
     def __init__(self, channel: rpc.Channel, access_token: str) -> None:
         self.session = Session(access_token=access_token)
@@ -63,7 +63,7 @@ class Tokens:
 
 
 class AuthenticatedChannel:
-    """Adds the token and any missing request id to each call, and retries it."""
+    """Adds the bearer token and a request id for idempotency to each call, and retries it."""
 
     def __init__(
         self, channel: rpc.Channel, tokens: Tokens, retries: RetryPolicy, world: World

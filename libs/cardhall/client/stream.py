@@ -21,19 +21,21 @@ _RENEWAL_RETRY_S = 1
 
 
 class UpdateListener(Protocol):
-    """Where one table's updates go."""
+    """Receives one table's updates from the play stream."""
 
     cursor: str
 
-    def take(self, update: Update) -> None: ...
+    def on_update(self, update: Update) -> None: ...
 
-    def fall_behind(self) -> None:
+    def on_interrupted(self) -> None:
         """The watch broke, so the latest update may be out of date."""
 
     def end(self, error: Exception | None = None) -> None: ...
 
 
 class PlayStream:
+    """Multiplexes watches and commands on one stream, and resumes from cursors on reconnecting."""
+
     def __init__(
         self, channel: rpc.Channel, tokens: Tokens, retries: RetryPolicy, world: World
     ) -> None:
@@ -91,7 +93,7 @@ class PlayStream:
         self._running = False
 
     async def _pause(self, seconds: float) -> None:
-        """A table that has resumed is back, so there is nothing more to wait for."""
+        """Waits between retries, but no longer than until a table resumes."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._resumed.wait()
@@ -158,13 +160,13 @@ class PlayStream:
                     silence.reschedule(clock() + _SILENCE_MAX_S)
                     if response.frame.updates:
                         backoff.reset()
-                    self._take(response.frame)
+                    self._dispatch(response.frame)
         finally:
             renewal.cancel()
             send_queue.put_nowait(None)
             self._send_queue = None
             for listener in self._listeners.values():
-                listener.fall_behind()
+                listener.on_interrupted()
             for request_id in self._answers:
                 self._resolve(request_id, rpc.unavailable("the server"))
 
@@ -180,13 +182,13 @@ class PlayStream:
             if newest != token:
                 self._put(PlayRequest(access_token=(token := newest)))
 
-    def _take(self, frame: Frame) -> None:
+    def _dispatch(self, frame: Frame) -> None:
         if frame.server_time_ms:
             self._server_ahead_ms = frame.server_time_ms - self._world.now_ms()
         for update in frame.updates:
             if listener := self._listeners.get(update.table_id):
                 self._watch_backoff.reset()
-                listener.take(update)
+                listener.on_update(update)
                 if update.events and update.events[0].HasField("resumed"):
                     self._resumed.set()
                     self._resumed.clear()
@@ -196,7 +198,7 @@ class PlayStream:
             if listener := self._listeners.get(ended.table_id):
                 refused = Refused.from_proto(ended.refusal)
                 if is_transient(refused):
-                    listener.fall_behind()
+                    listener.on_interrupted()
                     self.spawn(self._watch_later(ended.table_id, listener, refused))
                 else:
                     listener.end(refused)

@@ -22,7 +22,7 @@ from cardhall.refusals import Reason, Refused
 
 @dataclass(frozen=True)
 class Turn:
-    """A question that the table has put to the player."""
+    """An open prompt: the player's view, the legal moves, and the time left to play one."""
 
     prompt_id: str
     #: The game's own View message.
@@ -45,7 +45,7 @@ class Turn:
 
 
 class Table:
-    """It follows the table until the player has left it, the table closes, or `stop_watching`."""
+    """A watched table. Updates come until the player leaves, it closes, or `stop_watching`."""
 
     def __init__(self, follower: TableFollower, match: MatchClient, invitation_code: str) -> None:
         self.id = follower.table_id
@@ -93,9 +93,9 @@ class Table:
 
     async def turns(self) -> AsyncIterator[Turn]:
         """Each turn of the player's, and the same again if it is still open after a change."""
-        seen = None
-        while await self._follower.until(lambda: self._follower.latest is not seen):  # noqa: B023
-            seen = self._follower.latest
+        seen = 0
+        while await self._follower.until(lambda: self._follower.updates_received > seen):  # noqa: B023
+            seen = self._follower.updates_received
             if turn := self.turn:
                 yield turn
 

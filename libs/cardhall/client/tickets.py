@@ -1,4 +1,4 @@
-"""From asking for a seat to having one."""
+"""Requests a seat from matchmaking, and long-polls the ticket until it has one."""
 
 import asyncio
 from collections import deque
@@ -18,6 +18,8 @@ _LAG_POLL_S = 0.05
 
 
 class Tickets:
+    """Creates matchmaking tickets and waits for their seats."""
+
     def __init__(self, match: MatchClient, lobby: LobbyClient, patience_s: float) -> None:
         self._match = match
         self._lobby = lobby
@@ -55,7 +57,7 @@ class Tickets:
         return (await self._match.create_ticket(request)).ticket
 
     async def _wait_for_lobby(self) -> None:
-        """It hears of a leaving a moment after the player does."""
+        """Waits until the lobby, which is eventually consistent, drops the seats already left."""
         has_left = {each.table_id: each.stood_up for each in self._recent_followers}
         wait_s = _LAG_POLL_S
         with suppress(TimeoutError):

@@ -33,7 +33,7 @@ def lines_of(hand: HandRecord) -> Iterator[str]:
     """The file's text, a record at a time, with each event on a line of its own."""
     records = [record_or_blank(body) for body in hand.records]
     yield "{\n"
-    for key, value in _heading(hand, records).items():
+    for key, value in _header(hand, records).items():
         yield f' "{key}": {json.dumps(value)},\n'
     yield ' "records": ['
     for at, record in enumerate(records):
@@ -59,7 +59,7 @@ def opening_of(body: bytes) -> HandOpened:
     return events[0].hand_opened if events else HandOpened()
 
 
-def _heading(hand: HandRecord, records: Sequence[Record]) -> dict[str, Any]:
+def _header(hand: HandRecord, records: Sequence[Record]) -> dict[str, Any]:
     first, last = (records[0], records[-1]) if records else (Record(), Record())
     return {
         "format": FORMAT,
@@ -76,6 +76,8 @@ def _heading(hand: HandRecord, records: Sequence[Record]) -> dict[str, Any]:
 
 @dataclass
 class HandFile:
+    """A parsed hand file: the stored records, and the JSON document that shows them."""
+
     path: Path
     hand: HandRecord
     document: Mapping[str, Any]
@@ -86,9 +88,9 @@ class HandFile:
         hand = HandRecord()
         for name, take in {
             "hand_id": lambda hand_id: setattr(hand, "hand_id", hand_id),
-            "stored": lambda stored: hand.records.extend(map(_from_base64, _listed(stored))),
-            "keys": lambda keys: hand.keys.extend(map(_key, _listed(keys))),
-            "records": _listed,
+            "stored": lambda stored: hand.records.extend(map(_from_base64, _require_list(stored))),
+            "keys": lambda keys: hand.keys.extend(map(_key, _require_list(keys))),
+            "records": _require_list,
         }.items():
             try:
                 take(document[name])
@@ -99,12 +101,12 @@ class HandFile:
         return cls(path, hand, document)
 
     def first_edit(self) -> Failure | None:
-        """The first place where a person would read something that the stored bytes do not say."""
+        """The first place where the readable part differs from the stored bytes."""
         records = [record_or_blank(body) for body in self.hand.records]
-        heading = _heading(self.hand, records)
-        failure = Failure("", self.hand.hand_id, heading["table_id"], file=str(self.path))
+        header = _header(self.hand, records)
+        failure = Failure("", self.hand.hand_id, header["table_id"], file=str(self.path))
         rest = {k: v for k, v in self.document.items() if k not in ("records", "stored")}
-        found = difference(heading, rest)
+        found = difference(header, rest)
         for record, shown in zip(records, self.document["records"], strict=False):
             if not found and (found := difference(as_plain_json(record), shown)):
                 event = re.match(r"events\[(\d+)\]", found.path)
@@ -117,7 +119,7 @@ class HandFile:
         return replace(failure, problem=problem, expected=found.expected, found=found.found)
 
 
-def _listed(value: object) -> list[Any]:
+def _require_list(value: object) -> list[Any]:
     if not isinstance(value, list):
         raise TypeError
     return value

@@ -40,11 +40,12 @@ def as_plain_json(message: Message) -> dict[str, Any]:
 
 
 @cache
-def _fields(kind: Any) -> list[tuple[Any, str, bool]]:
-    return [
+def _fields(kind: Any) -> tuple[tuple[Any, str, bool], ...]:
+    """Each field, its name, and whether it is written even when it is 0."""
+    return tuple(
         (f, f.name, f.cpp_type in _NUMBERS and not f.is_repeated and not f.has_presence)
         for f in kind.fields
-    ]
+    )
 
 
 def _field(field: Any, value: Any) -> Any:
@@ -78,6 +79,8 @@ def _unpacked(packed: Packed) -> dict[str, Any]:
 
 
 class Difference(NamedTuple):
+    """The first place where two JSON values differ, and what each holds there."""
+
     #: Such as `game.dealt.hands[0].cards[3]`.
     path: str
     expected: str

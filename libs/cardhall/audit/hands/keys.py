@@ -1,4 +1,4 @@
-"""Whose signatures count."""
+"""The public keys whose signatures an audit trusts, and parsing those that an auditor pins."""
 
 import re
 from collections.abc import Iterable
@@ -20,6 +20,8 @@ _PEM_KEY = re.compile(r"-----BEGIN PUBLIC KEY-----.*?-----END PUBLIC KEY-----", 
 
 
 class TrustedKeys(NamedTuple):
+    """The Ed25519 public keys against which commitments and seals are checked."""
+
     #: Ids are worked out from the keys, never taken on trust.
     by_id: dict[str, bytes]
     #: The auditor chose them. Otherwise they came with the records that they vouch for.

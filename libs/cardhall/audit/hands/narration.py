@@ -9,6 +9,8 @@ from cardhall.games.interface import Viewer
 
 
 class Narrator:
+    """Turns replay steps into text, with nicknames in place of player ids."""
+
     def __init__(self, nicknames: Mapping[str, str]) -> None:
         self._nicknames = nicknames
 
@@ -91,7 +93,8 @@ def _settlement(settled: Settled, names: list[str]) -> str:
         return f"The hand is voided: {printable(settled.void_reason)}"
     staked = any(seat.chips for seat in settled.seats)
     lines = [
-        f"  {seat.place}. {name}: score {seat.score:,}" + (f", {seat.chips:+,} chips" * staked)
+        f"  {seat.place}. {name}: score {seat.score:,}"
+        + (f", {seat.chips:+,} chips" if staked else "")
         for seat, name in sorted(zip(settled.seats, names, strict=True), key=lambda s: s[0].place)
     ]
     return "\n".join([f"Settled{_chips(' with a rake of', settled.rake)}:", *lines])

@@ -1,4 +1,4 @@
-"""Holds a hand's record to all that one player sent and saw.
+"""Compares a hand's records with a receipt: all that one player sent and saw.
 
 A forger with the signing key can store another hand that is just as legal. Only a receipt shows
 that it is not the hand that was played.
@@ -30,7 +30,7 @@ FORMAT, VERSION = "cardhall-receipt", 1
 
 
 class LazyReceipt(NamedTuple):
-    """A receipt that is not opened until its hand comes up, so that many take little memory."""
+    """A receipt that is parsed only when its hand is checked, to keep memory low."""
 
     hand_id: str
     sealed: bool
@@ -62,17 +62,17 @@ class LazyReceipt(NamedTuple):
 
 def by_hand(receipts: Iterable[Receipt | Path]) -> dict[str, list[LazyReceipt]]:
     grouped: dict[str, list[LazyReceipt]] = {}
-    for held in map(LazyReceipt.of, receipts):
-        grouped.setdefault(held.hand_id, []).append(held)
+    for receipt in map(LazyReceipt.of, receipts):
+        grouped.setdefault(receipt.hand_id, []).append(receipt)
     return grouped
 
 
 class ReceiptChecker:
-    """Is shown each verified record of a hand, and then compares."""
+    """Collects a hand's verified records, then compares one receipt with them."""
 
-    def __init__(self, held: LazyReceipt) -> None:
-        self._file = held.file
-        self._receipt = held.open()
+    def __init__(self, receipt: LazyReceipt) -> None:
+        self._file = receipt.file
+        self._receipt = receipt.open()
         self._records: list[Record] = []
         #: What the player was shown of each record. It has no events where that was nothing.
         self._shown: list[Update] = []
@@ -80,7 +80,7 @@ class ReceiptChecker:
         self._at = 0
         self._tables: list[Table] = []
 
-    def see(self, verified: VerifiedRecord) -> None:
+    def add_record(self, verified: VerifiedRecord) -> None:
         table, record, events = verified
         viewer = updates.viewer_for(table, self._receipt.player_id)
         update = updates.update_of(table, record, updates.visible(table, events, viewer))
@@ -95,9 +95,9 @@ class ReceiptChecker:
             self._check_opening()
             self._check_commands(self._check_updates())
             self._check_seal()
-        except CheckFailed as fault:
+        except CheckFailed as failed:
             record = self._records[self._at]
-            failure = Failure.of(fault, self._receipt.hand_id, record.table_id, record.sequence)
+            failure = Failure.of(failed, self._receipt.hand_id, record.table_id, record.sequence)
             return replace(failure, file=self._file)
         return None
 
@@ -176,7 +176,8 @@ class ReceiptChecker:
                     raise CheckFailed("the record has a command that the receipt shows as refused")
             elif sent.HasField("answer") and not answer.HasField("refusal"):
                 self._require_harmless(command)
-        for self._at in logged.values():
+        for at in logged.values():
+            self._at = at
             command = self._records[self._at].command
             # A Leave may have been on its way when the hand opened.
             early = command.HasField("leave") and self._at < first_sent
@@ -229,14 +230,14 @@ def _update_difference(kept: Update, shown: Update) -> Difference | None:
 
 def _copy_of(table: Table) -> Table:
     """A game's state and the table's messages are never changed in place, so they are shared."""
-    twin = copy(table)
-    twin.seatings = dict(table.seatings)
+    copied = copy(table)
+    copied.seatings = dict(table.seatings)
     if hand := table.hand:
-        twin.hand = replace(
+        copied.hand = replace(
             hand,
             answers=dict(hand.answers),
             leaving=set(hand.leaving),
             quitting=set(hand.quitting),
             gone=dict(hand.gone),
         )
-    return twin
+    return copied

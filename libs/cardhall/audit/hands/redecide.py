@@ -24,7 +24,7 @@ from cardhall.refusals import Refused, quoted
 
 
 class VerifiedRecord(NamedTuple):
-    """A record that has passed."""
+    """A record that passed every check, with its decided events."""
 
     #: As it stands after the record. It changes with the next one.
     table: Table
@@ -33,7 +33,7 @@ class VerifiedRecord(NamedTuple):
 
 
 class RecordVerifier:
-    """Follows consecutive records, from a table's first or a hand's first."""
+    """Verifies consecutive records, from a table's first or a hand's first."""
 
     def __init__(self, keys: TrustedKeys, hand_id: str = "", table_id: str = "") -> None:
         """The ids, where given, are those that the records must turn out to have."""
@@ -53,18 +53,18 @@ class RecordVerifier:
         hand = self.table.hand if self.table else None
         return hand is not None and hand.phase != HAND_PHASE_SEALED
 
-    def failure(self, fault: CheckFailed) -> Failure:
-        """Places a fault at the record that was last taken up."""
+    def failure(self, failed: CheckFailed) -> Failure:
+        """Locates a failed check at the latest record."""
         hand_id = "" if self._between_hands else self.hand_id
-        return Failure.of(fault, hand_id, self.table_id, self._sequence)
+        return Failure.of(failed, hand_id, self.table_id, self._sequence)
 
-    def hand(self, bodies: Sequence[bytes]) -> Iterator[VerifiedRecord]:
-        """Takes exactly one whole hand. Raises CheckFailed."""
+    def verify_hand(self, bodies: Sequence[bytes]) -> Iterator[VerifiedRecord]:
+        """Verifies exactly one whole hand. Raises CheckFailed."""
         for at, body in enumerate(bodies):
             if at and not self.in_hand:
                 self._sequence += 1
                 raise CheckFailed("a record follows the hand's seal")
-            verified = self.take(body)
+            verified = self.verify_record(body)
             if verified.table.hand is None:
                 raise CheckFailed("the first record does not open a hand")
             yield verified
@@ -72,9 +72,10 @@ class RecordVerifier:
             raise CheckFailed("the hand has no records")
         self.require_seal()
 
-    def take(self, body: bytes) -> VerifiedRecord:
-        """Raises CheckFailed, after which the table is in no state to go on."""
-        self._sequence += self.table is not None
+    def verify_record(self, body: bytes) -> VerifiedRecord:
+        """Raises CheckFailed, after which this verifier cannot be used again."""
+        if self.table is not None:
+            self._sequence += 1
         self._between_hands = self.table is not None and not self.in_hand
         try:
             record = chain.parse(body)
@@ -114,7 +115,7 @@ class RecordVerifier:
         return table
 
     def _check_form(self, table: Table, record: Record, cause: str | None) -> None:
-        """What the rules do not look at."""
+        """Checks the fields that deciding ignores."""
         if table.hand and table.hand.phase == HAND_PHASE_SETTLED:
             _check_seal_record(table, record)
         actor = record.actor
@@ -208,7 +209,7 @@ def _decide(table: Table, record: Record) -> list[Event]:
 
 
 def _compare(decided: Sequence[Event], record: Record) -> None:
-    for number, (event, stored) in enumerate(zip_longest(decided, record.events[:]), 1):
+    for number, (event, stored) in enumerate(zip_longest(decided, record.events), 1):
         if event is not None and stored is not None and _same(event, stored):
             continue
         if event is None:

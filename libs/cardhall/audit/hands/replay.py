@@ -17,6 +17,8 @@ from cardhall.refusals import Reason, Refused
 
 
 class ReplayStep(NamedTuple):
+    """One record of a replay, as its viewer saw it."""
+
     #: As it stands after the record. It changes with the next step.
     table: Table
     record: Record
@@ -25,6 +27,8 @@ class ReplayStep(NamedTuple):
 
 
 class Replayer:
+    """Replays a sealed hand for one viewpoint, verifying each record before it is shown."""
+
     def __init__(
         self, hand: HandRecord, viewpoint: Viewpoint, keys: TrustedKeys | None = None
     ) -> None:
@@ -36,15 +40,15 @@ class Replayer:
         self._keys = keys or TrustedKeys.as_claimed(hand.keys)
 
     def steps(self) -> Iterator[ReplayStep]:
-        """They stop before a record that fails."""
+        """Stops before the first record that fails."""
         verifier, verification = RecordVerifier(self._keys, self._hand.hand_id), self.verification
         try:
-            for table, record, events in verifier.hand(self._hand.records):
+            for table, record, events in verifier.verify_hand(self._hand.records):
                 self._require_seat(table)
                 if seen := updates.visible(table, events, self.viewer):
                     yield ReplayStep(table, record, seen)
-        except CheckFailed as fault:
-            verification.failure = str(verifier.failure(fault))
+        except CheckFailed as failed:
+            verification.failure = str(verifier.failure(failed))
         else:
             assert table.hand is not None
             verification.verified = True

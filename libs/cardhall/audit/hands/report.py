@@ -1,4 +1,4 @@
-"""What a verification found."""
+"""The result of a verification."""
 
 from dataclasses import asdict, dataclass, field
 
@@ -10,6 +10,8 @@ LISTED_MAX = 1_000
 
 @dataclass
 class VerificationReport:
+    """Counts and failures. Reports of parts add up to the report of the whole."""
+
     #: Finished hands that were looked at, and those of them that passed every check.
     hands: int = 0
     verified: int = 0

@@ -1,4 +1,4 @@
-"""The pieces into which verifying is cut. Each stands alone, so any core can take it."""
+"""The units of work of a verification. Each is self-contained, so any process can run it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from cardhall.eventlog.state import Hand, Table
 
 @dataclass
 class Segment:
-    """A log from its start, or from a hand's first record, up to the next hand's first."""
+    """Part of a log: from its start, or from a hand's first record, up to the next hand."""
 
     keys: TrustedKeys
     table_id: str
@@ -33,19 +33,19 @@ class Segment:
             VerificationReport(),
         )
         checkers = _receipt_checkers(self.receipts, report)
-        report.hands = int(bool(self.hand_id))
+        report.hands = 1 if self.hand_id else 0
         try:
             for body in self.records:
                 was_in_hand = verifier.in_hand
-                verified = verifier.take(body)
+                verified = verifier.verify_record(body)
                 if was_in_hand or verifier.in_hand:
                     for checker in checkers:
-                        checker.see(verified)
+                        checker.add_record(verified)
                     if not verifier.in_hand:
-                        _conclude(verified.table, checkers, report)
+                        _finish_hand(verified.table, checkers, report)
             verifier.require_seal()
-        except CheckFailed as fault:
-            report.fail(verifier.failure(fault))
+        except CheckFailed as failed:
+            report.fail(verifier.failure(failed))
         else:
             self._check_continuity(verifier.table, report)
         report.events, report.keys = verifier.events, verifier.signers
@@ -59,7 +59,7 @@ class Segment:
         try:
             opened = table_before(record)
         except BrokenLog:
-            return  # its own segment says so
+            return  # the check of its own segment reports it
         try:
             if opened.hands > table.hands:
                 problem = f"{opened.hands - table.hands} hand(s) before this one are missing"
@@ -70,8 +70,8 @@ class Segment:
             if found := message_difference(_snapshot(table), _snapshot(opened)):
                 problem = f"the hand does not begin as the log before it ends: {found.path}"
                 raise CheckFailed(problem, found.expected, found.found)
-        except CheckFailed as fault:
-            report.fail(Failure.of(fault, record.act.open_hand.hand_id, table.id, record.sequence))
+        except CheckFailed as failed:
+            report.fail(Failure.of(failed, record.act.open_hand.hand_id, table.id, record.sequence))
 
 
 @dataclass
@@ -87,12 +87,12 @@ class StandaloneHand:
         verifier, report = RecordVerifier(self.keys, self.hand_id), VerificationReport(hands=1)
         checkers = _receipt_checkers(self.receipts, report)
         try:
-            for verified in verifier.hand(self.records):
+            for verified in verifier.verify_hand(self.records):
                 for checker in checkers:
-                    checker.see(verified)
-            _conclude(verified.table, checkers, report)
-        except CheckFailed as fault:
-            report.fail(verifier.failure(fault))
+                    checker.add_record(verified)
+            _finish_hand(verified.table, checkers, report)
+        except CheckFailed as failed:
+            report.fail(verifier.failure(failed))
         report.events, report.keys = verifier.events, verifier.signers
         return report
 
@@ -101,16 +101,18 @@ def _receipt_checkers(
     receipts: Sequence[LazyReceipt], report: VerificationReport
 ) -> list[ReceiptChecker]:
     checkers = []
-    for held in receipts:
+    for receipt in receipts:
         try:
-            checkers.append(ReceiptChecker(held))
+            checkers.append(ReceiptChecker(receipt))
         except Unreadable as cause:
             report.cannot_read(cause)
     return checkers
 
 
-def _conclude(table: Table, checkers: Sequence[ReceiptChecker], report: VerificationReport) -> None:
-    """The hand's records have all passed."""
+def _finish_hand(
+    table: Table, checkers: Sequence[ReceiptChecker], report: VerificationReport
+) -> None:
+    """Compares the receipts and counts the hand, once all its records have passed."""
     hand = table.hand
     assert hand is not None
     assert hand.settled is not None
@@ -118,15 +120,18 @@ def _conclude(table: Table, checkers: Sequence[ReceiptChecker], report: Verifica
         report.receipts += 1
         if failure := checker.compare():
             report.fail(failure)
-    report.verified += not report.failures
-    report.voided += hand.settled.voided
+    if not report.failures:
+        report.verified += 1
+    if hand.settled.voided:
+        report.voided += 1
     for seat in seats_without_entropy(hand):
         report.seats_without_entropy += 1
-        report.reveals_withheld += bool(hand.commitments[seat])
+        if hand.commitments[seat]:
+            report.reveals_withheld += 1
 
 
 def seats_without_entropy(hand: Hand) -> list[int]:
-    """None in a hand that was voided before its deal."""
+    """Empty for a hand that was voided before its deal."""
     if hand.play is None:
         return []
     return [seat for seat in hand.seats.values() if not hand.answers.get(seat)]

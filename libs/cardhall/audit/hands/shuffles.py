@@ -30,6 +30,8 @@ Deal = tuple[str, Sequence[Sample]]
 
 
 class Finding(NamedTuple):
+    """The result of one chi-square test."""
+
     game: str
     name: str
     samples: int
@@ -46,6 +48,8 @@ class Finding(NamedTuple):
 
 @dataclass
 class ShuffleCounts:
+    """Counts the outcomes of many deals, by game and sample name."""
+
     deals: int = 0
     _counts: dict[tuple[str, str], tuple[Mapping[str, int], Counter[str]]] = field(
         default_factory=dict
@@ -118,8 +122,8 @@ def _samples(table_id: str, info: TableInfo, record: Record) -> Sequence[Sample]
         game = find_game(info.game, info.rules_version)
         packed = [event.game for event in record.events if event.HasField("game")]
         return game.samples([unpack(each, game.event_type) for each in packed])
-    except Exception as fault:
+    except Exception as failed:
         raise Unreadable(
             f"the deal in record {record.sequence} of table {table_id!r} cannot be read. "
             "Run `cardhall audit verify`."
-        ) from fault
+        ) from failed

@@ -1,4 +1,4 @@
-"""Verifies a whole archive, some of its hands, or exported files."""
+"""Verifies every log of a data source, chosen hands, or exported files."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
@@ -21,7 +21,7 @@ from cardhall.refusals import Reason, Refused
 
 #: Is given the report so far, many times a second.
 Progress = Callable[[VerificationReport], None]
-Receipts = Iterable[Receipt | Path]
+ReceiptSources = Iterable[Receipt | Path]
 
 
 async def verify_all(
@@ -29,19 +29,19 @@ async def verify_all(
     *,
     table_id: str = "",
     keys: TrustedKeys | None = None,
-    receipts: Receipts = (),
+    receipts: ReceiptSources = (),
     workers: int = 1,
     progress: Progress | None = None,
 ) -> VerificationReport:
     """Follows every log, or one table's, from its first record. So it finds missing hands."""
-    report, held = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
-    splitter = _LogSplitter(source, keys, held, report)
+    report, pending = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
+    splitter = _LogSplitter(source, keys, pending, report)
     await _run(splitter.checks(table_id), report, workers, progress)
     if table_id:
-        await _look_up_unmatched(source, held, report)
+        await _look_up_unmatched(source, pending, report)
     else:
-        for hand_id, unmatched in held.items():
-            _account_for(unmatched, report, unsealed=hand_id in splitter.unsealed)
+        for hand_id, unmatched in pending.items():
+            _report_unmatched(unmatched, report, unsealed=hand_id in splitter.unsealed)
     return report
 
 
@@ -50,21 +50,23 @@ async def verify_hands(
     hand_ids: AsyncIterator[str],
     *,
     keys: TrustedKeys | None = None,
-    receipts: Receipts = (),
+    receipts: ReceiptSources = (),
     workers: int = 1,
     progress: Progress | None = None,
 ) -> VerificationReport:
-    """Each by itself, as a player's token allows."""
-    report, held = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
+    """Verifies each hand without the log around it, which a player's token allows."""
+    report, pending = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
 
     async def checks() -> AsyncIterator[Check]:
         async for hand_id in hand_ids:
             hand = await source.hand(hand_id)
             trusted = keys or TrustedKeys.as_claimed(hand.keys)
-            yield StandaloneHand(trusted, hand_id, list(hand.records), held.pop(hand_id, ())).check
+            yield StandaloneHand(
+                trusted, hand_id, list(hand.records), pending.pop(hand_id, ())
+            ).check
 
     await _run(checks(), report, workers, progress)
-    await _look_up_unmatched(source, held, report)
+    await _look_up_unmatched(source, pending, report)
     return report
 
 
@@ -72,18 +74,18 @@ async def verify_files(
     paths: Sequence[Path],
     *,
     keys: TrustedKeys | None = None,
-    receipts: Receipts = (),
+    receipts: ReceiptSources = (),
     workers: int = 1,
     progress: Progress | None = None,
 ) -> VerificationReport:
-    report, held = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
-    unmatched = dict(held)
+    report, pending = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
+    unmatched = dict(pending)
 
     async def checks() -> AsyncIterator[Check]:
         for path in paths:
-            hand_id = _hand_id_in(path) if held else ""
+            hand_id = _hand_id_in(path) if pending else ""
             unmatched.pop(hand_id, None)
-            yield partial(_check_file, path, keys, held.get(hand_id, ()))
+            yield partial(_check_file, path, keys, pending.get(hand_id, ()))
 
     await _run(checks(), report, workers, progress)
     report.receipts_unmatched = sum(map(len, unmatched.values()))
@@ -103,7 +105,8 @@ def _check_file(
     try:
         file = HandFile.read(path)
     except Unreadable as cause:
-        (report := VerificationReport()).cannot_read(cause)
+        report = VerificationReport()
+        report.cannot_read(cause)
         return report
     hand = file.hand
     report = StandaloneHand(
@@ -133,19 +136,19 @@ async def _run(
 
 
 class _LogSplitter:
-    """Cuts logs into segments, and holds their ends to the server's own indexes."""
+    """Splits logs into segments, and checks each log's end against the server's indexes."""
 
     def __init__(
         self,
         source: DataSource,
         keys: TrustedKeys | None,
-        held: dict[str, list[LazyReceipt]],
+        pending: dict[str, list[LazyReceipt]],
         report: VerificationReport,
     ) -> None:
         self.unsealed: set[str] = set()
         self._source = source
         self._pinned = keys
-        self._held = held
+        self._receipts = pending
         self._report = report
         self._asked_for: set[str] = set()
 
@@ -166,7 +169,7 @@ class _LogSplitter:
                     segment.following = body
                     yield segment.check
                     hand_id, hands = record.act.open_hand.hand_id, hands + 1
-                    segment = Segment(keys, part.table_id, hand_id, self._held.pop(hand_id, ()))
+                    segment = Segment(keys, part.table_id, hand_id, self._receipts.pop(hand_id, ()))
                 signer = record.act.open_hand.key_id or record.act.seal_hand.key_id
                 if signer and signer not in keys.by_id and signer not in self._asked_for:
                     self._asked_for.add(signer)  # it may have been made since the audit began
@@ -199,31 +202,31 @@ class _LogSplitter:
 
 
 async def _look_up_unmatched(
-    source: DataSource, held: Mapping[str, list[LazyReceipt]], report: VerificationReport
+    source: DataSource, pending: Mapping[str, list[LazyReceipt]], report: VerificationReport
 ) -> None:
     """Of the receipts that no verified hand has taken, finds those whose hands are gone."""
-    for hand_id, unmatched in held.items():
+    for hand_id, unmatched in pending.items():
         try:
             await source.history.get_seal(GetSealRequest(hand_id=hand_id))
         except Refused as refused:
             if refused.reason in (Reason.REASON_NOT_FOUND, Reason.REASON_HAND_IN_PROGRESS):
                 unsealed = refused.reason == Reason.REASON_HAND_IN_PROGRESS
-                _account_for(unmatched, report, unsealed=unsealed)
+                _report_unmatched(unmatched, report, unsealed=unsealed)
                 continue
             if refused.reason != Reason.REASON_FORBIDDEN:
                 raise
         report.receipts_unmatched += len(unmatched)
 
 
-def _account_for(
+def _report_unmatched(
     receipts: Iterable[LazyReceipt], report: VerificationReport, *, unsealed: bool
 ) -> None:
-    for held in receipts:
-        if unsealed and not held.sealed:
+    for receipt in receipts:
+        if unsealed and not receipt.sealed:
             report.receipts_unmatched += 1
         else:
             lacks = "its seal" if unsealed else "it"
             problem = (
                 f"a receipt shows this hand, and the log lacks {lacks}: it was cut off or removed"
             )
-            report.fail(Failure(problem, held.hand_id, file=held.file))
+            report.fail(Failure(problem, receipt.hand_id, file=receipt.file))

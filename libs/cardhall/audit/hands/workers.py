@@ -1,4 +1,4 @@
-"""Spreads checks over processes, with a bounded number under way so that memory stays flat."""
+"""Runs checks in a process pool, with a bounded number in flight so that memory stays flat."""
 
 import asyncio
 import multiprocessing
@@ -14,7 +14,7 @@ from cardhall.audit.hands.report import VerificationReport
 
 Check = Callable[[], VerificationReport]
 
-#: A batch is worth sending to another process.
+#: Enough checks to outweigh the cost of sending them to another process.
 _BATCH_CHECKS = 32
 #: A job of fewer batches than this is over before other processes would have started.
 _BATCHES_BEFORE_WORKERS = 4
@@ -41,7 +41,7 @@ async def run_checks(
     checks: AsyncIterator[Check], workers: int
 ) -> AsyncGenerator[VerificationReport, None]:
     """The reports of batches, in order. One worker means this thread and no other."""
-    under_way: deque[asyncio.Future[VerificationReport]] = deque()
+    in_flight: deque[asyncio.Future[VerificationReport]] = deque()
     pool, done_here = None, 0
     with ExitStack() as stack:
         async for batch in _batches(checks):
@@ -53,19 +53,19 @@ async def run_checks(
             if pool is None:
                 pool = _start(workers)
                 stack.callback(pool.shutdown, cancel_futures=True)
-            under_way.append(asyncio.wrap_future(pool.submit(_run, batch)))
-            if len(under_way) > 2 * workers:
-                yield await under_way.popleft()
-        while under_way:
-            yield await under_way.popleft()
+            in_flight.append(asyncio.wrap_future(pool.submit(_run, batch)))
+            if len(in_flight) > 2 * workers:
+                yield await in_flight.popleft()
+        while in_flight:
+            yield await in_flight.popleft()
 
 
 def _start(workers: int) -> ProcessPoolExecutor:
     # Forking is not safe once gRPC has started its threads.
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _exit_with_parent)
 
 
-def _follow_parent() -> None:
+def _exit_with_parent() -> None:
     """Ctrl-C is the parent's to handle, and a parent that is killed leaves no worker behind."""
     parent = multiprocessing.parent_process()
     assert parent is not None

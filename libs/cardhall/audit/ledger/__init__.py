@@ -1,0 +1,7 @@
+"""Reconciles the wallet's ledger with the tables.
+
+reconciliation       the entry point, which matches transfers to facts and stakes to stacks
+ledger_checks        double-entry checks on the transfers alone
+expected_transfers   the transfers and stacks that the tables' facts imply
+fact_checks          compares the facts with the signed logs
+"""

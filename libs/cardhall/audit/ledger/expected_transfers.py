@@ -1,4 +1,4 @@
-"""The transfers that a table's facts call for, worked out apart from the wallet's own code."""
+"""The transfers that a table's facts imply, computed independently of the wallet's code."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,7 @@ from cardhall.audit.ledger.ledger_checks import (
 
 
 class TransferKey(NamedTuple):
-    """Names a transfer by its cause."""
+    """Identifies a transfer by the fact that caused it."""
 
     table_id: str
     fact_number: int
@@ -37,7 +37,7 @@ class TransferKey(NamedTuple):
         return f"the {kind} of {self.subject} at table {self.table_id} (fact {self.fact_number})"
 
 
-#: How much each place gains. Those that gain nothing are left out.
+#: The net change of each balance. Unchanged ones are left out.
 Amounts = dict[BalanceKey, int]
 
 
@@ -114,7 +114,7 @@ class TableStacks:
         self.stacks: dict[BalanceKey, int] = {}
         self._gone: set[BalanceKey] = set()
 
-    def follow(self, fact: Fact) -> None:
+    def apply(self, fact: Fact) -> None:
         for event in fact.events:
             match event.WhichOneof("kind"):
                 case "seated":

@@ -1,4 +1,4 @@
-"""Holds the facts, which the wallet goes by, to the logs, which are signed."""
+"""Compares the facts, which the wallet applies, with the logs, which are signed."""
 
 from collections import Counter
 from collections.abc import AsyncGenerator, Callable
@@ -25,11 +25,11 @@ class _Log:
     damaged: bool = False
 
 
-def _digest(source: Record | Fact) -> int:
-    events = [e.SerializeToString() for e in source.events if e.WhichOneof("kind") in _KINDS]
+def _digest(message: Record | Fact) -> int:
+    events = [e.SerializeToString() for e in message.events if e.WhichOneof("kind") in _KINDS]
     if not events:
         return 0
-    return int.from_bytes(sha256(framed(b"%d" % source.sequence, *events)).digest())
+    return int.from_bytes(sha256(framed(b"%d" % message.sequence, *events)).digest())
 
 
 async def facts_of(source: DataSource, shard: int) -> AsyncGenerator[Fact, None]:
@@ -43,7 +43,7 @@ async def facts_of(source: DataSource, shard: int) -> AsyncGenerator[Fact, None]
 
 
 class LoggedFacts:
-    """Reads the logs first, and is then shown every fact."""
+    """A digest of each log's fact events, from which every stored fact is then subtracted."""
 
     def __init__(self, source: DataSource, on_discrepancy: Callable[[str], None]) -> None:
         self._source = source
@@ -59,7 +59,7 @@ class LoggedFacts:
             log.in_hand, log.damaged = bool(part.end.unsealed_hand_id), bool(part.end.damage)
             progress(len(part.records))
 
-    def see(self, fact: Fact, *, applied: bool) -> None:
+    def add_fact(self, fact: Fact, *, applied: bool) -> None:
         """A fact that the wallet had applied was stored before the logs were read."""
         log = self._logs.get(fact.table.id, _Log())
         if log.damaged:
@@ -71,7 +71,7 @@ class LoggedFacts:
                 f"fact {fact.number} of table {fact.table.id} has no record in the log"
             )
 
-    async def conclude(self) -> None:
+    async def report_mismatches(self) -> None:
         mismatched = [name for name, log in self._logs.items() if log.digests and not log.damaged]
         for count, table_id in enumerate(mismatched):
             where = await self._first_mismatch(table_id) if count < _TABLES_LOOKED_INTO_MAX else ""

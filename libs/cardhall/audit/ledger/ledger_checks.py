@@ -1,4 +1,4 @@
-"""The ledger's transfers by themselves: each balances, fits its kind, and follows from the last."""
+"""Double-entry checks: each transfer sums to zero, fits its kind and continues the balances."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -35,7 +35,7 @@ _ISSUES: dict[int, dict[str, tuple[int, ...]]] = {
 
 
 class BalanceKey(NamedTuple):
-    """One asset in one account."""
+    """Identifies a balance: one asset in one account."""
 
     kind: pb.AccountKind.ValueType
     id: str
@@ -43,8 +43,8 @@ class BalanceKey(NamedTuple):
     asset: str
 
     @classmethod
-    def of(cls, held: pb.Entry | pb.AccountBalance) -> "BalanceKey":
-        return cls(held.account.kind, held.account.id, held.account.player_id, held.asset)
+    def of(cls, row: pb.Entry | pb.AccountBalance) -> "BalanceKey":
+        return cls(row.account.kind, row.account.id, row.account.player_id, row.asset)
 
     def __str__(self) -> str:
         noun = "wallet" if self.kind == PLAYER else kind_name(pb.AccountKind, self.kind)
@@ -63,13 +63,15 @@ def named(transfer: pb.Transfer) -> str:
 
 
 class RunningBalances:
+    """Recomputes every balance from the transfers, checking each as it is applied."""
+
     def __init__(self, on_discrepancy: Callable[[str], None]) -> None:
-        #: Those that are not zero.
+        #: Without balances of zero.
         self.balances: dict[BalanceKey, int] = {}
         self.last_number = 0
         self._on_discrepancy = on_discrepancy
 
-    def enter(self, transfer: pb.Transfer) -> None:
+    def apply(self, transfer: pb.Transfer) -> None:
         if transfer.number != self.last_number + 1:
             self._on_discrepancy(
                 f"transfer {self.last_number + 1} is missing: {transfer.number} is next"
@@ -100,7 +102,7 @@ class RunningBalances:
             self._on_discrepancy(f"{named(transfer)} leaves {balance:,} {key}")
         elif key.kind == ESCROW and before and balance:
             self._on_discrepancy(f"{named(transfer)} changes the {key} without emptying it")
-        # Going on from the stored figure, one false entry is named once and not ever after.
+        # Continue from the stored balance, so that one false entry is reported only once.
         if entry.balance:
             self.balances[key] = entry.balance
 

@@ -35,6 +35,8 @@ from cardhall.runtime.shards import SHARDS, shard_of
 
 @dataclass
 class Reconciliation:
+    """The result of reconciling: counts, discrepancies, and value still in flight."""
+
     transfers: int = 0
     records: int = 0
     #: Hands whose settlement has exactly its transfer.
@@ -93,9 +95,9 @@ class _Reconciler:
         self._logged = LoggedFacts(source, self._on_discrepancy)
         self._stacks = TableStacks()
         self._facts = [facts_of(source, shard) for shard in range(SHARDS)]
-        #: The number of the last fact read, and of the last that the wallet had taken, by shard.
+        #: The number of the last fact read, and of the last that the wallet had applied, by shard.
         self._read = [0] * SHARDS
-        self._taken = [*status.fact_positions, *[0] * SHARDS][:SHARDS]
+        self._applied = [*status.fact_positions, *[0] * SHARDS][:SHARDS]
         self._parked: set[tuple[str, int]] = set()
         #: What the facts read so far call for, and no transfer has yet matched.
         self._awaited: dict[TransferKey, Amounts] = {}
@@ -113,7 +115,7 @@ class _Reconciler:
                 await facts.aclose()
         for key in self._awaited:
             self._on_discrepancy(f"{key} has no transfer")
-        await self._logged.conclude()
+        await self._logged.report_mismatches()
         self._check_stakes()
         await self._check_stored_balances()
         return self._found
@@ -138,7 +140,7 @@ class _Reconciler:
                 if transfer.number > last:
                     return
                 self._found.transfers += 1
-                self._balances.enter(transfer)
+                self._balances.apply(transfer)
                 if transfer.kind in BY_FACT:
                     await self._match(transfer)
             self._progress(self._found)
@@ -157,8 +159,8 @@ class _Reconciler:
                 f"{named(transfer)} differs from {key}: expected "
                 f"{expected.get(at, 0):+,} {at}, found {found.get(at, 0):+,}"
             )
-        else:
-            self._found.settlements += transfer.kind == pb.TRANSFER_KIND_SETTLEMENT
+        elif transfer.kind == pb.TRANSFER_KIND_SETTLEMENT:
+            self._found.settlements += 1
 
     async def _read_facts(self, shard: int, up_to: int | None) -> None:
         while up_to is None or self._read[shard] < up_to:
@@ -167,21 +169,21 @@ class _Reconciler:
             if fact.number != self._read[shard] + 1:
                 self._on_discrepancy(f"fact {self._read[shard] + 1} of shard {shard} is missing")
             self._read[shard] = fact.number
-            self._take(fact, applied=fact.number <= self._taken[shard])
-        if up_to is None and self._read[shard] < self._taken[shard]:
+            self._add_fact(fact, applied=fact.number <= self._applied[shard])
+        if up_to is None and self._read[shard] < self._applied[shard]:
             self._on_discrepancy(
-                f"the wallet has taken {self._taken[shard]} facts of shard {shard}, "
+                f"the wallet has taken {self._applied[shard]} facts of shard {shard}, "
                 f"and the tables have only {self._read[shard]}"
             )
 
-    def _take(self, fact: Fact, *, applied: bool) -> None:
-        self._logged.see(fact, applied=applied)
+    def _add_fact(self, fact: Fact, *, applied: bool) -> None:
+        self._logged.add_fact(fact, applied=applied)
         if not applied:
             for key, _ in expected_transfers(fact):
                 self._found.note_in_flight(f"{key} has not yet reached the wallet")
         elif (fact.table.id, fact.number) not in self._parked:
             self._awaited.update(expected_transfers(fact))
-            self._stacks.follow(fact)
+            self._stacks.apply(fact)
 
     def _check_stakes(self) -> None:
         stacks = {key: chips for key, chips in self._stacks.stacks.items() if chips}
@@ -194,7 +196,7 @@ class _Reconciler:
                 self._on_discrepancy(f"there are {stakes.get(key, 0):,} {key}, and {seat}")
 
     async def _check_stored_balances(self) -> None:
-        """They go on changing, so those that later transfers touched are left out."""
+        """Stored balances keep changing, so those that later transfers touched are left out."""
         ledger, balances = self._source.ledger, self._balances.balances
         stored: dict[BalanceKey, int] = {}
         async for page in pages(

@@ -40,6 +40,8 @@ _ANY_JOKER = 1 << EVERY_CARD.bit_length()
 
 
 class Outlook(NamedTuple):
+    """A hand's distance to a win, and the cards that would shorten it."""
+
     distance: int
     #: Drawing one of these shortens the distance.
     helpful: frozenset[str]
