@@ -134,7 +134,16 @@ class Measurement(NamedTuple):
 
 
 def verify(data: Path, hands: int, *options: str) -> Measurement:
-    command = [sys.executable, "-m", "cardhall.cli", "audit", "verify", "--json", "--data", data]
+    command = [
+        sys.executable,
+        "-m",
+        "cardhall.cli",
+        "audit",
+        "verify",
+        "--json",
+        "--data",
+        str(data),
+    ]
     began = time.perf_counter()
     with subprocess.Popen(
         [*command, *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL

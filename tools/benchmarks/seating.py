@@ -53,7 +53,10 @@ async def sit(match: MatchClient, numbers: range) -> None:
 
 async def measure(data: Path, players: int) -> None:
     (data / "rooms.toml").write_text(ROOMS)
-    settings = {"matchmaking": {"rooms": data / "rooms.toml"}, "table": {"overload_lag_ms": 60_000}}
+    settings: dict[str, dict[str, object]] = {
+        "matchmaking": {"rooms": data / "rooms.toml"},
+        "table": {"overload_lag_ms": 60_000},
+    }
     services = ["table", "wallet", "matchmaking"]
     async with InProcessStack(data, World(), services=services, settings=settings) as stack:
         match = MatchClient(stack.running["matchmaking"].env.peer("matchmaking"))

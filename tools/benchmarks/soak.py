@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from cardhall.api.leaderboard.v1.statistics_pb2 import GetStatisticsRequest
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
-from cardhall.bots.runner import HUMAN_PAUSE_S, Bot
+from cardhall.bots.runner import HUMAN_PAUSE_S, Bot, Stay
 from cardhall.client import connect
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.stack.local import LocalStack, local_stack
@@ -29,6 +29,11 @@ VANISHING_SHARE = 0.1
 SAMPLES = 10
 
 
+def stay_for(seconds: float) -> Stay:
+    until_s = time.monotonic() + seconds
+    return lambda view: time.monotonic() < until_s
+
+
 async def run_sessions(gateway: str, random: Random, counts: Counter[str]) -> None:
     while True:
         await asyncio.sleep(random.uniform(1, 10))
@@ -36,13 +41,9 @@ async def run_sessions(gateway: str, random: Random, counts: Counter[str]) -> No
             await client.sign_in("Visitor", bot=True)
             await client.statistics.get_statistics(GetStatisticsRequest())
             bot, stay_s = Bot(client, random, pause_s=HUMAN_PAUSE_S), random.uniform(*STAY_S)
-            until_s = time.monotonic() + stay_s
             with suppress(TimeoutError):
                 async with asyncio.timeout(stay_s if random.random() < VANISHING_SHARE else None):
-                    await bot.play_in_room(
-                        random.choice(ROOMS),
-                        lambda view, until_s=until_s: time.monotonic() < until_s,
-                    )
+                    await bot.play_in_room(random.choice(ROOMS), stay_for(stay_s))
             counts.update(visits=1, moves=bot.moves)
 
 

@@ -56,7 +56,7 @@ async def play(data: Path, room: str, players: int, hands: int) -> int:
 
 def query(data: Path, service: str, sql: str) -> int:
     with closing(sqlite3.connect(sqlite_path(data, service))) as db:
-        return db.execute(sql).fetchone()[0]
+        return int(db.execute(sql).fetchone()[0])
 
 
 async def size_in_postgres(data: Path, url: str) -> int:
