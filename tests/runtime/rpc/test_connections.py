@@ -115,7 +115,7 @@ async def test_tls_serves_only_clients_that_trust_the_certificate(tmp_path):
             ) as client:
                 with refused("UNAVAILABLE"):
                     await client.send(saying("a"))
-    assert ["handshake failed" in cause.lower() for cause in causes] == [True, False]
+    assert ["handshake" in cause.lower() for cause in causes] == [True, False]
 
 
 def test_unusable_tls_files_are_named(tmp_path):

@@ -127,8 +127,8 @@ async def serve(
 
 
 def _log_no_answer(address: str, cause: str) -> None:
-    """A failed TLS handshake is a mistake in the settings, which no retry will mend."""
-    report = log.warning if "handshake failed" in cause.lower() else log.debug
+    """A failed TLS handshake usually means a wrong certificate, which no retry will mend."""
+    report = log.warning if "handshake" in cause.lower() else log.debug
     report("cannot connect", to=address, cause=cause)
 
 

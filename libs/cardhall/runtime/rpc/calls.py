@@ -1,7 +1,7 @@
 """The interfaces of both ends of a call, whatever the transport."""
 
-from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from abc import ABC
+from collections.abc import AsyncGenerator, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 from google.protobuf.descriptor import ServiceDescriptor
@@ -46,24 +46,6 @@ class Server(Channel, Protocol):
 
     @property
     def services(self) -> Sequence[ServiceDescriptor]: ...
-
-
-class Duplex(AsyncIterator[Any]):
-    """The requests of a two-way call, from a transport that has two short cuts for busy streams.
-
-    Each spares a message the waking of a task. A handler must work without them.
-    """
-
-    @abstractmethod
-    def take_early(self, take: Callable[[Any], bool]) -> None:
-        """A request that comes while the iterator is awaited is first offered to `take`.
-
-        If that returns False, the iterator gives the request. If it raises, so does the iterator.
-        """
-
-    @abstractmethod
-    def send_now(self, response: bytes) -> bool:
-        """Sends an encoded response after those yielded so far, unless the client is behind."""
 
 
 class Client:

@@ -1,4 +1,4 @@
-"""Inner services take calls only with the stack's own credential, and trust whom they name."""
+"""Authentication between services: a shared credential, and the caller whom it vouches for."""
 
 import hmac
 from collections.abc import AsyncGenerator, Sequence
@@ -13,7 +13,7 @@ from cardhall.runtime import rpc
 
 CREDENTIAL_KEY = "cardhall-stack"
 _ID_KEY, _ROLE_KEY, _BOT_KEY = "cardhall-caller", "cardhall-role", "cardhall-bot"
-#: What a channel says, which does not know whom it leads to.
+#: A channel's own wording, which `Credentialed` replaces to name the peer.
 _NO_ANSWER = rpc.unavailable("the server").message
 _NOT_OF_THE_STACK = "This service takes calls only from its own stack. Call the gateway."
 
@@ -40,7 +40,7 @@ def inner_server(handlers: Sequence[rpc.Handlers], credential: str) -> rpc.Serve
 
 
 class Credentialed:
-    """Adds the credential and the current request id to every call."""
+    """A channel that adds the credential and the current request id to every call."""
 
     def __init__(self, channel: rpc.Channel, credential: str, peer: str = "the server") -> None:
         self._channel = channel

@@ -36,6 +36,8 @@ class Node:
 
 
 class LocalChannel:
+    """A channel to the first running node among some addresses."""
+
     def __init__(self, nodes: dict[str, Node], address: str) -> None:
         self._nodes = nodes
         self._address = address

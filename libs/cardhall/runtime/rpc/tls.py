@@ -1,4 +1,4 @@
-"""Certificates, and the rule that nothing listens in the clear beyond loopback by accident."""
+"""TLS certificates, and the rule that nothing listens in the clear beyond loopback by accident."""
 
 import ssl
 
