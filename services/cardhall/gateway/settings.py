@@ -1,4 +1,4 @@
-"""The gateway's own settings. docs/accounts.md explains each."""
+"""The gateway's own settings. docs/gateway.md and docs/accounts.md explain most."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Serves an rpc.Server over gRPC. docs/transport.md lists the limits that are set here."""
+"""Serves an rpc.Server over gRPC. docs/gateway.md lists the limits that are set here."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
