@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from cardhall.api.table.v1 import events_pb2 as pb
 from cardhall.api.table.v1.play_pb2 import Leave
 from cardhall.api.table.v1.table_pb2 import CloseTableRequest, FindTablesRequest
@@ -156,3 +158,20 @@ async def test_an_overloaded_process_starts_no_table_but_fills_those_it_has(tmp_
         await harness.sit("wei")
         found = await harness.admin.find_tables(FindTablesRequest())
         assert [len(table.seatings) for table in found.tables] == [2]
+
+
+@pytest.mark.parametrize("rounds", range(1, 16))
+@simulated
+async def test_an_offer_whose_caller_gives_up_at_any_moment_is_taken_once(tmp_path, rounds):
+    async with table_service(tmp_path) as harness:
+        await harness.sit("asha")
+        top_up = {"offer_id": "o_again", "top_up": {"chips": 500}}
+        first_try = asyncio.create_task(harness.offer("asha", **top_up))
+        for _ in range(rounds):
+            await asyncio.sleep(0)
+        first_try.cancel()
+
+        await harness.offer("asha", **top_up)
+
+        assert kinds(await harness.facts()).count("topped_up") == 1
+        assert harness.metric("cardhall_commit_failures_total") == 0

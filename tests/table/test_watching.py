@@ -116,6 +116,28 @@ async def test_a_watcher_can_do_without_legal_moves_and_still_play(tmp_path, eve
         assert harness.prompt(second).legal_moves
 
 
+@simulated
+async def test_a_lean_watch_gets_the_same_updates_less_what_it_left_out(tmp_path):
+    async with table_service(tmp_path) as harness:
+        first, second = await harness.deal("asha", "wei", turns_max=2)
+        cursor = harness.updates[first][-1].cursor
+        await harness.take_turn(first)
+        await harness.take_turn(second)
+        await until(lambda: harness.view(first).hand.number == 2, 200)
+
+        whole = await harness.watch(first, cursor, "whole")
+        lean = await harness.watch(
+            first, cursor, "lean", events_only=True, without_legal_moves=True
+        )
+
+        assert any(update.prompt.legal_moves for update in whole)
+        for update in whole[:-1]:
+            update.ClearField("view")
+            if update.prompt.legal_moves:
+                update.prompt.ClearField("legal_moves")
+        assert lean[:-1] == whole[:-1]
+
+
 def test_what_a_player_does_in_private_changes_no_byte_for_the_others(tmp_path):
     async def seen_by_others(folder, secretly):
         async with table_service(folder) as harness:
