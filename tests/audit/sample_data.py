@@ -111,7 +111,7 @@ async def record_sample_data(folder):
         asyncio.timeout(600),
         VirtualStack(data, VirtualWorld(3), settings=SETTINGS) as stack,
         Players(stack) as players,
-        open_offline_source(data) as source,
+        open_offline_source(data, world=stack.world) as source,
     ):
         await players.play("rummy-novice", bots=2, hands=3, receipts=receipts)
         await players.play("thirty-spades", bots=3, receipts=receipts)

@@ -10,7 +10,7 @@ import httpx
 import pytest
 from google.protobuf.json_format import MessageToDict
 
-from cardhall.api.common.v1.common_pb2 import Access, Role
+from cardhall.api.common.v1.common_pb2 import Access, Reason, Role
 from cardhall.api.gateway.v1.play_pb2 import PlayRequest, SendRequest
 from cardhall.api.gateway.v1.play_rpc import PlayClient
 from cardhall.api.matchmaking.v1.match_pb2 import UseItemRequest
@@ -207,7 +207,7 @@ async def test_a_play_stream_outlives_whatever_is_sent_down_it(tmp_path, databas
                         break
         await stack.settle()
 
-        assert rpc.Reason.REASON_INTERNAL not in reasons
+        assert Reason.REASON_INTERNAL not in reasons
         assert len(reasons) >= 4
 
 

@@ -20,7 +20,7 @@ async def test_a_receipt_that_begins_after_a_resume_verifies(tmp_path):
         await run.leave()
         await until(lambda: tablet.receipts[0].HasField("seal"))
 
-        async with open_offline_source(tmp_path) as source:
+        async with open_offline_source(tmp_path, world=stack.world) as source:
             report = await verify_all(source, receipts=[*phone.receipts, *tablet.receipts])
 
     assert (report.verified, report.receipts, report.failures) == (1, 2, [])

@@ -20,6 +20,7 @@ from cardhall.sim.faults.network import Network
 from cardhall.sim.model.money import holdings
 from cardhall.sim.scheduler import Program
 from cardhall.sim.trace import Promise
+from cardhall.sim.virtual import VirtualWorld
 from cardhall.stack.offline_source import open_offline_source
 
 #: Enough for three players who never move to time out through a whole game.
@@ -83,7 +84,7 @@ class FinalChecks:
     async def audit(self, data: Path) -> None:
         """The product's own audit must find no fault with an honest log, ledger or receipt."""
         receipts = [r for player in self._players for each in player.devices for r in each.receipts]
-        async with open_offline_source(data) as source:
+        async with open_offline_source(data, world=VirtualWorld(self._trace.seed)) as source:
             report = await verify_all(source, receipts=receipts)
             reconciliation = await reconcile(source)
         self._trace.work["hands_verified"] += report.verified

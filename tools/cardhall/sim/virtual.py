@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import threading
 from collections.abc import Callable, Coroutine
 from random import Random
 from typing import Any, TypeVar
@@ -28,11 +29,16 @@ class VirtualLoop(asyncio.BaseEventLoop):
         self._now_s = 0.0
         self._selector = self
         self._clock_resolution = 1e-6
+        self._own_thread = threading.get_ident()
+        self._woken_by_thread = False
 
     def time(self) -> float:
         return self._now_s
 
     def select(self, timeout_s: float | None) -> list[object]:
+        if self._woken_by_thread:
+            self._woken_by_thread = False
+            raise RuntimeError("a thread woke the virtual loop: give the code a VirtualWorld")
         if timeout_s is None:
             raise RuntimeError("every task is waiting, and no timer is set")
         # Each turn of the loop takes a moment, so that a wait for "now" still moves time on.
@@ -43,7 +49,9 @@ class VirtualLoop(asyncio.BaseEventLoop):
         """There are none."""
 
     def _write_to_self(self) -> None:
-        """No other thread needs to wake this loop."""
+        """A thread's timing is not the seed's to decide, so its use stops the run."""
+        if threading.get_ident() != self._own_thread:
+            self._woken_by_thread = True
 
     def run_in_executor(self, *arguments: Any) -> Any:  # type: ignore[override]
         raise RuntimeError("the simulator has no threads: use World.offload")

@@ -35,13 +35,16 @@ def offline_source_of(
 
 @asynccontextmanager
 async def open_offline_source(
-    data: Path, database_url: str = "", *, ledger: bool = True
+    data: Path, database_url: str = "", *, ledger: bool = True, world: World | None = None
 ) -> AsyncIterator[DataSource]:
-    """The stack may be running. With a URL, the data folder is not looked at."""
+    """The stack may be running. With a URL, the data folder is not looked at.
+
+    On the virtual loop, give a virtual world: the real one reads SQLite on threads.
+    """
     async with AsyncExitStack() as stack:
 
         async def opened(service: str, schema: Schema) -> Database:
-            db = await open_database(service, data, database_url, World(), read_only=True)
+            db = await open_database(service, data, database_url, world or World(), read_only=True)
             stack.push_async_callback(db.close)
             where = "the database" if database_url else str(sqlite_path(data, service))
             await _require_known(db, schema, where)
