@@ -35,7 +35,7 @@ NEXT = "(SELECT max(number) + 1 FROM transfers)"
 
 
 async def reconciled(data):
-    async with open_offline_source(data) as source:
+    async with open_offline_source(data, world=VirtualWorld(0)) as source:
         return await reconcile(source)
 
 
