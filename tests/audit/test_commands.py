@@ -13,6 +13,7 @@ from cardhall.audit.formats.hand_file import lines_of, opening_of
 from cardhall.client import connect
 from cardhall.stack.local import local_stack
 from cardhall.table.keyring import read_keys
+from tests.audit.forger import parsed
 from tests.audit.sample_data import FORMULA, unguarded
 
 
@@ -241,7 +242,10 @@ def test_spreadsheets_keep_nicknames_as_text_and_amounts_as_numbers(cardhall, sa
         assert {"Asha", f"'{FORMULA}"} <= {row["nickname"] for row in rows}
     assert sum(int(row["chips"]) + int(row["rake"]) for row in hands) == 0
     assert sum(int(row["amount"]) for row in entries) == 0
-    assert "item:redraw" in {row["asset"] for row in entries}
+    events = [event for record in parsed(sample.of_game("trail")[0]) for event in record.events]
+    used = {f"item:{event.item_used.item}" for event in events if event.HasField("item_used")}
+    assert used
+    assert used <= {row["asset"] for row in entries}
 
 
 def test_a_ledger_that_does_not_balance_exits_with_1(cardhall, data):
