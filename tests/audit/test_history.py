@@ -158,7 +158,8 @@ async def test_a_damaged_hand_is_replayed_up_to_the_damage(data, sample):
 async def test_replays_take_turns_with_other_work_and_one_caller_cannot_fill_the_queue(sample):
     hand = sample.of_game("trail")[0]
     player = Caller(opening_of(hand.records[0]).seats[0].player.id)
-    db = await SqliteDatabase(sample.data / "table.sqlite3", World(), read_only=True).open()
+    # Without threads, the calls arrive together, and waiting for a read counts as no turn.
+    db = await SqliteDatabase(sample.data / "table.sqlite3", VirtualWorld(0), read_only=True).open()
     handlers, request = history.HistoryService(db), pb.ReplayHandRequest(hand_id=hand.hand_id)
     calls = [handlers.replay_hand(request, player) for _ in range(6)]
     work, turns = asyncio.gather(*calls, return_exceptions=True), 0
