@@ -15,7 +15,7 @@ WEB := services/web/node_modules/.package-lock.json
 PEERS := tools/benchmarks/peers/node_modules/.package-lock.json
 RELEASED_API := protos/released.binpb
 
-.PHONY: help run monitor demo compile bench test lint format protos dashboards web release-api pins \
+.PHONY: help run monitor demo bench test test-quick lint format protos dashboards web release-api pins \
 	nats-server
 
 help:
@@ -33,19 +33,17 @@ monitor: $(RUNTIME) ## start Prometheus against the stack of `make run`
 demo: $(RUNTIME) nats-server ## watch bots play, then see the payouts and the audit
 	@$(BIN)/cardhall demo $(ARGS)
 
-compile: $(DEVELOPMENT) ## compile the path of a move, for speed
-	@tools/scripts/get-programs build-essential python3-dev
-	@$(BIN)/cardhall compile
-
 bench: $(RUNTIME) $(PEERS) nats-server ## measure Cardhall beside boardgame.io and Colyseus
-	-@$(MAKE) --no-print-directory compile
 	@$(BIN)/python tools/benchmarks/peers/compare.py $(ARGS)
 
 test: $(DEVELOPMENT) ## run all tests
-	@tools/scripts/get-programs nats-server prometheus postgresql chromium build-essential python3-dev
+	@tools/scripts/get-programs nats-server prometheus postgresql chromium
 	@# The tests start hundreds of processes, and none should compile the source again.
 	@$(BIN)/python -m compileall -q libs services/cardhall tools/cardhall
 	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --dist loadfile $(ARGS)
+
+test-quick: $(DEVELOPMENT) ## run the tests that need no server or browser, in under two minutes
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not (processes or browser or slow)" $(ARGS)
 
 lint: $(DEVELOPMENT) $(WEB) ## check style, types, layers, protos and generated code
 	$(BIN)/ruff check .

@@ -1,18 +1,15 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t cardhall .
 FROM python:3.11-slim AS build
-RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev
 RUN python -m venv /opt/cardhall
 WORKDIR /source
-COPY requirements/runtime.txt requirements/development.txt requirements/
+COPY requirements/runtime.txt requirements/
 RUN /opt/cardhall/bin/pip install --no-cache-dir --requirement requirements/runtime.txt
 COPY pyproject.toml README.md ./
 COPY protos protos
 COPY libs libs
 COPY services/cardhall services/cardhall
 COPY tools/cardhall tools/cardhall
-RUN /opt/cardhall/bin/pip install --no-cache-dir --constraint requirements/development.txt '.[compile]' \
-    && /opt/cardhall/bin/cardhall compile \
-    && /opt/cardhall/bin/pip uninstall --yes mypy
+RUN /opt/cardhall/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.11-slim
 # A new volume takes its owner from the folder that it is mounted on.

@@ -41,3 +41,11 @@ def postgres():
 def database_url(request):
     """Runs a test on both engines. Empty means SQLite, as in the setting."""
     return request.getfixturevalue("postgres").new_database() if request.param == "postgres" else ""
+
+
+def pytest_collection_modifyitems(items):
+    """A test on PostgreSQL starts a server, whether it names the fixture or is given it."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        if "postgres" in item.fixturenames or "postgres" in parameters:
+            item.add_marker(pytest.mark.processes)

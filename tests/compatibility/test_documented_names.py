@@ -35,7 +35,7 @@ from tests.support.waiting import until
 #: What was taken away on purpose. CHANGELOG.md has to name each, in backticks, as it is written
 #: here: `cardhall compile`, `cardhall bench --pin`, `cardhall_streams`, `table.tables_max`,
 #: `cardhall.client:dial` or `cardhall.leaderboard.rebuilt`.
-REMOVED: set[str] = set()
+REMOVED = {"cardhall compile"}
 
 CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 

@@ -25,6 +25,7 @@ def trail_runs(count, name, mode=trail_pb2.MODE_ARCADE):
     return [run.play_out([trail.STRATEGIES[name]], seed).state for seed, run in enumerate(runs)]
 
 
+@pytest.mark.slow
 def test_random_thirty_point_lasts_about_fourteen_turns_and_favours_the_first_player():
     games = thirty_games(2000, "random", "random", "random")
     wins = Counter((game.ended.winner_seats[0] - game.first_seat) % 3 for game in games)

@@ -174,6 +174,7 @@ class CommitFault:
 @pytest.mark.parametrize("scenario", SCENARIOS)
 @pytest.mark.parametrize("crashes", [True, False], ids=["crash", "error"])
 @simulated
+@pytest.mark.slow
 async def test_a_fault_before_or_after_any_commit_strands_nothing(tmp_path, scenario, crashes):
     async with open_harness(tmp_path, rooms=ROOMS) as harness:
         for nth in count(1):

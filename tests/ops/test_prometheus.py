@@ -42,6 +42,7 @@ def promtool(*arguments, text=None):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.processes
 def test_promtool_accepts_the_configuration_and_every_alert_fires_when_it_should():
     promtool("check", "config", RULES.with_name("prometheus.yml"), RULES.with_name("local.yml"))
     promtool("test", "rules", RULE_TESTS)

@@ -113,6 +113,7 @@ def miscount_the_steps_in_snapshots(patch):
         (miscount_the_steps_in_snapshots, "fold", "is not what the log on disk folds to"),
     ],
 )
+@pytest.mark.slow
 def test_the_simulator_catches_a_planted_bug(monkeypatch, plant, promise, words):
     plant(monkeypatch)
 

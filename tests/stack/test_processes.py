@@ -1,7 +1,6 @@
 """Five real processes and a real nats-server."""
 
 import asyncio
-import re
 import signal
 from random import Random
 
@@ -19,7 +18,6 @@ from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.bots.rummy import play_strong
 from cardhall.bots.runner import Bot
 from cardhall.client import connect, dial
-from cardhall.compiled.loading import current_build
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.events.nats_bus import STREAMS
 from cardhall.runtime.rpc.credentials import Credentialed
@@ -94,14 +92,6 @@ async def play_a_hand(stack, after_three_moves=None):
     assert sorted(chips) == sorted(STARTING_CHIPS + seat.chips for seat in settled.seats)
     assert (await reconciled(stack)).balanced
     return records
-
-
-async def test_the_services_run_compiled_if_there_is_a_build(stack):
-    def started():
-        found = re.findall(r"serving +compiled=(\w+)", (stack.data / "stack.log").read_text())
-        return len(found) >= 5 and found
-
-    assert set(await until(started)) == {str(current_build() is not None)}
 
 
 async def test_a_hand_is_finished_after_the_table_service_is_killed(stack):

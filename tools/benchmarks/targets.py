@@ -2,7 +2,7 @@
 
 python tools/benchmarks/targets.py [latency] [crowd] [history] [resume] [hints]
 
-Each check is made of runs of `cardhall bench --pin`, whose options are printed as they start.
+Each check is made of runs of `cardhall bench --views --pin`, printed as they start.
 """
 
 import json
@@ -19,6 +19,8 @@ HISTORY_ROUNDS = 5
 
 
 class Figure(NamedTuple):
+    """One measured value and its target."""
+
     name: str
     value: float
     #: The target. None for a figure that is only reported.
@@ -26,8 +28,9 @@ class Figure(NamedTuple):
 
 
 def bench(options: str) -> dict[str, Any]:
-    print(f"cardhall bench --pin {options}", file=sys.stderr)
-    command = [sys.executable, "-m", "cardhall.cli", "bench", "--pin", "--json", *options.split()]
+    print(f"cardhall bench --views --pin {options}", file=sys.stderr)
+    command = [sys.executable, "-m", "cardhall.cli", "bench", "--views", "--pin", "--json"]
+    command += options.split()
     output = subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout
     report: dict[str, Any] = json.loads(output or sys.exit("cardhall bench failed."))
     if report["errors"]:

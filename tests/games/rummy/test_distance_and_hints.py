@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from cardhall.games.rummy.arranging import without
 from cardhall.games.rummy.melds import COPIES, JOKERS
 from cardhall.games.rummy.solver.distance import outlook, outlooks_after_discard
@@ -13,6 +15,7 @@ def outlooks(hand, wild):
     return {card: outlook(without(hand, card), wild) for card in set(hand) - JOKERS[wild]}
 
 
+@pytest.mark.slow
 def test_the_distance_matches_brute_force():
     seen = set()
     for hand, wild in reference.deals(45, 13, seed=11):

@@ -38,6 +38,7 @@ def test_the_solver_matches_every_recorded_hand():
         assert (min(points, 80), won) == (case["points"], case["wins"]), case
 
 
+@pytest.mark.slow
 def test_the_solver_matches_brute_force():
     hands = [*reference.deals(450, 13, seed=1), *reference.deals(60, 14, seed=2)]
     found = [solved(*hand) for hand in hands]
@@ -47,6 +48,7 @@ def test_the_solver_matches_brute_force():
     assert sum(won for _, won in found) > 5
 
 
+@pytest.mark.slow
 def test_the_solver_matches_brute_force_on_hands_full_of_jokers():
     for hand in rich_in_jokers(15, 13):
         assert solved(*hand) == reference.best(*hand), hand

@@ -14,7 +14,6 @@ from cardhall.bench.tables import ROOMS_FILE, BenchTables
 from cardhall.bench.window import Report, measure
 from cardhall.client import dial
 from cardhall.client.dialling import channel_credentials
-from cardhall.compiled.loading import current_build
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.settings import SettingsError
 from cardhall.stack.local import LocalStack, local_stack
@@ -52,7 +51,7 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
             if not stack.supervisor:
                 raise SettingsError("the bench needs nats-server on PATH, or a --gateway to aim at")
             report["sync_ms"] = machine.sync_ms(data)
-            report["compiled"] = current_build() is not None
+            report["compiled"] = False  # a documented key
         address = stack.gateway if stack else load.gateway.strip()
         channel = await held.enter_async_context(dial(address, tls=load.tls, ca_file=load.ca_file))
         context = PlayerContext(address, channel_credentials(load.tls, load.ca_file), load.views)

@@ -3,7 +3,7 @@
 main               the root group, which lists the subcommands and loads them lazily
 up, serve, bots    run the whole stack, one service, or bots
 sim, chaos, bench  test it: simulated faults, real kills, load
-compile, protos    build machine code; write the .proto files
+protos             write the .proto files
 demo/, rummy/      a demonstration with bots; Rummy's solver and arena
 admin/, audit/     the commands of operators and of auditors
 storage/           backup, restore, move and leaderboard

@@ -131,7 +131,6 @@ def _show(report: Report) -> None:
         say(f"Behind   facts not yet applied at the end: {lags}")
     if "sync_ms" in report:
         say(f"Disk     {report['sync_ms']} ms a sync")
-        say(f"Code     {'compiled' if report['compiled'] else 'plain: see `cardhall compile`'}")
     if "restarted" in report:
         say(
             f"Restart  first move after {report['first_move_s']} s,"

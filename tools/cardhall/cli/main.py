@@ -10,7 +10,6 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from cardhall.cli.common.output import EXIT_BAD_USAGE, CommandError
-from cardhall.compiled.loading import use_build
 from cardhall.refusals import Refused, quoted
 from cardhall.runtime.settings import SettingsError
 
@@ -25,7 +24,6 @@ COMMANDS = {
     "audit": "Verify, export, list and replay hands; check the ledger and the shuffles",
     "sim": "Run all services through seeded faults, and check that nothing is lost",
     "bench": "Measure moves a second, latency, CPU and memory under load",
-    "compile": "Compile the path of a move to machine code, for speed",
     "credentials.keys": "Print or rotate the keys that seal hands",
     "admin": "Find and ban players, adjust chips, close tables, drain nodes",
     "credentials.secrets": "Make all of a stack's secrets ahead of its first start",
@@ -52,8 +50,6 @@ class LazyGroup(TyperGroup):
         name = args[0]
         if name not in self.commands:
             raise CommandError(f"there is no command {quoted(name)}. Run `cardhall --help`.")
-        if name == "serve":  # only here, so an audit checks compiled services against the source
-            use_build()
         if name in _MODULES:
             module = import_module(f"cardhall.cli.{_MODULES[name]}")
             self.add_command(typer.main.get_command(module.app), name)

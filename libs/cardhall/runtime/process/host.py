@@ -10,7 +10,6 @@ import structlog
 import uvloop
 from prometheus_client import CollectorRegistry, ProcessCollector, disable_created_metrics
 
-from cardhall.compiled.loading import is_in_use
 from cardhall.runtime import rpc
 from cardhall.runtime.app import App, Env
 from cardhall.runtime.db.database import DatabaseUnavailable
@@ -121,7 +120,7 @@ async def serve(
         await held.enter_async_context(app.extra_listeners(server))
         probes = serve_probes(metrics_listen, registry, ready, tls.server_context(settings))
         await held.enter_async_context(probes)
-        log.info("serving", grpc=listen, metrics=metrics_listen, compiled=is_in_use())
+        log.info("serving", grpc=listen, metrics=metrics_listen)
         await stop.wait()
         await drain(app)
 
