@@ -13,7 +13,7 @@ from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.api.table.v1.table_pb2 import CloseTableRequest
 from cardhall.api.table.v1.table_rpc import TableAdminClient
 from cardhall.audit.data_source import DataSource
-from cardhall.audit.formats.hand_file import opening_of
+from cardhall.audit.formats.hand_json import opening_of
 from cardhall.audit.hands.receipts import LazyReceipt
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.gateway.auth.tokens import TokenSigner

@@ -9,7 +9,7 @@ from hashlib import sha256
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from cardhall.audit.formats.hand_file import lines_of, opening_of
+from cardhall.audit.formats.hand_json import export_json_lines, opening_of
 from cardhall.client import connect
 from cardhall.stack.local import local_stack
 from cardhall.table.keyring import read_keys
@@ -20,7 +20,7 @@ from tests.audit.sample_data import FORMULA, unguarded
 @pytest.fixture
 def hand_file(sample, tmp_path):
     path = tmp_path / "hand.json"
-    path.write_text("".join(lines_of(sample.of_game("rummy")[0])))
+    path.write_text("".join(export_json_lines(sample.of_game("rummy")[0])))
     return path
 
 

@@ -9,7 +9,7 @@ from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1.history_rpc import HistoryClient, ShowcaseClient
 from cardhall.api.table.v1.play_pb2 import PROMPT_KIND_COMMIT_ENTROPY, Command, Entropy
-from cardhall.audit.formats.hand_file import opening_of
+from cardhall.audit.formats.hand_json import opening_of
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.client.entropy import EntropyKeeper

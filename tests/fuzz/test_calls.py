@@ -21,7 +21,7 @@ from cardhall.client.session import bearer
 from cardhall.eventlog.decisions import prompt_id
 from cardhall.games.registry import find_game, game_names
 from cardhall.gateway.auth.tokens import TokenSigner
-from cardhall.gateway.forwarding import api_services, is_public
+from cardhall.gateway.proxied_methods import api_services, is_public
 from cardhall.runtime import rpc
 from tests.fuzz.idle_stack import PLAYERS_OF, idle_stack
 from tests.fuzz.messages import ODD_TOKENS, ROUNDS, SEED, Fuzzer

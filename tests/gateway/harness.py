@@ -17,7 +17,7 @@ from cardhall.api.table.v1.table_pb2 import MakeOfferRequest
 from cardhall.api.table.v1.table_rpc import TableClient
 from cardhall.games.registry import find_game
 from cardhall.gateway.auth.tokens import TokenSigner
-from cardhall.gateway.forwarding import api_services
+from cardhall.gateway.proxied_methods import api_services
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.world import World

@@ -5,7 +5,7 @@ import pytest
 
 from cardhall.api.table.v1.play_pb2 import Command, Leave, Watch
 from cardhall.gateway.bounded_cache import BoundedCache
-from cardhall.gateway.rate_limits import client_address
+from cardhall.gateway.client_address import client_address
 from cardhall.gateway.settings import Settings
 from cardhall.runtime import rpc
 from cardhall.runtime.settings import SettingsError, load_settings

@@ -17,9 +17,9 @@ from tests.support.waiting import simulated, until
 from tests.table.harness import table_info, table_service
 
 
-async def follow(rig, apply=None, **options):
+async def follow(harness, apply=None, **options):
     """Each fact that is applied with its delay in ms, and the times of the commits."""
-    env, applied, commits = copy(rig.stack.running["table"].env), [], []
+    env, applied, commits = copy(harness.stack.running["table"].env), [], []
     object.__setattr__(env, "metrics", CollectorRegistry())
     await migrate(env.db, FOLLOWER_SCHEMA)
 
@@ -30,11 +30,11 @@ async def follow(rig, apply=None, **options):
         env, apply or note, lambda: commits.append(env.world.now_ms()), **options
     )
     for job in follower.jobs:
-        rig.callback(asyncio.create_task(job()).cancel)
+        harness.callback(asyncio.create_task(job()).cancel)
     return applied, commits
 
 
-async def keep_settling(rig):
+async def keep_settling(harness):
     """Ten tables, whose hands the clock ends every few hundred milliseconds."""
     for number in range(10):
         info = table_info(
@@ -42,17 +42,17 @@ async def keep_settling(rig):
         )
         info.pace.next_hand_ms, info.pace.entropy_wait_ms = 0, 100
         for player in ("asha", "wei"):
-            await rig.sit(f"{player}{number}", info)
+            await harness.sit(f"{player}{number}", info)
         await asyncio.sleep(0.013)
     await asyncio.sleep(2)
 
 
 @simulated
 async def test_settlements_share_commits_and_a_payout_does_not_wait_with_them(tmp_path):
-    async with table_service(tmp_path) as rig:
-        applied, commits = await follow(rig)
-        await rig.sit("meera")
-        await keep_settling(rig)
+    async with table_service(tmp_path) as harness:
+        applied, commits = await follow(harness)
+        await harness.sit("meera")
+        await keep_settling(harness)
         applied.clear()
         commits.clear()
         await asyncio.sleep(6)
@@ -60,8 +60,8 @@ async def test_settlements_share_commits_and_a_payout_does_not_wait_with_them(tm
         assert len(commits) <= 10
         assert max(delay_ms for _, delay_ms in applied) <= 1_300
 
-        await until(lambda: commits[-1] == rig.stack.world.now_ms(), every_s=0.001)
-        await rig.send("meera", leave=Leave())
+        await until(lambda: commits[-1] == harness.stack.world.now_ms(), every_s=0.001)
+        await harness.send("meera", leave=Leave())
         [delay_ms] = await until(lambda: [ms for fact, ms in applied if not is_routine(fact)])
         assert delay_ms <= 400
 
@@ -77,12 +77,12 @@ async def test_a_bad_fact_among_many_parks_only_its_table_and_the_rest_count_onc
             if fact.table.id in bad_tables:
                 raise ValueError("no sense")
 
-    async with table_service(tmp_path) as rig:
-        db = rig.stack.running["table"].env.db
+    async with table_service(tmp_path) as harness:
+        db = harness.stack.running["table"].env.db
         async with db.transaction() as tx:
             await tx.execute("CREATE TABLE taken (table_id TEXT, number BIGINT)")
-        await follow(rig, apply=apply)
-        await keep_settling(rig)
+        await follow(harness, apply=apply)
+        await keep_settling(harness)
         bad_tables.add("t_3")
         await asyncio.sleep(5)
 
@@ -103,11 +103,11 @@ async def test_a_bad_fact_among_many_parks_only_its_table_and_the_rest_count_onc
 
 @simulated
 async def test_facts_that_are_not_wanted_only_move_the_position(tmp_path):
-    async with table_service(tmp_path) as rig:
-        applied, _ = await follow(rig, wanted=lambda fact: fact.table.id == "t_two")
-        await rig.sit("asha")
-        await rig.sit("wei", table_info(table_id="t_two"))
+    async with table_service(tmp_path) as harness:
+        applied, _ = await follow(harness, wanted=lambda fact: fact.table.id == "t_two")
+        await harness.sit("asha")
+        await harness.sit("wei", table_info(table_id="t_two"))
         await until(lambda: applied)
 
         assert [fact.table.id for fact, _ in applied] == ["t_two"]
-        assert sum(await positions_of(rig.stack.running["table"].env.db)) == 2
+        assert sum(await positions_of(harness.stack.running["table"].env.db)) == 2

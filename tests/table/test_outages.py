@@ -10,7 +10,7 @@ from cardhall.api.trail.v1 import trail_pb2 as trail
 from cardhall.runtime.db.database import DatabaseUnavailable
 from cardhall.runtime.rpc.credentials import Credentialed
 from cardhall.runtime.secrets import SecretStore
-from cardhall.table.schema import begin_log
+from cardhall.table.storage.log_identity import begin_log
 from tests.support.refusals import refused
 from tests.support.waiting import simulated, until
 from tests.table.harness import DRAW, DROP, STACK, TABLE, kinds, move, table_info, table_service

@@ -12,7 +12,7 @@ from pathlib import Path
 from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.settings import SettingsError
 from cardhall.stack.ports import Ports
-from cardhall.stack.supervisor import tied
+from cardhall.stack.supervisor import dies_with_parent
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy" / "prometheus"
 _POLL_S = 1
@@ -51,7 +51,7 @@ def monitor(data: Path, port: int) -> int:
             f"--web.listen-address={address}",
             "--log.level=warn",
         ]
-        with subprocess.Popen(tied([program, *options], signal.SIGTERM)) as prometheus:
+        with subprocess.Popen(dies_with_parent([program, *options], signal.SIGTERM)) as prometheus:
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, lambda *_: prometheus.terminate())
             print(f"prometheus=http://{address}  watches the stack in {data}", flush=True)

@@ -12,7 +12,7 @@ from cardhall.api.table.v1.events_pb2 import SealKey
 from cardhall.api.table.v1.history_rpc import HistoryClient
 from cardhall.api.table.v1.log_pb2 import Fact, Record
 from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
-from cardhall.audit.formats.hand_file import record_or_blank
+from cardhall.audit.formats.hand_json import record_or_blank
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX

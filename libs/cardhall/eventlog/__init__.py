@@ -1,13 +1,13 @@
 """A table as a fold over its log. The table service and the audit both run this code.
 
-state      the table's state, and how each event changes it
-decisions  decides a record's cause (a command, an offer or an act) into events
-chairs     the decisions on sitting down, topping up and standing up
-hands      the decisions of a hand, from its commitment to its seal
-draft      collects the events of the record being decided
-schedule   what the table does next by itself, and when
-chain      appends records to the hash chain, and folds stored ones
-updates    redacts events, and builds the parts of a viewer's Update
-fairness   commitments and signatures, to the byte
-packing    a game's messages inside google.protobuf.Any
+state            the table's state, and how each event changes it
+decisions        decides a record's cause (a command, an offer or an act) into events
+chairs           the decisions on sitting down, topping up and standing up
+hands            the decisions of a hand, from its commitment to its seal
+event_collector  the events of the record being decided
+schedule         what the table does next by itself, and when
+chain            appends records to the hash chain, and folds stored ones
+updates          redacts events, and builds the parts of a viewer's Update
+fairness         commitments and signatures, to the byte
+packing          a game's messages inside google.protobuf.Any
 """

@@ -12,7 +12,7 @@ from cardhall.api.table.v1.events_pb2 import (
     ToppedUp,
 )
 from cardhall.api.table.v1.log_pb2 import Offer
-from cardhall.eventlog.draft import Draft
+from cardhall.eventlog.event_collector import EventCollector
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 
@@ -23,8 +23,8 @@ def seating_of(table: Table, player_id: str) -> Seating:
     return table.seatings[player_id]
 
 
-def sit(draft: Draft, offer: Offer) -> None:
-    table, chips = draft.table, offer.buy_in.chips
+def sit(collector: EventCollector, offer: Offer) -> None:
+    table, chips = collector.table, offer.buy_in.chips
     if offer.player.id in table.seatings:
         raise Refused(Reason.REASON_ALREADY_SEATED, "You already sit at this table.")
     if len(table.seatings) >= table.limits.players_max:
@@ -34,30 +34,32 @@ def sit(draft: Draft, offer: Offer) -> None:
         message = f"A stack at this table is from {least:,} to {most:,} chips."
         raise Refused(Reason.REASON_BUY_IN_OUT_OF_RANGE, message)
     if table.sequence == 0:
-        draft.add(opened=table.info)
+        collector.add(opened=table.info)
     taken = {seating.chair for seating in table.seatings.values()}
     chair = next(chair for chair in count() if chair not in taken)
     player = Player(id=offer.player.id, bot=offer.player.bot)
-    draft.add(seated=Seating(id=offer.id, player=player, chair=chair, stack=chips))
+    collector.add(seated=Seating(id=offer.id, player=player, chair=chair, stack=chips))
 
 
-def top_up(draft: Draft, offer: Offer) -> None:
-    seating, chips = seating_of(draft.table, offer.player.id), offer.top_up.chips
-    room = max(draft.table.info.stack_max - seating.stack, 0)
+def top_up(collector: EventCollector, offer: Offer) -> None:
+    seating, chips = seating_of(collector.table, offer.player.id), offer.top_up.chips
+    room = max(collector.table.info.stack_max - seating.stack, 0)
     if not 0 < chips <= room:
         message = f"Your stack has room for {room:,} more chips."
         raise Refused(Reason.REASON_BUY_IN_OUT_OF_RANGE, message)
-    draft.add(
+    collector.add(
         topped_up=ToppedUp(
             offer_id=offer.id, seating_id=seating.id, player_id=offer.player.id, chips=chips
         )
     )
 
 
-def stand_up(draft: Draft, player_id: str, reason: LeaveReason.ValueType, held: int = 0) -> None:
-    seating = seating_of(draft.table, player_id)
+def stand_up(
+    collector: EventCollector, player_id: str, reason: LeaveReason.ValueType, held: int = 0
+) -> None:
+    seating = seating_of(collector.table, player_id)
     assert 0 <= held <= seating.stack
-    draft.add(
+    collector.add(
         left=Left(
             seating_id=seating.id,
             player_id=player_id,
@@ -68,11 +70,11 @@ def stand_up(draft: Draft, player_id: str, reason: LeaveReason.ValueType, held: 
     )
 
 
-def sweep(draft: Draft) -> None:
+def stand_up_short_or_idle(collector: EventCollector) -> None:
     """Stands up those who did not top up in time, and all at a table that stayed idle."""
-    idle = 0 < draft.table.idle_at_ms <= draft.now_ms
-    for seating in draft.table.by_chair():
-        if 0 < seating.top_up_by_ms <= draft.now_ms:
-            stand_up(draft, seating.player.id, LEAVE_REASON_SHORT_STACK)
+    idle = 0 < collector.table.idle_at_ms <= collector.now_ms
+    for seating in collector.table.by_chair():
+        if 0 < seating.top_up_by_ms <= collector.now_ms:
+            stand_up(collector, seating.player.id, LEAVE_REASON_SHORT_STACK)
         elif idle:
-            stand_up(draft, seating.player.id, LEAVE_REASON_IDLE)
+            stand_up(collector, seating.player.id, LEAVE_REASON_IDLE)

@@ -16,7 +16,7 @@ from cardhall.api.table.v1.play_pb2 import (
     Move,
 )
 from cardhall.eventlog import chairs, hands
-from cardhall.eventlog.draft import Draft
+from cardhall.eventlog.event_collector import EventCollector
 from cardhall.eventlog.fairness import SEED_BYTES
 from cardhall.eventlog.packing import normalize, unpack
 from cardhall.eventlog.state import Event, Hand, Table
@@ -25,22 +25,22 @@ from cardhall.refusals import Reason, Refused, quoted
 
 def decide_and_apply(table: Table, record: Record, *, is_new: bool = False) -> list[Event]:
     """Changes the table by the events that it returns, or raises Refused and changes nothing."""
-    draft = Draft(table, record, is_new)
+    collector = EventCollector(table, record, is_new)
     cause = record.WhichOneof("cause")
     if table.closed and not record.act.HasField("seal_hand"):
         raise Refused(Reason.REASON_TABLE_CLOSED, "This table is closed. Join another.")
     try:
         if cause == "command":
-            _command(draft, record.actor, record.command)
+            _command(collector, record.actor, record.command)
         elif cause == "offer":
-            _offer(draft, record.offer)
+            _offer(collector, record.offer)
         else:
-            _act(draft, record.act)
+            _act(collector, record.act)
     except Refused as refused:
-        if draft.events:
+        if collector.events:
             raise RuntimeError("a refusal came after the table had changed") from refused
         raise
-    return draft.events
+    return collector.events
 
 
 def prompt_id(hand: Hand, number: int | None = None) -> str:
@@ -62,23 +62,23 @@ def needs_slow_advice(table: Table, player_id: str, command: Command) -> bool:
     return game.advice_is_slow(hand.play, seat, move)
 
 
-def _command(draft: Draft, player_id: str, command: Command) -> None:
-    table = draft.table
+def _command(collector: EventCollector, player_id: str, command: Command) -> None:
+    table = collector.table
     match kind := command.WhichOneof("kind"):
         case "move":
-            hand, seat, move = _move(draft, player_id, command.move)
+            hand, seat, move = _move(collector, player_id, command.move)
             if item := table.game.item_for(move):
                 message = f"This move costs a {item}. Make it with UseItem."
                 raise Refused(Reason.REASON_ILLEGAL_MOVE, message)
-            hands.play(draft, hand, hands.decide_move(draft, hand, seat, move))
+            hands.play(collector, hand, hands.decide_move(collector, hand, seat, move))
         case "commit_entropy" | "reveal_entropy":
             hand, seat = _in_hand(table, player_id)
             entropy = getattr(command, kind)
-            hands.take_entropy(draft, hand, seat, entropy, reveal=kind == "reveal_entropy")
+            hands.take_entropy(collector, hand, seat, entropy, reveal=kind == "reveal_entropy")
         case "leave" if table.seat_in_play(player_id) is None:
-            chairs.stand_up(draft, player_id, pb.LEAVE_REASON_ASKED)
+            chairs.stand_up(collector, player_id, pb.LEAVE_REASON_ASKED)
         case "leave":
-            hands.ask_to_leave(draft, *_in_hand(table, player_id), command.leave.after_hand)
+            hands.ask_to_leave(collector, *_in_hand(table, player_id), command.leave.after_hand)
         case _:
             message = "The command is empty. Send move, commit_entropy, reveal_entropy or leave."
             raise Refused(Reason.REASON_INVALID_REQUEST, message)
@@ -94,10 +94,10 @@ def _in_hand(table: Table, player_id: str) -> tuple[Hand, int]:
     raise Refused(Reason.REASON_NOT_SEATED, "You are not in this hand. Wait for the next deal.")
 
 
-def _move(draft: Draft, player_id: str, sent: Move) -> tuple[Hand, int, Message]:
-    read = normalize if draft.is_new else unpack
-    move = read(sent.command, draft.table.game.command_type)
-    return *_prompted(draft.table, player_id, sent.prompt_id, move), move
+def _move(collector: EventCollector, player_id: str, sent: Move) -> tuple[Hand, int, Message]:
+    read = normalize if collector.is_new else unpack
+    move = read(sent.command, collector.table.game.command_type)
+    return *_prompted(collector.table, player_id, sent.prompt_id, move), move
 
 
 def _prompted(table: Table, player_id: str, named: str, move: Message) -> tuple[Hand, int]:
@@ -124,39 +124,39 @@ def _prompted(table: Table, player_id: str, named: str, move: Message) -> tuple[
     raise Refused(Reason.REASON_STALE_PROMPT, message)
 
 
-def _offer(draft: Draft, offer: Offer) -> None:
+def _offer(collector: EventCollector, offer: Offer) -> None:
     match offer.WhichOneof("kind"):
         case "buy_in":
-            chairs.sit(draft, offer)
+            chairs.sit(collector, offer)
         case "top_up":
-            chairs.top_up(draft, offer)
+            chairs.top_up(collector, offer)
         case "use_item":
             item, player_id = offer.use_item.item, offer.player.id
-            hand, seat, move = _move(draft, player_id, offer.use_item.move)
-            if draft.table.game.item_for(move) != item:
+            hand, seat, move = _move(collector, player_id, offer.use_item.move)
+            if collector.table.game.item_for(move) != item:
                 message = f"This move is not made with {quoted(item)}."
                 raise Refused(Reason.REASON_ILLEGAL_MOVE, message)
-            if not (events := hands.decide_move(draft, hand, seat, move)):
+            if not (events := hands.decide_move(collector, hand, seat, move)):
                 raise Refused(Reason.REASON_ILLEGAL_MOVE, "The item would change nothing now.")
-            draft.add(item_used=pb.ItemUsed(offer_id=offer.id, player_id=player_id, item=item))
-            hands.play(draft, hand, events)
+            collector.add(item_used=pb.ItemUsed(offer_id=offer.id, player_id=player_id, item=item))
+            hands.play(collector, hand, events)
         case _:
             raise Refused(Reason.REASON_INVALID_REQUEST, "The offer is empty.")
 
 
-def _act(draft: Draft, act: Act) -> None:
-    table, hand = draft.table, draft.table.live_hand
+def _act(collector: EventCollector, act: Act) -> None:
+    table, hand = collector.table, collector.table.live_hand
     phase = table.hand.phase if table.hand else HAND_PHASE_SEALED
     match act.WhichOneof("kind"):
         case "open_hand" if phase == HAND_PHASE_SEALED:
             _require(len(table.can_be_dealt_in()) >= table.limits.players_min, "too few can play")
             _require(len(act.open_hand.seed) == SEED_BYTES, f"a seed has {SEED_BYTES} bytes")
-            hands.open_hand(draft, act.open_hand)
+            hands.open_hand(collector, act.open_hand)
         case "close_entropy" if hand and phase != HAND_PHASE_PLAYING:
-            _require(draft.now_ms >= hand.entropy_deadline_ms, "the players still have time")
-            hands.close_entropy(draft, hand)
+            _require(collector.now_ms >= hand.entropy_deadline_ms, "the players still have time")
+            hands.close_entropy(collector, hand)
         case "time_out" if hand and phase == HAND_PHASE_PLAYING:
-            _time_out(draft, hand, act.time_out)
+            _time_out(collector, hand, act.time_out)
         case "seal_hand" if table.hand and phase == HAND_PHASE_SETTLED:
             seal = pb.Seal(
                 hand_id=table.hand.id,
@@ -165,35 +165,35 @@ def _act(draft: Draft, act: Act) -> None:
                 signature=act.seal_hand.signature,
                 seed=table.hand.seed,
             )
-            draft.add(sealed=seal)
+            collector.add(sealed=seal)
         case "sweep":
-            chairs.sweep(draft)
+            chairs.stand_up_short_or_idle(collector)
         case "regroup":
             _require(table.lacks_players and not table.private, "nobody needs other company")
             for seating in table.by_chair():
-                chairs.stand_up(draft, seating.player.id, pb.LEAVE_REASON_REGROUPED)
+                chairs.stand_up(collector, seating.player.id, pb.LEAVE_REASON_REGROUPED)
         case "resume":
-            hands.resume(draft)
+            hands.resume(collector)
         case "void_hand" if hand:
-            hands.void(draft, hand, act.void_hand.reason)
+            hands.void(collector, hand, act.void_hand.reason)
         case "close":
             if hand:
-                hands.void(draft, hand, act.close.reason)
+                hands.void(collector, hand, act.close.reason)
             for seating in table.by_chair():
-                chairs.stand_up(draft, seating.player.id, pb.LEAVE_REASON_TABLE_CLOSED)
-            draft.add(closed=act.close)
+                chairs.stand_up(collector, seating.player.id, pb.LEAVE_REASON_TABLE_CLOSED)
+            collector.add(closed=act.close)
         case kind:
             _require(False, f"{kind or 'an empty act'} is out of place")
 
 
-def _time_out(draft: Draft, hand: Hand, act: TimeOut) -> None:
-    game = draft.table.game
+def _time_out(collector: EventCollector, hand: Hand, act: TimeOut) -> None:
+    game = collector.table.game
     deadline, move = game.deadline(hand.play), unpack(act.command, game.command_type)
     assert deadline is not None
-    _require(draft.now_ms >= deadline.at_ms, "the player still has time")
+    _require(collector.now_ms >= deadline.at_ms, "the player still has time")
     is_due = (act.seat, move) == (deadline.seat, deadline.command)
     _require(is_due, "the rules make another move when time runs out")
-    hands.play(draft, hand, hands.decide_move(draft, hand, act.seat, move, by_table=True))
+    hands.play(collector, hand, hands.decide_move(collector, hand, act.seat, move, by_table=True))
 
 
 def _require(holds: bool, otherwise: str) -> None:

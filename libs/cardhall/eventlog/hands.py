@@ -13,7 +13,7 @@ from cardhall.api.table.v1.play_pb2 import (
     Entropy,
 )
 from cardhall.eventlog.chairs import stand_up
-from cardhall.eventlog.draft import Draft
+from cardhall.eventlog.event_collector import EventCollector
 from cardhall.eventlog.fairness import ENTROPY_BYTES, entropy_commitment, seed_commitment
 from cardhall.eventlog.packing import unpack
 from cardhall.eventlog.state import Event, Hand
@@ -23,10 +23,10 @@ from cardhall.refusals import Reason, Refused
 _NO_OUTCOME = Outcome(place=0, won=False, score=0)
 
 
-def open_hand(draft: Draft, act: OpenHand) -> None:
-    table = draft.table
+def open_hand(collector: EventCollector, act: OpenHand) -> None:
+    table = collector.table
     seats = table.can_be_dealt_in()
-    draft.add(
+    collector.add(
         hand_opened=pb.HandOpened(
             hand_id=act.hand_id,
             number=table.hands + 1,
@@ -40,7 +40,9 @@ def open_hand(draft: Draft, act: OpenHand) -> None:
     )
 
 
-def take_entropy(draft: Draft, hand: Hand, seat: int, entropy: Entropy, *, reveal: bool) -> None:
+def take_entropy(
+    collector: EventCollector, hand: Hand, seat: int, entropy: Entropy, *, reveal: bool
+) -> None:
     step = HAND_PHASE_REVEALING if reveal else HAND_PHASE_COMMITTING
     if entropy.hand_id != hand.id or hand.phase != step or not hand.awaits_entropy(seat):
         message = "The table is not waiting for this entropy. Go on without it."
@@ -51,90 +53,97 @@ def take_entropy(draft: Draft, hand: Hand, seat: int, entropy: Entropy, *, revea
         raise Refused(Reason.REASON_INVALID_REQUEST, message)
     answer = pb.SeatEntropy(seat=seat, value=value)
     if not reveal:
-        draft.add(entropy_committed=answer)
-    elif value and entropy_commitment(hand.id, draft.record.actor, value) != hand.commitments[seat]:
+        collector.add(entropy_committed=answer)
+    elif (
+        value
+        and entropy_commitment(hand.id, collector.record.actor, value) != hand.commitments[seat]
+    ):
         message = "This is not the entropy that you committed to. Send that, or none to decline."
         raise Refused(Reason.REASON_INVALID_REQUEST, message)
     else:
-        draft.add(entropy_revealed=answer)
+        collector.add(entropy_revealed=answer)
     if not any(map(hand.awaits_entropy, hand.seats.values())):
-        close_entropy(draft, hand)
+        close_entropy(collector, hand)
 
 
-def close_entropy(draft: Draft, hand: Hand) -> None:
+def close_entropy(collector: EventCollector, hand: Hand) -> None:
     answers = [hand.answers.get(seat, b"") for seat in hand.seats.values()]
     if hand.phase == HAND_PHASE_COMMITTING:
-        draft.add(commitments_shown=pb.CommitmentsShown(commitments=answers))
+        collector.add(commitments_shown=pb.CommitmentsShown(commitments=answers))
         if any(answers):
             return
-    draft.add(dealt=pb.Dealt(entropies=answers))
-    play(draft, hand, draft.table.game.deal(hand.play, _context(draft, hand)))
+    collector.add(dealt=pb.Dealt(entropies=answers))
+    play(collector, hand, collector.table.game.deal(hand.play, _context(collector, hand)))
     for seat in sorted(hand.quitting):
-        _tell_game_of_leaving(draft, hand, seat)
+        _tell_game_of_leaving(collector, hand, seat)
 
 
 def decide_move(
-    draft: Draft, hand: Hand, seat: int, command: Message, *, by_table: bool = False
+    collector: EventCollector, hand: Hand, seat: int, command: Message, *, by_table: bool = False
 ) -> Sequence[Event]:
     """The game's events, which `play` then adds."""
-    game, record = draft.table.game, draft.record
+    game, record = collector.table.game, collector.record
     advice = None
-    if not draft.is_new:
+    if not collector.is_new:
         if game.advice_type and record.HasField("advice"):
             advice = unpack(record.advice, game.advice_type)
     elif game.takes_advice(command):
         advice = game.advise(hand.play, seat, command, by_table)
         if advice is not None:
             record.advice.Pack(advice)
-    context = Context(draft.now_ms, hand.chance, by_table, advice)
+    context = Context(collector.now_ms, hand.chance, by_table, advice)
     return game.decide(hand.play, seat, command, context)
 
 
-def play(draft: Draft, hand: Hand, events: Sequence[Event]) -> None:
+def play(collector: EventCollector, hand: Hand, events: Sequence[Event]) -> None:
     """Adds a game's events, and the settlement or the leavings that they bring."""
-    draft.add_all(events)
-    game = draft.table.game
+    collector.add_all(events)
+    game = collector.table.game
     if (result := game.result(hand.play)) is not None:
-        _settle(draft, hand, result)
+        _settle(collector, hand, result)
         return
     for seat, held in game.released(hand.play).items():
         if seat not in hand.gone:
-            _release(draft, hand, seat, held)
+            _release(collector, hand, seat, held)
 
 
-def ask_to_leave(draft: Draft, hand: Hand, seat: int, after_hand: bool) -> None:
+def ask_to_leave(collector: EventCollector, hand: Hand, seat: int, after_hand: bool) -> None:
     if seat not in (hand.leaving if after_hand else hand.quitting):
-        draft.add(leave_asked=pb.LeaveAsked(seat=seat, after_hand=after_hand))
+        collector.add(leave_asked=pb.LeaveAsked(seat=seat, after_hand=after_hand))
         if not after_hand:
-            _tell_game_of_leaving(draft, hand, seat)
+            _tell_game_of_leaving(collector, hand, seat)
 
 
-def resume(draft: Draft) -> None:
-    draft.add(resumed=pb.Resumed())
-    hand = draft.table.hand
+def resume(collector: EventCollector) -> None:
+    collector.add(resumed=pb.Resumed())
+    hand = collector.table.hand
     if hand and hand.phase == HAND_PHASE_PLAYING:
-        play(draft, hand, draft.table.game.resume(hand.play, _context(draft, hand)))
+        play(collector, hand, collector.table.game.resume(hand.play, _context(collector, hand)))
 
 
-def void(draft: Draft, hand: Hand, reason: str) -> None:
-    _settle(draft, hand, Result((_NO_OUTCOME,) * len(hand.seats)), void_reason=reason)
+def void(collector: EventCollector, hand: Hand, reason: str) -> None:
+    _settle(collector, hand, Result((_NO_OUTCOME,) * len(hand.seats)), void_reason=reason)
 
 
-def _context(draft: Draft, hand: Hand) -> Context:
-    return Context(draft.now_ms, hand.chance)
+def _context(collector: EventCollector, hand: Hand) -> Context:
+    return Context(collector.now_ms, hand.chance)
 
 
-def _tell_game_of_leaving(draft: Draft, hand: Hand, seat: int) -> None:
+def _tell_game_of_leaving(collector: EventCollector, hand: Hand, seat: int) -> None:
     if hand.phase == HAND_PHASE_PLAYING and seat not in hand.gone:
-        play(draft, hand, draft.table.game.leave(hand.play, seat, _context(draft, hand)))
+        play(
+            collector, hand, collector.table.game.leave(hand.play, seat, _context(collector, hand))
+        )
 
 
-def _release(draft: Draft, hand: Hand, seat: int, held: int = 0) -> None:
+def _release(collector: EventCollector, hand: Hand, seat: int, held: int = 0) -> None:
     reason = pb.LEAVE_REASON_ASKED if seat in hand.leaving else pb.LEAVE_REASON_RELEASED
-    stand_up(draft, hand.opened.seats[seat].player.id, reason, held)
+    stand_up(collector, hand.opened.seats[seat].player.id, reason, held)
 
 
-def _settle(draft: Draft, hand: Hand, result: Result, void_reason: str | None = None) -> None:
+def _settle(
+    collector: EventCollector, hand: Hand, result: Result, void_reason: str | None = None
+) -> None:
     assert sum(outcome.chips for outcome in result.outcomes) + result.rake == 0
     settled = pb.Settled(hand_id=hand.id, rake=result.rake)
     if void_reason is not None:
@@ -151,7 +160,7 @@ def _settle(draft: Draft, hand: Hand, result: Result, void_reason: str | None = 
             assisted=outcome.assisted,
             returned=hand.gone[seat] + outcome.chips if seat in hand.gone else 0,
         )
-    draft.add(settled=settled)
+    collector.add(settled=settled)
     for seat, outcome in enumerate(result.outcomes):
         if seat not in hand.gone and (seat in hand.leaving or not outcome.stays):
-            _release(draft, hand, seat)
+            _release(collector, hand, seat)

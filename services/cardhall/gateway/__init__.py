@@ -1,16 +1,17 @@
 """The gateway: the only service that clients reach, on a gRPC port and an HTTP port.
 
-app            wires the service from `settings`, `schema` and `metrics`
-dispatcher     checks every call's size, access rule and rate limit, then routes it
-forwarding     finds the other services' public methods, which the dispatcher proxies
-nicknames      fills players' nicknames into responses
-rate_limits    token buckets, and a client's address behind proxies
-bounded_cache  a dict with a limit on its entries
-handlers/      one module for each gRPC service
-auth/          accounts, sessions, tokens and the ways to sign in
-play/          routes commands and updates between clients and table processes
-http/          the HTTP port: Connect, gRPC-Web, providers' callbacks and the web client
-sharing/       the page and the preview image of a shared run
-operators/     the log of operators' actions, and the queries of their charts
-static/        the web client's bundle, built from services/web
+app              wires the service from `settings`, `schema` and `metrics`
+dispatcher       checks every call's size, access rule and rate limit, then routes it
+proxied_methods  finds the other services' public methods, which the dispatcher proxies
+nicknames        fills players' nicknames into responses
+rate_limits      token buckets
+client_address   a client's address behind proxies
+bounded_cache    a dict with a limit on its entries
+handlers/        one module for each gRPC service
+auth/            accounts, sessions, tokens and the ways to sign in
+play/            routes commands and updates between clients and table processes
+http/            the HTTP port: Connect, gRPC-Web, providers' callbacks and the web client
+sharing/         the page and the preview image of a shared run
+operators/       the log of operators' actions, and the queries of their charts
+static/          the web client's bundle, built from services/web
 """

@@ -88,7 +88,7 @@ async def build(env: Env, settings: Settings) -> App:
             shards.send_heartbeats,
             router.retry_watches,
             play.expire_and_keep_alive,
-            authenticator.follow,
+            authenticator.poll_account_changes,
             sessions.purge_idle,
             limiters.sweep,
         ],

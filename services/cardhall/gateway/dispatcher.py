@@ -10,10 +10,11 @@ from google.protobuf.message import Message
 from cardhall.api.common.v1.common_pb2 import Access, Role
 from cardhall.api.gateway.v1.play_pb2 import SendRequest
 from cardhall.gateway.auth.authentication import Authenticator
-from cardhall.gateway.forwarding import forwarded_services, is_public, owner_of
+from cardhall.gateway.client_address import client_address
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.operators.operator_log import OperatorLog
-from cardhall.gateway.rate_limits import RateLimiters, client_address
+from cardhall.gateway.proxied_methods import forwarded_services, is_public, owner_of
+from cardhall.gateway.rate_limits import RateLimiters
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc

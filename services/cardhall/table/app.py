@@ -14,9 +14,10 @@ from cardhall.table.handlers.table import TableService
 from cardhall.table.keyring import Keyring
 from cardhall.table.metrics import Metrics
 from cardhall.table.publisher import Publisher
-from cardhall.table.schema import SCHEMA, begin_log, log_id_of
+from cardhall.table.schema import SCHEMA
 from cardhall.table.settings import Settings
 from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.storage.log_identity import begin_log, log_id_of
 from cardhall.table.tables.clock import TableClock
 from cardhall.table.tables.commands import Commands
 from cardhall.table.tables.loaded_tables import LoadedTables

@@ -1,6 +1,5 @@
 """The table service's database schema and migrations."""
 
-from cardhall.runtime.db.database import Reader, Transaction
 from cardhall.runtime.db.migrations import AppendOnly, Schema
 from cardhall.runtime.shards import SHARDS
 
@@ -59,17 +58,3 @@ SCHEMA = Schema(
         ]
     ],
 )
-
-
-async def log_id_of(reader: Reader) -> str:
-    return str(await reader.fetch_value("SELECT id FROM log_identity") or "")
-
-
-async def begin_log(tx: Transaction, log_id: str) -> None:
-    """Names a new log, or a restored one, whose live hands are voided when they are next loaded.
-
-    Their seeds may have been revealed since the backup was taken.
-    """
-    await tx.execute("DELETE FROM log_identity")
-    await tx.execute("INSERT INTO log_identity VALUES ($1)", log_id)
-    await tx.execute("UPDATE hands SET must_void = 1 WHERE ended_ms = 0")

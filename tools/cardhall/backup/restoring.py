@@ -22,7 +22,7 @@ from cardhall.runtime.db.migrations import (
 from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.runtime.world import World
-from cardhall.table.schema import begin_log
+from cardhall.table.storage.log_identity import begin_log
 
 #: Changes a service's copied data before it goes live.
 _Amend = Callable[[str, Transaction], Awaitable[None]]

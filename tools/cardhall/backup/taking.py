@@ -15,7 +15,7 @@ from cardhall.runtime.db.migrations import sqlite_path
 from cardhall.runtime.db.sqlite_connection import SqliteConnection
 from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
-from cardhall.table.schema import log_id_of
+from cardhall.table.storage.log_identity import log_id_of
 
 #: Nobody may be ahead of the tables, and every player whom a service knows needs an account.
 _ORDER = ("leaderboard", "matchmaking", "wallet", "gateway", "table")

@@ -14,7 +14,7 @@ from typing import Self
 
 from cardhall.runtime.settings import SettingsError, split_address
 from cardhall.stack.ports import Ports
-from cardhall.stack.supervisor import tied
+from cardhall.stack.supervisor import dies_with_parent
 
 _USER = "cardhall"
 _START_S = 120
@@ -86,7 +86,7 @@ class Postgres:
         log = self._folder / "log"
         with log.open("wb") as output:
             self._process = subprocess.Popen(
-                tied(command, signal.SIGQUIT, self._owner),
+                dies_with_parent(command, signal.SIGQUIT, self._owner),
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
@@ -114,7 +114,7 @@ class Postgres:
 
     def _run(self, program: str, *arguments: str) -> None:
         done = subprocess.run(
-            tied([str(self._programs / program), *arguments], user=self._owner),
+            dies_with_parent([str(self._programs / program), *arguments], user=self._owner),
             cwd=self._folder,
             env=os.environ | {"PGPASSWORD": self._password},
             capture_output=True,

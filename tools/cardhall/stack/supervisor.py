@@ -29,7 +29,7 @@ os.execv(sys.argv[3], sys.argv[3:])
 """
 
 
-def tied(
+def dies_with_parent(
     command: Sequence[str], number: signal.Signals = signal.SIGKILL, user: int | None = None
 ) -> list[str]:
     """The command, made to get a signal when this process dies."""
@@ -73,7 +73,7 @@ class Supervisor:
         child.started_s, child.restart_at_s = time.monotonic(), None
         # In a session of its own, Ctrl-C reaches only this process, which stops them in order.
         child.process = subprocess.Popen(
-            tied(child.command),
+            dies_with_parent(child.command),
             env=child.environment,
             stdin=subprocess.DEVNULL,
             stdout=self._output or subprocess.DEVNULL,

@@ -1,7 +1,7 @@
 """The files that an audit reads and exports.
 
-hand_file      one hand as a self-contained JSON file
-json_files     finds and parses JSON files, in any encoding that an editor saves
+hand_json      exports and reads one hand as a self-contained JSON file
+read_json      finds and parses JSON files, in any encoding that an editor saves
 plain_json     protobuf messages as plain JSON, and diffs of them
 spreadsheets   hands and ledger entries as CSV
 """

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from cardhall.api.table.v1.events_pb2 import SealKey
 from cardhall.audit.failures import CheckFailed, Unreadable
-from cardhall.audit.formats.json_files import read_text
+from cardhall.audit.formats.read_json import read_text
 from cardhall.eventlog.fairness import key_id
 from cardhall.refusals import quoted
 

@@ -18,8 +18,8 @@ from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, Command, Update
 from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.audit.failures import CheckFailed, Failure, Unreadable
-from cardhall.audit.formats.json_files import read_document
 from cardhall.audit.formats.plain_json import Difference, brief, message_difference
+from cardhall.audit.formats.read_json import read_document
 from cardhall.audit.hands.redecide import VerifiedRecord
 from cardhall.eventlog import updates
 from cardhall.eventlog.decisions import decide_and_apply

@@ -10,8 +10,8 @@ from cardhall.api.table.v1.history_pb2 import GetSealRequest, LogEnd
 from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Failure, Unreadable
-from cardhall.audit.formats.hand_file import FORMAT, VERSION, HandFile, record_or_blank
-from cardhall.audit.formats.json_files import read_document
+from cardhall.audit.formats.hand_json import FORMAT, VERSION, HandFile, record_or_blank
+from cardhall.audit.formats.read_json import read_document
 from cardhall.audit.hands.keys import TrustedKeys
 from cardhall.audit.hands.receipts import LazyReceipt, by_hand
 from cardhall.audit.hands.report import VerificationReport

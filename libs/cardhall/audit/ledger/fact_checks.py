@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from cardhall.api.table.v1.log_pb2 import Fact, Record
 from cardhall.audit.data_source import DataSource
-from cardhall.audit.formats.hand_file import record_or_blank
+from cardhall.audit.formats.hand_json import record_or_blank
 from cardhall.games.chance import framed
 from cardhall.runtime.shards import shard_of
 

@@ -86,14 +86,14 @@ class Authenticator:
                 valid[identity.subject] = (*valid.get(identity.subject, ()), identity.session_id)
 
     @asynccontextmanager
-    async def revising(self) -> AsyncIterator[Transaction]:
+    async def account_transaction(self) -> AsyncIterator[Transaction]:
         """A transaction on accounts, after which this gateway's caches are invalidated at once."""
         async with self._db.transaction() as tx:
             yield tx
         with suppress(DatabaseUnavailable):  # committed anyway; `follow` catches up later
             await self._catch_up()
 
-    async def follow(self) -> None:
+    async def poll_account_changes(self) -> None:
         """Polls for accounts that any gateway has changed, in a loop."""
         while True:
             await self._catch_up()

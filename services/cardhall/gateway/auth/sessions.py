@@ -72,7 +72,7 @@ class Sessions:
         self, key: accounts.UniqueColumn, external_id: str, nickname: str, address: str
     ) -> Session:
         """Signs in a verified studio or Game Center player, making the account if needed."""
-        async with self._authenticator.revising() as tx:
+        async with self._authenticator.account_transaction() as tx:
             account = await accounts.find(tx, key, external_id)
             if not account:
                 account = await self._sign_up(tx, checked_nickname(nickname), False, address)
@@ -82,7 +82,7 @@ class Sessions:
 
     async def open_by_password(self, checked: Row) -> Session | None:
         """None if the password has changed since it was checked."""
-        async with self._authenticator.revising() as tx:
+        async with self._authenticator.account_transaction() as tx:
             account = await accounts.get(tx, checked["id"])
             if account["password_hash"] != checked["password_hash"]:
                 return None

@@ -12,7 +12,8 @@ from cardhall.gateway.auth.names import checked_login, checked_nickname, folded
 from cardhall.gateway.auth.passwords import Passwords, check_length
 from cardhall.gateway.auth.sessions import Sessions
 from cardhall.gateway.auth.studio import Studio
-from cardhall.gateway.rate_limits import HOUR_S, RateLimiters, client_address
+from cardhall.gateway.client_address import client_address
+from cardhall.gateway.rate_limits import HOUR_S, RateLimiters
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
@@ -59,7 +60,7 @@ class AccountService(AccountHandlers):
         return pb.RefreshResponse(session=await self._sessions.refresh(request.refresh_token))
 
     async def sign_out(self, request: pb.SignOutRequest, caller: rpc.Caller) -> pb.SignOutResponse:
-        async with self._authenticator.revising() as tx:
+        async with self._authenticator.account_transaction() as tx:
             if request.everywhere:
                 await accounts.end_sessions(tx, caller.id)
             else:
@@ -158,7 +159,7 @@ class AccountService(AccountHandlers):
     async def _own_account(self, caller: rpc.Caller) -> AsyncIterator[tuple[Transaction, Row]]:
         """A transaction that checks the session again, so a late call cannot undo an erasure."""
         session_id = self._authenticator.identity_of(caller).session_id
-        async with self._authenticator.revising() as tx:
+        async with self._authenticator.account_transaction() as tx:
             yield tx, await accounts.get_signed_in(tx, caller.id, session_id)
 
     def _address_of(self, caller: rpc.Caller) -> str:

@@ -34,7 +34,7 @@ class AccountAdminService(AccountAdminHandlers):
     async def erase_player(
         self, request: pb.ErasePlayerRequest, caller: rpc.Caller
     ) -> pb.ErasePlayerResponse:
-        async with self._authenticator.revising() as tx:
+        async with self._authenticator.account_transaction() as tx:
             await accounts.get(tx, request.player_id)
             await accounts.end_sessions(tx, request.player_id)
             await tx.execute("DELETE FROM shares WHERE player_id = $1", request.player_id)
@@ -62,6 +62,6 @@ class AccountAdminService(AccountAdminHandlers):
         return pb.ListActionsResponse(actions=actions[:size], next_page_token=token)
 
     async def _set_ban(self, player_id: str, reason: str | None) -> Account:
-        async with self._authenticator.revising() as tx:
+        async with self._authenticator.account_transaction() as tx:
             await accounts.get(tx, player_id)
             return accounts.account_of(await accounts.revise(tx, player_id, ban_reason=reason))

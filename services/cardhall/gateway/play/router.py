@@ -202,7 +202,7 @@ class PlayRouter:
         self._metrics.command_refused(answer.refusal.reason)
 
     def _note_ends(self, stream: ClientStream, link: TableLink, frame: Frame) -> None:
-        """Keeps from the client the ends that watching again will mend."""
+        """Hides transient failures of watches from the client, and has them started again."""
         for place, ended in reversed(list(enumerate(frame.ended))):
             active = stream.watches.get(ended.table_id)
             if not active or active.link is not link:

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1.history_rpc import HistoryHandlers
-from cardhall.audit.formats import hand_file
+from cardhall.audit.formats import hand_json
 from cardhall.audit.hands.replay import Replayer
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.db.database import Database, Row
@@ -51,10 +51,12 @@ class HistoryService(HistoryHandlers):
     ) -> pb.ExportHandResponse:
         row, lines = await self._finished(request.hand_id, caller), []
         async with self._one_at_a_time(caller.id):
-            for count, line in enumerate(hand_file.lines_of(await hands.record_of(self._db, row))):
+            for count, line in enumerate(
+                hand_json.export_json_lines(await hands.record_of(self._db, row))
+            ):
                 lines.append(line)
                 await _yield_to_tables(count)
-        return pb.ExportHandResponse(file_name=hand_file.file_name(row["id"]), text="".join(lines))
+        return pb.ExportHandResponse(file_name=hand_json.file_name(row["id"]), text="".join(lines))
 
     async def replay_hand(
         self, request: pb.ReplayHandRequest, caller: Caller

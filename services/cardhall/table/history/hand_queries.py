@@ -3,7 +3,7 @@
 from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import HandOpened, Seal, SealKey, TableInfo
 from cardhall.api.table.v1.log_pb2 import Record
-from cardhall.audit.formats.hand_file import opening_of, record_or_blank
+from cardhall.audit.formats.hand_json import opening_of, record_or_blank
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.database import Reader, Row
 from cardhall.runtime.rpc.paging import page_key, page_size, page_token

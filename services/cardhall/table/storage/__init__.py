@@ -3,5 +3,6 @@
 batch         the rows of one commit, and the replies that wait for it
 group_commit  commits one batch while the next fills
 facts         makes the facts, by which the other services learn of seats and money
+log_identity  the log's id, which a restore changes
 stretches     the index from a table to its records
 """

@@ -29,7 +29,7 @@ COMMAND_BYTES_MAX = 1_024
 RETRY_WINDOW_RECORDS = 10_000
 #: A search takes about a millisecond, so a flood of them gets a small share of the core.
 _BETWEEN_SLOW_SEARCHES_S = 0.02
-#: Its own table waits with it.
+#: The table stays locked during this wait.
 _SEARCH_WAIT_MAX_S = 1.5
 #: How a table that has moved on refuses the retry of an old command.
 _REFUSALS_OF_OLD_COMMANDS = (

@@ -99,7 +99,7 @@ class LoadedTables:
         live.remove_watcher(client)
         self._commits.batch.end_watch(client, live.id, why)
 
-    def set_aside(self, live: LiveTable, damage: str) -> None:
+    def mark_damaged(self, live: LiveTable, damage: str) -> None:
         """Takes a damaged table out of play, until an operator closes it."""
         log.error("set a table aside", table=live.id, damage=damage)
         live.state, live.damage = None, damage
@@ -161,7 +161,7 @@ class LoadedTables:
         live.loaded = True
         live.outages = self._outages_at_unload.pop(live.id, NOT_RESUMED)
         if live.damage and not live.salvaged:
-            self.set_aside(live, live.damage)
+            self.mark_damaged(live, live.damage)
         elif live.state:
             if known_damage:
                 self._commits.batch.set_damage(live.shard, live.id, "")

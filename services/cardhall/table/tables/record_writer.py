@@ -39,7 +39,11 @@ class RecordWriter:
         self._metrics = metrics
 
     def prepare(self, live: LiveTable) -> tuple[Table, int]:
-        """The table and the time. After an outage, the table first logs that it has resumed."""
+        """The table and the time.
+
+        After an outage the table first logs that it has resumed. After a restore it first voids
+        its live hand.
+        """
         table = live.require()
         now_ms = live.touched_ms = self._clock.now_ms()
         if live.outages != self._clock.outages:

@@ -1,4 +1,4 @@
-"""Pays out a table whose log cannot be read, from the facts that the wallet has gone by."""
+"""Pays out a table whose log cannot be read, from its stored facts, as the wallet has them."""
 
 from cardhall.api.table.v1 import events_pb2 as pb
 from cardhall.api.table.v1.log_pb2 import Fact

@@ -94,8 +94,8 @@ class Timers:
                     self._act_if_due(live)
                 self._tables.schedule(live)
         except Refused as refused:
-            passing = refused.uncertain or refused.reason == Reason.REASON_OVERLOADED
-            if passing and refused.reason != Reason.REASON_WRONG_NODE:
+            transient = refused.uncertain or refused.reason == Reason.REASON_OVERLOADED
+            if transient and refused.reason != Reason.REASON_WRONG_NODE:
                 self._deadlines.add(table_id, self._clock.now_ms() + _RETRY_MS)
 
     def _act_if_due(self, live: LiveTable) -> None:
@@ -110,7 +110,7 @@ class Timers:
         except Exception as fault:
             # It would fail the same way at every try.
             log.exception("a table could not act", table=live.id)
-            self._tables.set_aside(live, f"the rules failed ({type(fault).__name__})")
+            self._tables.mark_damaged(live, f"the rules failed ({type(fault).__name__})")
 
     def _act(self, live: LiveTable, table: Table, now_ms: int, kind: str) -> None:
         match kind:

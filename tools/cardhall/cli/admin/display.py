@@ -18,7 +18,7 @@ from cardhall.api.wallet.v1.admin_pb2 import AdjustBalanceRequest, AdjustBalance
 from cardhall.api.wallet.v1.wallet_pb2 import Balance
 from cardhall.characters import harmless
 from cardhall.cli.admin.workflows import Listing, PlayerDetails, Retried
-from cardhall.gateway.forwarding import api_services
+from cardhall.gateway.proxied_methods import api_services
 from cardhall.refusals import Refused
 
 

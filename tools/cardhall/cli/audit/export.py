@@ -9,7 +9,7 @@ import typer
 from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.formats import spreadsheets
-from cardhall.audit.formats.hand_file import file_name, lines_of
+from cardhall.audit.formats.hand_json import export_json_lines, file_name
 from cardhall.cli.audit.filters import Filters, each_once
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import CommandError, counted, print_json, progress
@@ -61,7 +61,7 @@ async def _write_hands(
 ) -> dict[str, int]:
     count = 0
     async for hand_id in hand_ids:
-        text = "".join(lines_of(await source.hand(hand_id)))
+        text = "".join(export_json_lines(await source.hand(hand_id)))
         draft = out / ".hand.part"
         draft.write_bytes(text.encode())
         draft.replace(out / file_name(hand_id))

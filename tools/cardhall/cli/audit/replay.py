@@ -9,7 +9,7 @@ import typer
 from cardhall.api.table.v1.events_pb2 import HandOpened
 from cardhall.api.table.v1.history_pb2 import HandRecord, ListHandsRequest, Viewpoint
 from cardhall.audit.data_source import DataSource
-from cardhall.audit.formats.hand_file import HandFile, opening_of
+from cardhall.audit.formats.hand_json import HandFile, opening_of
 from cardhall.audit.formats.plain_json import iso_time
 from cardhall.audit.hands.keys import pinned_keys
 from cardhall.audit.hands.narration import Narrator

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from cardhall.audit.data_source import DataSource
-from cardhall.audit.formats.json_files import json_files
+from cardhall.audit.formats.read_json import json_files
 from cardhall.audit.hands.keys import pinned_keys
 from cardhall.audit.hands.report import VerificationReport
 from cardhall.audit.hands.verifying import verify_all, verify_files, verify_hands

@@ -32,8 +32,8 @@ from cardhall.runtime.world import World
 from cardhall.stack.stack_file import LOCK, running_stack
 from cardhall.table.cluster.leases import fact_heads
 from cardhall.table.publisher import read_facts
-from cardhall.table.schema import log_id_of
 from cardhall.table.settings import Settings as TableSettings
+from cardhall.table.storage.log_identity import log_id_of
 
 _POLL_S = 0.5
 _TOKEN_LIFETIME_MS = 24 * 3_600_000

@@ -17,8 +17,8 @@ from cardhall.api.table.v1.events_pb2 import HandOpened, SealKey
 from cardhall.api.table.v1.history_pb2 import HandRecord
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.audit.failures import Failure, Unreadable
-from cardhall.audit.formats.json_files import read_document
 from cardhall.audit.formats.plain_json import as_plain_json, difference, iso_time
+from cardhall.audit.formats.read_json import read_document
 from cardhall.eventlog.chain import BrokenLog, parse
 from cardhall.eventlog.fairness import key_id
 
@@ -29,7 +29,7 @@ def file_name(hand_id: str) -> str:
     return f"{quote(hand_id, safe='')}.json"
 
 
-def lines_of(hand: HandRecord) -> Iterator[str]:
+def export_json_lines(hand: HandRecord) -> Iterator[str]:
     """The file's text, a record at a time, with each event on a line of its own."""
     records = [record_or_blank(body) for body in hand.records]
     yield "{\n"

@@ -8,7 +8,7 @@ from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.eventlog.state import Event, Table, evolve
 
 
-class Draft:
+class EventCollector:
     """A record's events so far. Each changes the table, so every refusal comes before the first."""
 
     def __init__(self, table: Table, record: Record, is_new: bool) -> None:
@@ -20,7 +20,7 @@ class Draft:
         self.events: list[Event] = []
 
     def add(self, **kind: Any) -> None:
-        """Adds one of the table's events: `draft.add(left=Left(...))`."""
+        """Adds one of the table's events: `collector.add(left=Left(...))`."""
         self.add_all([TableEvent(**kind)])
 
     def add_all(self, events: Iterable[Event]) -> None:
