@@ -195,6 +195,16 @@ tests:
         expr: count by (service) (ALERTS{alertname="CardhallTableDamaged", alertstate="firing"})
         exp_samples: [{ labels: '{}', value: 1 }]
 
+  - name: a game raises once
+    interval: 1m
+    input_series:
+      - { series: 'cardhall_game_faults_total{game="rummy"}', values: 0x10 1x50 }
+    promql_expr_test:
+      - { eval_time: 10m, expr: 'ALERTS{alertname="CardhallGameFailing"}', exp_samples: [] }
+      - eval_time: 12m
+        expr: count by (game) (ALERTS{alertname="CardhallGameFailing", alertstate="firing"})
+        exp_samples: [{ labels: '{game="rummy"}', value: 1 }]
+
   - name: players wait a minute
     interval: 1m
     input_series:

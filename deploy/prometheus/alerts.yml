@@ -160,6 +160,13 @@ groups:
           summary: "Tables with a damaged log: {{ $value }}."
           runbook: docs/runbook.md#cardhalltabledamaged
 
+      - alert: CardhallGameFailing
+        expr: sum by (game) (increase(cardhall_game_faults_total[15m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "The code of {{ $labels.game }} has failed."
+          runbook: docs/runbook.md#cardhallgamefailing
+
       - alert: CardhallSeatingSlow
         expr: histogram_quantile(0.9, sum by (le, game) (rate(cardhall_ticket_wait_seconds_bucket[5m]))) > 30
         for: 10m

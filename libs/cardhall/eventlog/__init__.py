@@ -7,6 +7,7 @@ hands            the decisions of a hand, from its commitment to its seal
 event_collector  the events of the record being decided
 schedule         what the table does next by itself, and when
 chain            appends records to the hash chain, and folds stored ones
+savepoint        undoes a record that failed halfway
 updates          redacts events, and builds the parts of a viewer's Update
 fairness         commitments and signatures, to the byte
 packing          a game's messages inside google.protobuf.Any

@@ -144,12 +144,14 @@ def _release(collector: EventCollector, hand: Hand, seat: int, held: int = 0) ->
 def _settle(
     collector: EventCollector, hand: Hand, result: Result, void_reason: str | None = None
 ) -> None:
-    assert sum(outcome.chips for outcome in result.outcomes) + result.rake == 0
+    if result.rake < 0 or sum(outcome.chips for outcome in result.outcomes) + result.rake != 0:
+        raise ValueError("the result makes or loses chips")
     settled = pb.Settled(hand_id=hand.id, rake=result.rake)
     if void_reason is not None:
         settled.voided, settled.void_reason = True, void_reason
     for seat, (seating, outcome) in enumerate(zip(hand.opened.seats, result.outcomes, strict=True)):
-        assert hand.gone.get(seat, seating.stack) + outcome.chips >= 0
+        if hand.gone.get(seat, seating.stack) + outcome.chips < 0:
+            raise ValueError("the result overdraws a stack")
         settled.seats.add(
             seating_id=seating.id,
             player=seating.player,

@@ -2,8 +2,10 @@
 
 from typing import Literal
 
+from cardhall.api.table.v1.log_pb2 import Act
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_PLAYING, HAND_PHASE_SETTLED
 from cardhall.eventlog.state import Table
+from cardhall.games.interface import Deadline
 
 Due = tuple[int, Literal["open_hand", "close_entropy", "time_out", "seal_hand", "sweep"]]
 
@@ -12,9 +14,10 @@ def next_act(table: Table) -> Due | None:
     hand = table.hand
     due: Due | None = None
     if hand and hand.phase == HAND_PHASE_PLAYING:
-        deadline = table.game.deadline(hand.play)
-        assert deadline is not None
-        due = (deadline.at_ms, "time_out")
+        try:
+            due = (deadline_of(table).at_ms, "time_out")
+        except Exception:  # the time-out meets the same fault at once, and voids the hand
+            due = (table.time_ms, "time_out")
     elif hand and hand.phase == HAND_PHASE_SETTLED:
         return table.time_ms, "seal_hand"
     elif hand and hand.settled is None:
@@ -27,3 +30,19 @@ def next_act(table: Table) -> Due | None:
         return due
     sweep: Due = (table.top_up_by_ms, "sweep")
     return min(due or sweep, sweep)
+
+
+def deadline_of(table: Table) -> Deadline:
+    """The game's next deadline in a hand that is being played."""
+    assert table.hand is not None
+    deadline = table.game.deadline(table.hand.play)
+    if deadline is None or not isinstance(deadline.at_ms, int):
+        raise ValueError("an unfinished hand has no deadline")
+    return deadline
+
+
+def time_out_of(table: Table) -> Act:
+    deadline, act = deadline_of(table), Act()
+    act.time_out.seat = deadline.seat
+    act.time_out.command.Pack(deadline.command)
+    return act

@@ -105,7 +105,7 @@ def _ask_for_entropy(prompt: pb.Prompt, hand: Hand, seat: int) -> None:
         prompt.deadline_ms = hand.entropy_deadline_ms
 
 
-def add_view(update: pb.Update, table: Table, viewer: Viewer) -> None:
+def add_view(update: pb.Update, table: Table, viewer: Viewer, with_game: bool = True) -> None:
     """The whole table, as far as the viewer may see it."""
     view = update.view
     view.info.CopyFrom(table.info)
@@ -113,12 +113,22 @@ def add_view(update: pb.Update, table: Table, viewer: Viewer) -> None:
     view.next_hand_at_ms = table.deal_at_ms
     view.closed = table.closed
     if hand := table.hand:
-        _add_hand(view.hand, table, hand, viewer)
+        _add_hand(view.hand, hand, viewer)
+        if with_game and hand.play is not None:
+            _add_game(view.hand, table, hand, viewer)
         seat = viewer.seat
         view.leaving = hand.settled is None and seat in hand.leaving and seat not in hand.gone
 
 
-def _add_hand(view: pb.HandView, table: Table, hand: Hand, viewer: Viewer) -> None:
+def _add_game(view: pb.HandView, table: Table, hand: Hand, viewer: Viewer) -> None:
+    try:
+        view.game.Pack(table.game.view(hand.play, viewer))
+    except Exception:
+        if not (hand.settled and hand.settled.voided):  # this very fault may have voided it
+            raise
+
+
+def _add_hand(view: pb.HandView, hand: Hand, viewer: Viewer) -> None:
     opened = hand.opened
     view.id, view.number, view.phase = hand.id, hand.number, hand.phase
     view.seats.extend(opened.seats)
@@ -128,7 +138,5 @@ def _add_hand(view: pb.HandView, table: Table, hand: Hand, viewer: Viewer) -> No
         view.my_seat = viewer.seat
     if hand.phase == pb.HAND_PHASE_REVEALING:
         view.entropy_commitments.extend(hand.commitments)
-    if hand.play is not None:
-        view.game.Pack(table.game.view(hand.play, viewer))
     if hand.settled is not None:
         view.settled.CopyFrom(hand.settled)

@@ -23,6 +23,7 @@ class Metrics:
         self.accepted = self.commands.labels("OK")
         self.time_outs = counter("time_outs", "Moves that the table made for a player.", "game")
         self.hands = counter("hands", "Hands that ended.", "game", "ending")
+        self.game_faults = counter("game_faults", "Calls into a game that failed.", "game")
         self.resumes = counter("table_resumes", "Tables that went on after an outage.")
         self.failed_commits = counter("commit_failures", "Commits that failed or were fenced off.")
         self.commit_seconds = histogram(
@@ -42,5 +43,6 @@ class Metrics:
         self.relay_lag = gauge("relay_lag_facts", "Facts stored and not yet published.")
         for game in game_names():  # a rate misses the first count of a series that was not there
             self.time_outs.labels(game)
+            self.game_faults.labels(game)
             self.hands.labels(game, "played")
             self.hands.labels(game, "voided")

@@ -4,6 +4,7 @@ commands        players' commands, each carried out once
 offers          buy-ins, top-ups and item uses, each answered once
 timers          the table's own acts, such as dealing and time-outs
 record_writer   adds a record, its facts and its updates to the open batch
+game_faults     reports a fault in a game's code, and tells whether it voids the hand
 loaded_tables   loads, locks and unloads tables; live_table is one of them
 loading         folds a table's log from its last snapshot
 deadline_queue  a heap of the tables' next deadlines

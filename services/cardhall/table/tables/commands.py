@@ -84,7 +84,7 @@ class Commands:
         likely_retry = live.remembers(key) or (may_have_forgotten and command.HasField("leave"))
         if likely_retry and (cursor := await self._first_answer(live, key, command)):
             return cursor
-        if needs_slow_advice(live.require(), player_id, command):
+        if self._is_slow(live, player_id, command):
             await self._wait_for_search_slot()
         try:
             _, now_ms = self._writer.prepare(live)
@@ -112,6 +112,14 @@ class Commands:
             message = "This request id was used for another command. Choose a new one."
             raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
         return str(cursor)
+
+    def _is_slow(self, live: LiveTable, player_id: str, command: Command) -> bool:
+        table = live.require()
+        try:
+            return needs_slow_advice(table, player_id, command)
+        except Exception as fault:  # deciding the command settles what follows from it
+            self._writer.report_fault(live, fault)
+            return True
 
     async def _wait_for_search_slot(self) -> None:
         """The rate limit on hints, for the whole process."""

@@ -48,6 +48,11 @@ class LiveTable:
     #: Whether an operator has closed the table despite its damage.
     salvaged: bool = False
     must_void: bool = False
+    #: Hands in a row that a fault in the game has voided.
+    failed_hands: int = 0
+    #: The table's sequence when a fault was last logged, and when its time-out was last tried out.
+    fault_logged_at: int = -1
+    time_out_tried_at: int = -1
     #: The clock's count of outages when the table last resumed.
     outages: int = NOT_RESUMED
     #: Kept while it is the newest record, since it is all that most returning watchers missed.

@@ -70,6 +70,8 @@ class LoadedTables:
             raise
         except Exception as fault:
             log.exception("a table failed", table=live.id)
+            if live.loaded and not live.dropped:  # a request that fails must not restart a clock
+                self._outages_at_unload[live.id] = live.outages
             self._drop(live, Refused(Reason.REASON_UNAVAILABLE, "The table is being loaded again."))
             self.deadlines.add(live.id, self._clock.now_ms() + _RELOAD_AFTER_MS)
             raise Refused(Reason.REASON_INTERNAL, "The table failed. Try again.") from fault
@@ -184,6 +186,8 @@ def _is_idle(live: LiveTable, now_ms: int) -> bool:
         return False
     if live.damage and not live.salvaged:
         return False  # loading it again would only fail again
+    if live.failed_hands and live.state and live.state.seatings:
+        return False  # the count is only in memory
     due = next_act(live.state) if live.state else None
     return due is None or due[0] - now_ms > UNLOAD_AFTER_MS
 

@@ -93,3 +93,6 @@ def _new_table(offer: Offer) -> Table:
     except (LookupError, ValueError) as error:
         message = f"The table cannot be opened: {error}."
         raise Refused(Reason.REASON_INVALID_REQUEST, message) from error
+    except Exception as fault:  # a retry would fail the same way, with the chips in escrow
+        message = f"The table cannot be opened: the game failed ({type(fault).__name__})."
+        raise Refused(Reason.REASON_INVALID_REQUEST, message) from fault

@@ -1,17 +1,30 @@
 """Decides a table's next record, and adds it to the open batch with each viewer's update."""
 
-from cardhall.api.table.v1.events_pb2 import Resumed, Seal
+from functools import partial
+
+from cardhall.api.table.v1.events_pb2 import Closed, Resumed, Seal
 from cardhall.api.table.v1.log_pb2 import Act, OpenHand, Record, VoidHand
-from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, HAND_PHASE_SETTLED
+from cardhall.api.table.v1.play_pb2 import (
+    HAND_PHASE_PLAYING,
+    HAND_PHASE_SEALED,
+    HAND_PHASE_SETTLED,
+    Update,
+)
 from cardhall.eventlog.chain import AppliedRecord, append
 from cardhall.eventlog.fairness import commitment_statement, seal_statement, seed_commitment
+from cardhall.eventlog.savepoint import Savepoint
+from cardhall.eventlog.schedule import deadline_of
 from cardhall.eventlog.state import Table
+from cardhall.refusals import Refused
 from cardhall.table.keyring import Keyring
 from cardhall.table.metrics import Metrics
 from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.tables import game_faults
 from cardhall.table.tables.clock import TableClock
+from cardhall.table.tables.game_faults import GameFault
 from cardhall.table.tables.live_table import LiveTable, Resumption
 from cardhall.table.tables.loaded_tables import LoadedTables
+from cardhall.table.viewers.gateway_links import ClientRoute
 from cardhall.table.viewers.viewer_updates import Cursors, RecordUpdates, may_watch, not_invited
 
 #: A snapshot comes before each hand, and this often where players come and go without one.
@@ -57,7 +70,43 @@ class RecordWriter:
         return table, now_ms
 
     def write(self, live: LiveTable, record: Record, request: int | None = None) -> str:
-        """Returns the actor's cursor, or raises Refused. Call `prepare` first."""
+        """Returns the actor's cursor, or raises Refused. Call `prepare` first.
+
+        A fault in the game refuses a malformed move, and otherwise voids the hand.
+        """
+        try:
+            return self._write(live, record, request)
+        except GameFault as fault:
+            is_move = game_faults.is_players_move(record)
+            if is_move and game_faults.only_refuses(live, record):
+                self.report_fault(live, fault)
+                raise game_faults.move_not_taken() from None
+            self.void_failed_hand(live, record.time_ms, fault)
+        if record.act.HasField("time_out") or record.act.HasField("close_entropy"):
+            return ""
+        if is_move or record.command.WhichOneof("kind") in ("commit_entropy", "reveal_entropy"):
+            raise game_faults.hand_voided()
+        table = live.require()
+        if table.closed and not record.HasField("offer"):
+            return self._cursors.of(table, record.actor)
+        record.ClearField("events")  # what does not need the hand, such as a Leave, is still done
+        return self._write(live, record, request)
+
+    def report_fault(self, live: LiveTable, fault: Exception) -> None:
+        game_faults.report(live, fault, self._metrics)
+
+    def void_failed_hand(self, live: LiveTable, now_ms: int, fault: Exception) -> None:
+        """Closes the table too if its hands keep failing. Without a live hand, raises the fault."""
+        if live.require().live_hand is None:
+            raise fault
+        self.report_fault(live, fault)
+        live.failed_hands += 1
+        act = Act(void_hand=VoidHand(reason=game_faults.VOID_REASON))
+        if live.failed_hands >= game_faults.FAILED_HANDS_MAX:
+            act = Act(close=Closed(reason=game_faults.CLOSE_REASON))
+        self._write(live, Record(time_ms=now_ms, act=act), None)
+
+    def _write(self, live: LiveTable, record: Record, request: int | None) -> str:
         table = live.require()
         cursor = self._append(live, table, record, request)
         if table.hand and table.hand.phase == HAND_PHASE_SETTLED:
@@ -83,6 +132,8 @@ class RecordWriter:
         key_id, signature = self._keyring.sign(seal_statement(hand.id, table.head_hash))
         act = Act(seal_hand=Seal(key_id=key_id, signature=signature))
         self._append(live, table, Record(time_ms=table.time_ms, act=act), None)
+        if not hand.settled.voided:
+            live.failed_hands = 0
         ending = "voided" if hand.settled.voided else "played"
         self._metrics.hands.labels(table.game.name, ending).inc()
 
@@ -93,7 +144,7 @@ class RecordWriter:
             overdue = table.sequence - live.snapshot_sequence >= _SNAPSHOT_EVERY_RECORDS
             snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
         steps_before = table.step, dict(table.private_steps)
-        applied = append(table, record)
+        applied, updates = self._apply(live, table, record)
         cursor = self._cursors.of(table, record.actor)
         if applied is None:
             return cursor
@@ -107,15 +158,49 @@ class RecordWriter:
         if snapshot is not None:
             batch.add_snapshot(live.shard, snapshot)
             live.snapshot_sequence = snapshot.sequence
-        self._add_updates(live, table, applied)
+        self._add_updates(live, table, applied, updates)
         return cursor
 
-    def _add_updates(self, live: LiveTable, table: Table, applied: AppliedRecord) -> None:
-        batch, updates = self._commits.batch, RecordUpdates(table, applied, self._cursors)
+    def _apply(
+        self, live: LiveTable, table: Table, record: Record
+    ) -> tuple[AppliedRecord | None, dict[ClientRoute, Update | None]]:
+        """Makes every call into the game that a record needs, before any of it is in the batch.
+
+        Raises Refused or GameFault, and then the table is as it was.
+        """
+        savepoint, applied = Savepoint(table), None
+        try:
+            if (applied := append(table, record)) is None:
+                return None, {}
+            if table.hand and table.hand.phase == HAND_PHASE_PLAYING:
+                deadline_of(table)
+            updates = self.updates_of(live, table, applied)
+            return applied, {
+                client: updates.for_watcher(watcher) for client, watcher in live.watchers.items()
+            }
+        except Exception as fault:
+            savepoint.roll_back()
+            if isinstance(fault, Refused) and applied is None:
+                raise
+            raise GameFault from fault
+
+    def updates_of(self, live: LiveTable, table: Table, applied: AppliedRecord) -> RecordUpdates:
+        return RecordUpdates(table, applied, self._cursors, partial(self.report_fault, live))
+
+    def _add_updates(
+        self,
+        live: LiveTable,
+        table: Table,
+        applied: AppliedRecord,
+        updates: dict[ClientRoute, Update | None],
+    ) -> None:
+        batch = self._commits.batch
         for client, watcher in list(live.watchers.items()):
-            if update := updates.for_watcher(watcher):
+            if update := updates[client]:
                 batch.add_update(client, update)
             if not may_watch(table, watcher.player_id):
                 self._tables.end_watch(live, client, not_invited())
         if applied.public and not table.private:
-            batch.play[table.game.name].updates.append(updates.for_bus())
+            batch.play[table.game.name].updates.append(
+                self.updates_of(live, table, applied).for_bus()
+            )

@@ -6,7 +6,7 @@ import structlog
 
 from cardhall.api.table.v1.log_pb2 import Act, CloseEntropy, Sweep
 from cardhall.eventlog.fairness import SEED_BYTES
-from cardhall.eventlog.schedule import next_act
+from cardhall.eventlog.schedule import next_act, time_out_of
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.world import World
@@ -121,18 +121,18 @@ class Timers:
                 self._writer.act(live, now_ms, Act(close_entropy=CloseEntropy()))
             case "time_out":
                 self._metrics.time_outs.labels(table.game.name).inc()
-                self._writer.act(live, now_ms, _time_out(table))
+                self._time_out(live, table, now_ms)
             case "seal_hand":
                 self._writer.seal_hand(live, table)
             case "sweep":
                 self._writer.act(live, now_ms, Act(sweep=Sweep()))
 
-
-def _time_out(table: Table) -> Act:
-    assert table.hand is not None
-    deadline = table.game.deadline(table.hand.play)
-    assert deadline is not None
-    act = Act()
-    act.time_out.seat = deadline.seat
-    act.time_out.command.Pack(deadline.command)
-    return act
+    def _time_out(self, live: LiveTable, table: Table, now_ms: int) -> None:
+        """A game that has no time-out, refuses its own or stands still after it has failed."""
+        try:
+            sequence = table.sequence
+            self._writer.act(live, now_ms, time_out_of(table))
+            if table.sequence == sequence:
+                raise RuntimeError("the time-out changed nothing")
+        except Exception as fault:
+            self._writer.void_failed_hand(live, now_ms, fault)

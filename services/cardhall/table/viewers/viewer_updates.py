@@ -1,9 +1,10 @@
 """Builds each viewer's update of a record, live or from the log."""
 
 import re
+from collections.abc import Callable
 
 from cardhall.api.table.v1.events_pb2 import TableEvent
-from cardhall.api.table.v1.play_pb2 import Update
+from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, Update
 from cardhall.eventlog import updates
 from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Event, Table
@@ -11,6 +12,9 @@ from cardhall.refusals import Reason, Refused
 from cardhall.table.tables.live_table import Watcher
 
 _POSITION = re.compile(r"([0-9]{1,15})\.([0-9]{1,9})")
+
+#: Told of a fault in the game that only leaves the game's part out of a view.
+OnFault = Callable[[Exception], None]
 
 
 class Cursors:
@@ -31,7 +35,10 @@ class Cursors:
 class RecordUpdates:
     """One record's updates for its viewers, from the table as it stands just after it."""
 
-    def __init__(self, table: Table, applied: AppliedRecord, cursors: Cursors) -> None:
+    def __init__(
+        self, table: Table, applied: AppliedRecord, cursors: Cursors, on_fault: OnFault
+    ) -> None:
+        self._on_fault = on_fault
         self._table = table
         self._applied = applied
         self._cursors = cursors
@@ -54,7 +61,7 @@ class RecordUpdates:
         if not (seen := seen_by(self._table, self._applied, watcher.player_id)):
             return None
         update = self._with_events(watcher.player_id, seen)
-        add_state(update, self._table, watcher)
+        add_state(update, self._table, watcher, self._on_fault)
         return update
 
     def _with_events(self, player_id: str, seen: list[Event]) -> Update:
@@ -63,12 +70,22 @@ class RecordUpdates:
         return update
 
 
-def add_state(update: Update, table: Table, watcher: Watcher) -> None:
-    """Adds the prompt and the view, as far as the watch asked for them."""
+def add_state(update: Update, table: Table, watcher: Watcher, on_fault: OnFault) -> None:
+    """Adds the prompt and the view, as far as the watch asked for them.
+
+    Raises the game's fault only for a player of an unsealed hand, so no spectator can void one.
+    """
     viewer = updates.viewer_for(table, watcher.player_id)
     updates.add_prompt(update, table, viewer, watcher.legal_moves)
     if not (watcher.events_only and update.events):
-        updates.add_view(update, table, viewer)
+        try:
+            updates.add_view(update, table, viewer)
+        except Exception as fault:
+            if table.hand and table.hand.phase != HAND_PHASE_SEALED and viewer.seat is not None:
+                raise
+            on_fault(fault)
+            update.ClearField("view")
+            updates.add_view(update, table, viewer, with_game=False)
 
 
 def seen_by(table: Table, applied: AppliedRecord, player_id: str) -> list[Event]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 
 from cardhall.api.table.v1.play_pb2 import Update, Watch
 from cardhall.eventlog.chain import AppliedRecord, BrokenLog
@@ -19,7 +20,6 @@ from cardhall.table.viewers.gateway_links import ClientRoute, GatewayLink
 from cardhall.table.viewers.replay_limit import ReplayLimit
 from cardhall.table.viewers.viewer_updates import (
     Cursors,
-    RecordUpdates,
     add_state,
     may_watch,
     not_invited,
@@ -94,7 +94,7 @@ class Watches:
         last = live.resumption
         if last and had == (last.step, last.private_steps.get(player_id, 0)):
             # After a restart, replaying the log for each of them would triple the work.
-            return self._updates_of(table, last.applied, watcher)
+            return self._updates_of(live, table, last.applied, watcher)
         in_reach = had and had < now and now[0] - had[0] <= CATCH_UP_UPDATES_MAX
         if not (had and in_reach and self._limit.allows(player_id)):
             return None
@@ -104,26 +104,35 @@ class Watches:
             # A damaged record before the present hand need not keep a player from their seat.
             with suppress(BrokenLog):
                 if self._limit.allows(player_id):
-                    return await self._replay(live.id, watcher, had)
+                    return await self._replay(live, watcher, had)
         return None
 
     async def _replay(
-        self, table_id: str, watcher: Watcher, had: tuple[int, int]
+        self, live: LiveTable, watcher: Watcher, had: tuple[int, int]
     ) -> list[Update] | None:
         missed: list[Update] = []
-        snapshot = await snapshot_before(self._db, table_id, had[0])
-        async for table, applied in replay(self._db, table_id, snapshot):
+        snapshot = await snapshot_before(self._db, live.id, had[0])
+        async for table, applied in replay(self._db, live.id, snapshot):
             self._limit.spend(watcher.player_id, 1)
             if position_of(table, watcher.player_id) > had:
-                missed += self._updates_of(table, applied, watcher)
+                if (updates := self._updates_of(live, table, applied, watcher)) is None:
+                    return None
+                missed += updates
                 if len(missed) > CATCH_UP_UPDATES_MAX:
                     return None
                 if len(missed) % _UPDATES_BETWEEN_PAUSES == 0:
                     await asyncio.sleep(0)  # other tables go on
         return missed
 
-    def _updates_of(self, table: Table, applied: AppliedRecord, watcher: Watcher) -> list[Update]:
-        update = RecordUpdates(table, applied, self._cursors).for_watcher(watcher)
+    def _updates_of(
+        self, live: LiveTable, table: Table, applied: AppliedRecord, watcher: Watcher
+    ) -> list[Update] | None:
+        """None if the game fails to show the record."""
+        try:
+            update = self._writer.updates_of(live, table, applied).for_watcher(watcher)
+        except Exception as fault:
+            self._writer.report_fault(live, fault)
+            return None
         return [update] if update else []
 
     def _join(self, live: LiveTable, client: ClientRoute, watcher: Watcher, skipped: bool) -> None:
@@ -135,6 +144,15 @@ class Watches:
         if watcher.player_id in table.seatings:
             self._take_over(live, watcher.player_id)
         live.add_watcher(client, watcher)
+        try:
+            update = self._present(live, watcher, skipped)
+        except Exception as fault:
+            self._writer.void_failed_hand(live, self._writer.prepare(live)[1], fault)
+            update = self._present(live, watcher, skipped)
+        self._commits.batch.add_update(client, update)
+
+    def _present(self, live: LiveTable, watcher: Watcher, skipped: bool) -> Update:
+        table = live.require()
         update = Update(
             table_id=live.id,
             cursor=self._cursors.of(table, watcher.player_id),
@@ -142,8 +160,8 @@ class Watches:
             hand_id=table.hand.id if table.hand else "",
             skipped=skipped,
         )
-        add_state(update, table, watcher)
-        self._commits.batch.add_update(client, update)
+        add_state(update, table, watcher, partial(self._writer.report_fault, live))
+        return update
 
     def _take_over(self, live: LiveTable, player_id: str) -> None:
         message = "You opened this table on another device. Watch again to take it back."
