@@ -247,6 +247,16 @@ tests:
         expr: count by (service) (ALERTS{alertname="CardhallEscrowStuck", alertstate="firing"})
         exp_samples: [{ labels: '{}', value: 1 }]
 
+  - name: one notification from Apple is refused
+    interval: 1m
+    input_series:
+      - { series: 'cardhall_callbacks_refused_total{provider="app_store", cause="invalid"}', values: 0x10 1x50 }
+    promql_expr_test:
+      - { eval_time: 10m, expr: 'ALERTS{alertname="CardhallCallbacksRefused"}', exp_samples: [] }
+      - eval_time: 12m
+        expr: count by (provider) (ALERTS{alertname="CardhallCallbacksRefused", alertstate="firing"})
+        exp_samples: [{ labels: '{provider="app_store"}', value: 1 }]
+
   - name: two processes report one parked fact
     interval: 1m
     input_series:

@@ -200,6 +200,13 @@ groups:
           summary: "A player's chips or item have been in escrow for {{ $value | humanizeDuration }}."
           runbook: docs/runbook.md#cardhallescrowstuck
 
+      - alert: CardhallCallbacksRefused
+        expr: sum by (provider, cause) (increase(cardhall_callbacks_refused_total[15m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "Callbacks from {{ $labels.provider }} were refused as {{ $labels.cause }}."
+          runbook: docs/runbook.md#cardhallcallbacksrefused
+
   - name: cardhall-pipeline
     rules:
       - alert: CardhallFactsParked

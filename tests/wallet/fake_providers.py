@@ -3,16 +3,18 @@
 import asyncio
 import hmac
 import json
+import re
 from base64 import b64encode, urlsafe_b64encode
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from datetime import UTC, datetime, timedelta
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote_plus, urlencode
 
 import jwt
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from cryptography.x509 import ocsp
 
 BUNDLE_ID = "com.example.trail"
 APP_APPLE_ID = 1234567
@@ -70,6 +72,7 @@ class FakeApple:
             _certificate("middle", middle_key, "root", root_key, _INTERMEDIATE_MARK, ocsp_url),
             self.root,
         ]
+        self.issuer_keys = [middle_key, root_key]
         self.now_ms = round(datetime.now(UTC).timestamp() * 1000)
 
     def settings(self, folder, **changes):
@@ -115,24 +118,60 @@ class FakeApple:
 
 
 class StubHttpServer:
-    """Answers every request alike, and counts them."""
+    """Answers every request alike, and counts them. It hangs while `answering` is clear."""
 
     def __init__(self):
         self.status, self.body, self.requests, self.url = 200, b"", 0, ""
+        self.answering = asyncio.Event()
+        self.answering.set()
 
     @asynccontextmanager
     async def serving(self):
         async with await asyncio.start_server(self._answer, "127.0.0.1", 0) as server:
             self.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
-            yield self
+            try:
+                yield self
+            finally:
+                self.answering.set()
+
+    def body_for(self, request_body):
+        return self.body
 
     async def _answer(self, reader, writer):
-        await reader.readuntil(b"\r\n\r\n")
-        self.requests += 1
-        head = f"HTTP/1.1 {self.status} -\r\ncontent-length: {len(self.body)}\r\n"
-        writer.write(f"{head}connection: close\r\n\r\n".encode() + self.body)
-        await reader.read()
-        writer.close()
+        with closing(writer), suppress(ConnectionError, asyncio.IncompleteReadError):
+            length = re.search(rb"(?i)content-length: (\d+)", await reader.readuntil(b"\r\n\r\n"))
+            request_body = await reader.readexactly(int(length[1]) if length else 0)
+            self.requests += 1
+            await self.answering.wait()
+            body = self.body_for(request_body)
+            head = f"HTTP/1.1 {self.status} -\r\ncontent-length: {len(body)}\r\n"
+            writer.write(f"{head}connection: close\r\n\r\n".encode() + body)
+            await reader.read()
+
+
+class FakeOcspResponder(StubHttpServer):
+    """Answers with `body` if there is one, or else signs `verdict` for the chain of `apple`."""
+
+    apple = None
+    verdict = ocsp.OCSPCertStatus.GOOD
+
+    def body_for(self, request_body):
+        if self.body:
+            return self.body
+        chain, now = self.apple.chain, datetime.now(UTC)
+        serial = ocsp.load_der_ocsp_request(request_body).serial_number
+        place = [link.serial_number for link in chain].index(serial)
+        revoked_at = now if self.verdict == ocsp.OCSPCertStatus.REVOKED else None
+        period = now, now + timedelta(hours=1)
+        return (
+            ocsp.OCSPResponseBuilder()
+            .add_response(
+                *chain[place : place + 2], SHA256(), self.verdict, *period, revoked_at, None
+            )
+            .responder_id(ocsp.OCSPResponderEncoding.HASH, chain[place + 1])
+            .sign(self.apple.issuer_keys[place], SHA256())
+            .public_bytes(Encoding.DER)
+        )
 
 
 class FakeAdMob(StubHttpServer):
@@ -149,7 +188,7 @@ class FakeAdMob(StubHttpServer):
         listed = {"keyId": self.key_id, "base64": b64encode(der).decode()}
         self.body = json.dumps({"keys": [listed]}).encode()
 
-    def callback(self, user_id, key=None, **changes):
+    def callback(self, user_id, key=None, quote_via=quote_plus, **changes):
         fields = {
             "ad_network": "5450213213286189855",
             "ad_unit": "2222",
@@ -159,8 +198,12 @@ class FakeAdMob(StubHttpServer):
             "transaction_id": "18fa792de1bca816",
             "user_id": user_id,
         } | changes
-        query = urlencode(sorted((k, v) for k, v in fields.items() if v), quote_via=quote)
-        signature = (key or self.key).sign(unquote(query).encode(), ec.ECDSA(SHA256()))
+        pairs = sorted((name, value) for name, value in fields.items() if value)
+        query, signed = (
+            urlencode(pairs, quote_via=quote_via),
+            "&".join(f"{k}={v}" for k, v in pairs),
+        )
+        signature = (key or self.key).sign(signed.encode(), ec.ECDSA(SHA256()))
         encoded = urlsafe_b64encode(signature).decode().rstrip("=")
         return f"{query}&signature={encoded}&key_id={self.key_id}"
 

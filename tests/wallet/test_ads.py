@@ -1,11 +1,14 @@
 import asyncio
 from collections import Counter
+from urllib.parse import quote, quote_plus
 
 import pytest
 
 from cardhall.api.wallet.v1 import store_pb2 as pb
 from cardhall.wallet.providers import admob
+from cardhall.wallet.settings import Rewarded
 from tests.support.refusals import refused
+from tests.support.waiting import simulated, until
 from tests.wallet.fake_providers import AD_UNIT, FakeAdMob, new_key, offer_wall_callback
 from tests.wallet.harness import HOUR_MS, outcome_name
 
@@ -112,8 +115,16 @@ async def test_rewards_share_a_daily_cap_and_a_capped_one_never_pays_later(ads, 
 
 async def test_admobs_keys_are_fetched_again_when_they_rotate_or_age(ads, google, monkeypatch):
     monkeypatch.setattr(admob, "FETCH_PAUSE_S", 0)
+    monkeypatch.setattr(admob, "RETRY_PAUSE_S", 0)
+    assert await from_admob(ads, google.callback("")) == "ignored"
+    google.rotate()
     keys = google.body
-    for google.status, google.body in ((503, keys), (200, b"<html>"), (200, b'{"keys": [1]}')):
+    for google.status, google.body in (
+        (503, keys),
+        (200, b"<html>"),
+        (200, b'{"keys": [1]}'),
+        (200, keys + b" " * 2**20),
+    ):
         with refused("UNAVAILABLE", "AdMob"):
             await from_admob(ads, google.callback("ann"))
     google.body = keys
@@ -123,7 +134,7 @@ async def test_admobs_keys_are_fetched_again_when_they_rotate_or_age(ads, google
 
     by_a_retired_key = google.callback("ann", transaction_id="c")
     google.rotate()
-    monkeypatch.setattr(admob, "KEYS_FRESH_S", 0)
+    monkeypatch.setattr(admob, "KEYS_KEPT_S", 0)
     with refused("INVALID_RECEIPT"):
         await from_admob(ads, by_a_retired_key)
 
@@ -134,3 +145,44 @@ async def test_rewards_are_off_until_their_placements_are_set(open_harness, goog
         await from_admob(harness, google.callback("ann"))
     with refused("NOT_ENABLED", "ads.offer_wall"):
         await from_wall(harness, offer_wall_callback("", "ann"))
+
+
+@pytest.mark.parametrize("quote_via", [quote_plus, quote, lambda text, *_: quote(text, safe="+")])
+async def test_admob_may_send_a_space_as_a_plus(ads, google, quote_via):
+    query = google.callback("ann", quote_via=quote_via, reward_item="Gold Coins", custom_data="1+1")
+    assert [await from_admob(ads, query), await from_admob(ads, query)] == ["applied", "repeated"]
+
+
+async def test_admobs_keys_are_fetched_at_start_and_again_after_a_failure(open_harness, google):
+    google.status = 503
+    harness = await open_harness(ads={"rewarded": {"unit_id": AD_UNIT, "keys_url": google.url}})
+    await harness.placements("ann")
+    await until(lambda: google.requests, timeout_s=5)
+    with refused("UNAVAILABLE", "AdMob"):
+        await from_admob(harness, google.callback("ann"))
+    google.status, failed = 200, google.requests
+    await until(lambda: google.requests > failed, timeout_s=5)
+    assert await from_admob(harness, google.callback("ann")) == "applied"
+
+
+@simulated
+async def test_admobs_retries_outlast_a_failed_fetch_and_keys_are_kept_for_a_day(monkeypatch):
+    google, answering = FakeAdMob(), False
+
+    async def fetch_keys(*_):
+        return {google.key_id: google.key.public_key()} if answering else {}
+
+    monkeypatch.setattr(admob, "_fetch_keys", fetch_keys)
+    verifier = admob.AdMob(Rewarded(unit_id=AD_UNIT, keys_url="http://127.0.0.1:1/"))
+    query = google.callback("ann", reward_item="coins").encode()
+    with refused("UNAVAILABLE"):
+        await verifier.reward(query)
+    answering = True
+    await asyncio.sleep(1)
+    assert await verifier.reward(query)
+    answering = False
+    await asyncio.sleep(24 * 3600 - 1)
+    assert await verifier.reward(query)
+    await asyncio.sleep(2)
+    with refused("UNAVAILABLE"):
+        await verifier.reward(query)

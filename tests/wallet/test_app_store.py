@@ -1,5 +1,6 @@
 import asyncio
 from itertools import permutations
+from uuid import uuid4
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding
@@ -66,7 +67,7 @@ async def test_a_pending_refunded_foreign_or_forged_receipt_grants_nothing(harne
         ("environment", apple.transaction(token, environment="Xcode")),
         ("not a pack of coins", apple.transaction(token, productId="gems")),
         ("not a pack of coins", apple.transaction(token, type="Non-Consumable")),
-        ("not made for this account", apple.transaction(None)),
+        ("not made for this account", apple.transaction(str(uuid4()))),
         ("did not sign", own_chain),
         ("did not sign", impostor.transaction(token)),
         ("did not sign", f"{header}.{richer}.{signature}"),
@@ -127,6 +128,27 @@ async def test_a_refund_that_comes_first_voids_the_receipt(harness, apple):
     assert await harness.coins("ann") == (0, 0)
 
 
+async def test_a_purchase_without_a_token_is_credited_once_to_its_first_redeemer(harness, apple):
+    signed = apple.transaction(None)
+    assert await notify(harness, apple.notification("ONE_TIME_CHARGE", signed)) == "ignored"
+    assert not (await redeem(harness, signed)).already_credited
+    assert (await redeem(harness, signed)).already_credited
+    with refused("INVALID_RECEIPT", "not made for this account"):
+        await redeem(harness, signed, "bob")
+    assert (await harness.coins("ann"), await harness.coins("bob")) == ((10, 0), (0, 0))
+    assert await notify(harness, apple.refund(None)) == "applied"
+    assert await harness.coins("ann") == (0, 0)
+
+
+async def test_a_refund_holds_for_a_purchase_that_nobody_has_redeemed(harness, apple):
+    signed = apple.transaction(None)
+    await notify(harness, apple.refund(None, revocationPercentage=50_000))
+    with refused("INVALID_RECEIPT", "refunded"):
+        await redeem(harness, signed, "bob")
+    await notify(harness, apple.notification("REFUND_REVERSED", signed))
+    assert (await redeem(harness, signed)).balance.coins == 10
+
+
 async def test_a_prorated_refund_takes_back_its_share(harness, apple):
     token = await token_of(harness)
     await redeem(harness, apple.transaction(token))
@@ -151,7 +173,7 @@ async def test_a_false_or_idle_notification_changes_nothing(harness, apple):
     for body in (
         apple.notification("TEST"),
         apple.notification("REFUND_DECLINED", bought),
-        apple.refund(None, transactionId="7"),
+        apple.refund(str(uuid4()), transactionId="7"),
     ):
         assert await notify(harness, body) == "ignored"
     assert await harness.coins("ann") == (10, 0)

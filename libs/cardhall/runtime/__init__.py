@@ -8,6 +8,7 @@ jobs      background jobs: restart with backoff, and Wakeup
 settings  settings from variables and a TOML file
 secrets   the secrets folder
 shards    which shard a table falls into
+threads   a bounded thread pool for each kind of blocking work
 world     the clock, randomness and threads, which the simulator replaces
 db/       SQL on SQLite or PostgreSQL, and migrations
 events/   the message bus, the outbox and the exactly-once fact consumer

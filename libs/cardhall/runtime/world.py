@@ -5,9 +5,11 @@ Waiting needs no stand-in: `asyncio.sleep` and `asyncio.timeout` follow the loop
 
 import asyncio
 import os
+import threading
 import time
 from base64 import b32encode
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TypeVar
 
 from cardhall.runtime.db.sqlite_connection import SqliteConnection, ThreadedConnection
@@ -30,8 +32,21 @@ class World:
         return f"{prefix}_{b32encode(self.random_bytes(10)).decode().lower()}"
 
     async def offload(self, work: Callable[[], T]) -> T:
-        """Runs blocking work without holding up the loop."""
-        return await asyncio.to_thread(work)
+        """Runs blocking work in a thread of its own. Call it through a `ThreadPool`, for bounds.
+
+        The thread is a daemon, so work that hangs cannot keep the process from ending.
+        """
+        future = Future[T]()
+        future.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return await asyncio.wrap_future(future)
 
     def sqlite_connection(self, uri: str, *, read_only: bool) -> SqliteConnection:
         """A connection that is not open yet."""

@@ -17,6 +17,7 @@ from cardhall.wallet.handlers.wallet import WalletService
 from cardhall.wallet.ledger.ledger import Ledger
 from cardhall.wallet.metrics import Metrics
 from cardhall.wallet.players.wallets import Wallets
+from cardhall.wallet.providers.admob import AdMob
 from cardhall.wallet.providers.app_store import AppStoreVerifier
 from cardhall.wallet.schema import SCHEMA
 from cardhall.wallet.settings import Settings
@@ -35,6 +36,7 @@ async def build(env: Env, settings: Settings) -> App:
     wallets = Wallets(env, settings, ledger)
     follower = FactFollower(env, partial(apply_facts, ledger))
     apple = AppStoreVerifier(settings.app_store, env.world)
+    admob = AdMob(settings.ads.rewarded) if settings.ads.rewarded else None
     purchases = Purchases(settings, ledger)
     rewards = AdRewards(env, settings.ads, ledger)
     if settings.test_store:
@@ -43,8 +45,9 @@ async def build(env: Env, settings: Settings) -> App:
         WalletService(env.db, wallets),
         EscrowService(env.db, Escrow(env.world, ledger, wallets)),
         StoreService(env.db, settings, ledger, wallets, apple, purchases, rewards),
-        CallbackService(env, settings.ads, apple, purchases, rewards, metrics),
+        CallbackService(env, settings.ads, admob, apple, purchases, rewards, metrics),
         LedgerService(env.db),
         WalletAdminService(env.db, settings, ledger, wallets, follower),
     )
-    return App(server, jobs=[*follower.jobs, outbox.relay, metrics.run])
+    key_jobs = [admob.keep_keys_fresh] if admob else []
+    return App(server, jobs=[*follower.jobs, outbox.relay, metrics.run, *key_jobs])

@@ -1,6 +1,7 @@
 """The wallet's Prometheus metrics."""
 
 import asyncio
+from itertools import product
 
 from prometheus_client import Counter, Gauge
 
@@ -41,6 +42,18 @@ class Metrics:
             ["provider", "outcome"],
             registry=env.metrics,
         )
+        self._refused_callbacks = Counter(
+            "cardhall_callbacks_refused",
+            "Callbacks that were refused.",
+            ["provider", "cause"],
+            registry=env.metrics,
+        )
+        # A series must start at zero, or Prometheus sees no increase at its first refusal.
+        for labels in product(("app_store", "admob", "offer_wall"), ("invalid", "unavailable")):
+            self._refused_callbacks.labels(*labels)
+
+    def callback_refused(self, provider: str, cause: str) -> None:
+        self._refused_callbacks.labels(provider, cause).inc()
 
     def callback_handled(self, provider: str, outcome: CallbackOutcome.ValueType) -> None:
         name = CallbackOutcome.Name(outcome).removeprefix("CALLBACK_OUTCOME_").lower()

@@ -25,6 +25,7 @@ _WINDOW_MIN_S = 60
 _LINES_MAX = 20
 _ALERTS_MAX = 200
 _TIMEOUT_S = 8
+_CONNECTIONS_MAX = 8
 
 _Query = Callable[[str, dict[str, Any]], Awaitable[Any]]
 
@@ -35,6 +36,7 @@ class MonitorService(MonitorHandlers):
     def __init__(self, settings: Settings, world: World) -> None:
         self._settings = settings
         self._world = world
+        self._connections = asyncio.Semaphore(_CONNECTIONS_MAX)
 
     async def get_charts(
         self, request: pb.GetChartsRequest, caller: rpc.Caller
@@ -90,6 +92,7 @@ class MonitorService(MonitorHandlers):
         try:
             async with (
                 asyncio.timeout(_TIMEOUT_S),
+                self._connections,
                 httpx.AsyncClient(
                     verify=self._tls_context, trust_env=False, timeout=None
                 ) as client,

@@ -11,8 +11,9 @@ from cardhall.games.registry import find_game
 from cardhall.gateway.http.routes import HttpRequest, HttpResponse, Route
 from cardhall.gateway.http.static_files import STATIC
 from cardhall.gateway.settings import Settings
-from cardhall.gateway.sharing.share_cache import ShareCache
+from cardhall.gateway.sharing.share_cache import WAITING_MAX, ShareCache
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.threads import ThreadPool
 from cardhall.runtime.world import World
 
 SHARE_PATH = "/s/"
@@ -67,7 +68,9 @@ class SharePage:
         self.route = Route("GET", SHARE_PATH, self._serve)
         self._find_share = find_share
         self._settings = settings
-        self._world = world
+        self._threads = ThreadPool(
+            world, threads=1, calls_max=WAITING_MAX, busy="Many previews are being drawn just now."
+        )
         self._client_page = (STATIC / "index.html").read_text(encoding="utf-8")
         self._previews = ShareCache(_PREVIEWS_BYTES_MAX)
 
@@ -81,7 +84,7 @@ class SharePage:
             return HttpResponse(404, self._page("Cardhall", refused.message, {}), _HTML, _HEADERS)
         caption = Caption.of(share)
         if part:
-            drawing = partial(self._world.offload, partial(self._draw, caption))
+            drawing = partial(self._threads.run, partial(self._draw, caption))
             return HttpResponse(
                 200, await self._previews.get(caption, drawing), "image/png", _HEADERS
             )

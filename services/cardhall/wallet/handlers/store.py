@@ -61,6 +61,7 @@ class StoreService(StoreHandlers):
         self, request: pb.RedeemAppStorePurchaseRequest, caller: Caller
     ) -> pb.RedeemAppStorePurchaseResponse:
         purchase = await self._apple.purchase(request.signed_transaction)
+        await self._wallets.prepare_for_read(caller)
         async with self._db.transaction() as tx:
             coins, already_credited = await self._purchases.redeem(tx, caller.id, purchase)
             balance = await self._wallets.balance(tx, caller.id)

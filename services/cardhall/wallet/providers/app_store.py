@@ -1,5 +1,6 @@
 """Checks Apple's signatures with Apple's own library: the chain, the app and the environment."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.rpc import unavailable
 from cardhall.runtime.settings import SettingsError, read_text
+from cardhall.runtime.threads import ThreadPool
 from cardhall.runtime.world import World
 from cardhall.wallet.settings import AppStore
 
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 SIGNED_BYTES_MAX = 65_536
+#: The library itself waits 30 s for Apple's revocation check.
+VERIFY_TIMEOUT_S = 5
+_THREADS, _CALLS_MAX = 2, 256
 #: Apple gives the refunded part of a purchase in thousandths of a percent.
 WHOLE_SHARE = 100_000
 
@@ -29,6 +34,7 @@ class SignedPurchase(NamedTuple):
     product_id: str
     quantity: int
     consumable: bool
+    #: Empty for one bought outside the app, as with an offer code.
     app_account_token: str
     refunded_share: int
 
@@ -49,17 +55,24 @@ class AppStoreVerifier:
     """Verifies and decodes signed transactions and notifications."""
 
     def __init__(self, settings: AppStore | None, world: World) -> None:
-        self._world = world
         self._verifiers = _verifiers_for(settings) if settings else []
+        # Anybody can send a notification, so players' receipts do not queue behind those.
+        busy = "Many App Store signatures are being checked just now."
+        self._receipt_threads, self._notification_threads = (
+            ThreadPool(world, threads=_THREADS, calls_max=_CALLS_MAX, busy=busy) for _ in range(2)
+        )
 
     async def purchase(self, signed_transaction: str) -> SignedPurchase:
         self._require_enabled()
+        return await self._purchase(self._receipt_threads, signed_transaction)
+
+    async def _purchase(self, threads: ThreadPool, signed_transaction: str) -> SignedPurchase:
         signed = signed_transaction.strip()
         if not signed:
             message = "There is no transaction. If the purchase is pending, wait for StoreKit's."
             raise invalid_receipt(message)
         found = await self._verify(
-            signed, lambda verifier: verifier.verify_and_decode_signed_transaction(signed)
+            threads, signed, lambda verifier: verifier.verify_and_decode_signed_transaction(signed)
         )
         if not (found.transactionId and found.productId and found.purchaseDate):
             raise invalid_receipt("This is not a completed purchase. Wait until it is.")
@@ -82,11 +95,12 @@ class AppStoreVerifier:
         if not isinstance(signed, str):
             message = 'Send a version 2 notification: JSON with a "signedPayload".'
             raise Refused(Reason.REASON_INVALID_REQUEST, message)
+        threads = self._notification_threads
         found = await self._verify(
-            signed, lambda verifier: verifier.verify_and_decode_notification(signed)
+            threads, signed, lambda verifier: verifier.verify_and_decode_notification(signed)
         )
         inner = found.data.signedTransactionInfo if found.data else None
-        purchase = await self.purchase(inner) if inner else None
+        purchase = await self._purchase(threads, inner) if inner else None
         return Notification(found.rawNotificationType or "", found.signedDate or 0, purchase)
 
     def _require_enabled(self) -> None:
@@ -94,11 +108,20 @@ class AppStoreVerifier:
             message = "This server takes no App Store purchases. Its operator can set app_store."
             raise Refused(Reason.REASON_NOT_ENABLED, message)
 
-    async def _verify(self, signed: str, decode: Callable[["SignedDataVerifier"], T]) -> T:
+    async def _verify(
+        self, threads: ThreadPool, signed: str, decode: Callable[["SignedDataVerifier"], T]
+    ) -> T:
         if len(signed) > SIGNED_BYTES_MAX:
             raise invalid_receipt(f"Signed data is at most {SIGNED_BYTES_MAX:,} bytes long.")
-        # In a thread, because the library waits for Apple's revocation check.
-        return await self._world.offload(lambda: _in_any_environment(self._verifiers, decode))
+        try:
+            async with asyncio.timeout(VERIFY_TIMEOUT_S):
+                return await threads.run(lambda: _in_any_environment(self._verifiers, decode))
+        except TimeoutError:
+            raise _apple_unavailable() from None
+
+
+def _apple_unavailable() -> Refused:
+    return unavailable("Apple, to check its certificates,")
 
 
 def _in_any_environment(
@@ -113,7 +136,7 @@ def _in_any_environment(
         except VerificationException as failure:
             status = failure.status
         if status == Status.RETRYABLE_VERIFICATION_FAILURE:
-            raise unavailable("Apple, to check its certificates,")
+            raise _apple_unavailable()
     if status == Status.INVALID_APP_IDENTIFIER:
         raise invalid_receipt("This was signed for another app. Check the bundle id and Apple id.")
     if status == Status.INVALID_ENVIRONMENT:
@@ -126,8 +149,10 @@ def _verifiers_for(settings: AppStore) -> list["SignedDataVerifier"]:
     from appstoreserverlibrary.models.Environment import Environment
     from appstoreserverlibrary.signed_data_verifier import SignedDataVerifier
 
+    from cardhall.wallet.providers.revocation import ChainVerifier
+
     roots = [root for path in settings.root_certificates for root in _read_certificates(path)]
-    return [
+    verifiers = [
         SignedDataVerifier(
             roots,
             settings.online_checks,
@@ -137,6 +162,10 @@ def _verifiers_for(settings: AppStore) -> list["SignedDataVerifier"]:
         )
         for environment in settings.environments
     ]
+    chain_verifier = ChainVerifier(roots)
+    for verifier in verifiers:
+        verifier._chain_verifier = chain_verifier  # the library has no public way to give one
+    return verifiers
 
 
 def _read_certificates(path: Path) -> list[bytes]:

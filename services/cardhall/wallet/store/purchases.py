@@ -28,6 +28,7 @@ class StoredPurchase(NamedTuple):
     """A row of `purchases`."""
 
     id: str
+    #: Empty until one without an `appAccountToken` is redeemed.
     player_id: str
     #: Its worth when first seen, whatever the catalogue says later. 0 for an unknown product.
     coins: int
@@ -49,6 +50,8 @@ class Purchases:
     ) -> tuple[int, bool]:
         """Returns the purchase's coins, and whether they had been credited before."""
         stored = await self._load(tx, purchase)
+        if stored and not stored.player_id:
+            stored = stored._replace(player_id=player_id)
         if stored is None or stored.player_id != player_id:
             raise invalid_receipt(
                 "This purchase was not made for this account. Pass the catalogue's "
@@ -68,7 +71,9 @@ class Purchases:
         if purchase is None or notification.kind not in (_CHARGE, *_REFUND_KINDS):
             return CallbackOutcome.CALLBACK_OUTCOME_IGNORED
         stored = await self._load(tx, purchase)
-        if stored is None or (notification.kind == _CHARGE and not stored.coins):
+        if stored is None or (
+            notification.kind == _CHARGE and not (stored.coins and stored.player_id)
+        ):
             return CallbackOutcome.CALLBACK_OUTCOME_IGNORED
         is_newer = (
             notification.kind in _REFUND_KINDS and notification.signed_ms > stored.refund_signed_ms
@@ -81,14 +86,14 @@ class Purchases:
         return CallbackOutcome.CALLBACK_OUTCOME_REPEATED
 
     async def _load(self, tx: Transaction, purchase: SignedPurchase) -> StoredPurchase | None:
-        """None if the purchase names no wallet here."""
+        """None if the purchase names a wallet that is not here."""
         tier = self._settings.tier(purchase.product_id)
         coins = tier.coins * purchase.quantity if tier and purchase.consumable else 0
         if row := await tx.fetch_one("SELECT * FROM purchases WHERE id = $1", purchase.id):
             return StoredPurchase(*row)._replace(coins=row["coins"] or coins)
-        buyer = await tx.fetch_value(
-            "SELECT player_id FROM wallets WHERE app_account_token = $1", purchase.app_account_token
-        )
+        token = purchase.app_account_token
+        sql = "SELECT player_id FROM wallets WHERE app_account_token = $1"
+        buyer = await tx.fetch_value(sql, token) if token else ""
         if buyer is None:
             return None
         return StoredPurchase(purchase.id, buyer, coins, refunded_share=purchase.refunded_share)
@@ -99,9 +104,14 @@ class Purchases:
         """Stores the purchase and credits or debits the difference. Returns whether coins moved."""
         # The refunded part is rounded down, in the player's favour.
         due = stored.coins - stored.coins * stored.refunded_share // WHOLE_SHARE
+        if not stored.player_id:
+            due = 0
+        # The WHERE keeps a repeated receipt from costing a write to disk.
         await tx.execute(
             "INSERT INTO purchases VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE"
-            " SET coins = $3, credited = $4, refunded_share = $5, refund_news_ms = $6",
+            " SET player_id = $2, coins = $3, credited = $4, refunded_share = $5,"
+            " refund_news_ms = $6 WHERE (purchases.player_id, purchases.coins, purchases.credited,"
+            " purchases.refunded_share, purchases.refund_news_ms) <> ($2, $3, $4, $5, $6)",
             *stored._replace(credited=due),
         )
         change = due - stored.credited
