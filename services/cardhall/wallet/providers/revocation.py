@@ -19,6 +19,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509 import ocsp
+from cryptography.x509.oid import AuthorityInformationAccessOID
 from OpenSSL.crypto import X509
 
 _VERDICT_KEPT_S = 15 * 60
@@ -70,7 +71,7 @@ def _is_revoked(certificate: x509.Certificate, issuer: x509.Certificate) -> bool
     request = ocsp.OCSPRequestBuilder().add_certificate(certificate, issuer, SHA256()).build()
     access = certificate.extensions.get_extension_for_class(x509.AuthorityInformationAccess).value
     for each in access:
-        if each.access_method == x509.AuthorityInformationAccessOID.OCSP:
+        if each.access_method == AuthorityInformationAccessOID.OCSP:
             with suppress(httpx.HTTPError, ValueError):
                 answer = httpx.post(
                     each.access_location.value,
