@@ -199,6 +199,8 @@ class TableHarness(AsyncExitStack):
         with suppress(Refused):
             async for response in self.tables.link(self._requests(self._outgoing)):
                 up.set()
+                if response.ping and self.beating:
+                    self._outgoing.put_nowait(pb.LinkRequest(pong=response.ping))
                 names = {number: name for name, number in self._sessions.items()}
                 for delivery in response.deliveries:
                     frame = delivery.frame

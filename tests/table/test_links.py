@@ -11,7 +11,7 @@ async def test_a_link_is_lost_by_the_gateways_silence_and_not_by_the_tables_own_
 
     await asyncio.sleep(10)  # the table service does not look meanwhile
     links.end_lost()
-    assert (link.ended, links.all_heard()) == (False, False)
+    assert (link.ended, links.any_heard()) == (False, False)
 
     link.note_heartbeat()
     ended = []

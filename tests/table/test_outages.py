@@ -75,9 +75,10 @@ async def test_a_timed_run_comes_back_paused_at_no_cost(tmp_path, outage):
 @simulated
 async def test_timers_still_fire_after_the_clock_is_set_back(tmp_path):
     async with table_service(tmp_path) as harness:
-        first, _ = await harness.deal("asha", "wei")
+        first, second = await harness.deal("asha", "wei")
         harness.stack.world.clock_offset_ms -= 3_600_000
         await harness.restart()
+        await harness.watch(second)
         await harness.watch(first)
         await until(lambda: harness.updates[first][-1].by_table, timeout_s=18)
         times = [record.time_ms for record in harness.records()]

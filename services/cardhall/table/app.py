@@ -67,7 +67,7 @@ async def build(env: Env, settings: Settings) -> App:
     await leases.start()
     commands = Commands(db, tables, writer, commits, metrics)
     watches = Watches(db, tables, writer, commits, clock, cursors)
-    link_reader = LinkReader(links, commands, watches, commits, clock, tables.deadlines.wakeup)
+    link_reader = LinkReader(links, commands, watches, commits, tables.deadlines.wakeup)
     offers = Offers(db, tables, writer, commits, overloaded)
     history = HistoryService(db)
     return App(

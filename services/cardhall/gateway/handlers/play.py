@@ -124,7 +124,7 @@ class PlayService(PlayHandlers):
                     if not any(stream.unanswered for stream in streams.values()):
                         break
         for stream in list(streams.values()):
-            self._router.abort_stream(stream, stopping())
+            self._router.interrupt_stream(stream, stopping())
 
     @contextmanager
     def _open(self, caller: rpc.Caller) -> Iterator[ClientStream]:

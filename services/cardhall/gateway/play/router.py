@@ -56,6 +56,12 @@ class PlayRouter:
         self.streams.pop(stream.number, None)
         self._unlinked.pop(stream.number, None)
 
+    def interrupt_stream(self, stream: ClientStream, refused: Refused) -> None:
+        """Ends a stream for a reason of the gateway's own, so its tables wait for the player."""
+        for table_id, active in stream.watches.items():
+            self._disconnect(stream, table_id, active)
+        self.abort_stream(stream, refused)
+
     def abort_stream(self, stream: ClientStream, refused: Refused) -> None:
         """Ends a stream. All that it holds is freed now, whether or not its client ever reads."""
         if stream.number in self.streams:
@@ -77,14 +83,14 @@ class PlayRouter:
     def watch(self, stream: ClientStream, watch: Watch) -> None:
         earlier = stream.watches.get(watch.table_id)
         if earlier and earlier.link is not self._shards.link_to(watch.table_id):
-            self.unwatch(stream, watch.table_id)
+            self._disconnect(stream, watch.table_id, earlier)
         active = ActiveWatch(watch.cursor, watch.events_only, watch.without_legal_moves)
         stream.watches[watch.table_id] = active
         self._connect(stream, watch.table_id, active)
 
     def unwatch(self, stream: ClientStream, table_id: str) -> None:
         if active := stream.watches.pop(table_id, None):
-            self._disconnect(stream, table_id, active)
+            self._disconnect(stream, table_id, active, interrupted=False)
 
     def refuse_command(
         self, stream: ClientStream, request_id: str, table_id: str, refused: Refused
@@ -162,9 +168,12 @@ class PlayRouter:
         )
         link.send(Instruction(session=stream.number, player_id=stream.player_id, watch=watch))
 
-    def _disconnect(self, stream: ClientStream, table_id: str, active: ActiveWatch) -> None:
+    def _disconnect(
+        self, stream: ClientStream, table_id: str, active: ActiveWatch, interrupted: bool = True
+    ) -> None:
         if active.link and active.link.up:
-            active.link.send(Instruction(session=stream.number, unwatch=table_id))
+            unwatch = Instruction(session=stream.number, unwatch=table_id, interrupted=interrupted)
+            active.link.send(unwatch)
         active.link = None
 
     def _set_unlinked(self, stream: ClientStream, active: ActiveWatch) -> None:

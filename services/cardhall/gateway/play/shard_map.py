@@ -103,6 +103,8 @@ class ShardMap:
                         link.up = True
                         listener.reroute()
                     listener.deliver(link, batch)
+                    if batch.ping:
+                        link.answer_ping(batch.ping)
         except Refused as refused:
             (log.info if link.up else log.debug)("no link", to=address, cause=refused.message)
         finally:

@@ -21,6 +21,7 @@ class TableLink:
         self.up = False
         self.unanswered_heartbeats = 0
         self._waiting: list[Instruction] = []
+        self._pong = 0
         self._due = asyncio.Event()
 
     @property
@@ -37,6 +38,10 @@ class TableLink:
         self.unanswered_heartbeats += 1
         self._due.set()
 
+    def answer_ping(self, ping: int) -> None:
+        self._pong = ping
+        self._due.set()
+
     def open(self, channel: rpc.Channel) -> AsyncGenerator[LinkResponse, None]:
         return TableClient(channel).link(self)
 
@@ -48,5 +53,6 @@ class TableLink:
         batch = LinkRequest(instructions=self._waiting[:_BATCH_MAX])
         del self._waiting[:_BATCH_MAX]
         if not self._waiting:
+            batch.pong, self._pong = self._pong, 0
             self._due.clear()
         return batch

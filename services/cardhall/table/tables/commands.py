@@ -69,6 +69,7 @@ class Commands:
         try:
             _validate(player_id, command)
             async with self._tables.lock(command.table_id) as live:
+                live.presence.note_contact(player_id, client.link)
                 answer.cursor = await self._decide_once(live, player_id, command)
         except Refused as refused:
             self._metrics.commands.labels(reason_name(refused.reason)).inc()

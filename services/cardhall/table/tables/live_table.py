@@ -10,6 +10,7 @@ from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.table.storage.stretches import Stretch
 from cardhall.table.viewers.gateway_links import ClientRoute
+from cardhall.table.viewers.presence import TablePresence
 
 #: Known without a look at the log: the live hand's request ids, and at least this many in all.
 REQUESTS_REMEMBERED = 256
@@ -61,6 +62,7 @@ class LiveTable:
     #: The stretch that holds the newest record.
     stretch: Stretch | None = None
     watchers: dict[ClientRoute, Watcher] = field(default_factory=dict)
+    presence: TablePresence = field(init=False)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     #: How many tasks hold the lock or wait for it.
     tasks: int = 0
@@ -88,10 +90,13 @@ class LiveTable:
     def add_watcher(self, client: ClientRoute, watcher: Watcher) -> None:
         self.watchers[client] = watcher
         client.link.watching[client.number, self.id] = None
+        self.presence.add_watch(watcher.player_id, client)
 
-    def remove_watcher(self, client: ClientRoute) -> None:
-        if self.watchers.pop(client, None):
+    def remove_watcher(self, client: ClientRoute, *, interrupted: bool = False) -> None:
+        """`interrupted` says that the server ended the watch, and the client did not."""
+        if watcher := self.watchers.pop(client, None):
             del client.link.watching[client.number, self.id]
+            self.presence.remove_watch(watcher.player_id, client, interrupted=interrupted)
 
     def remembers(self, request: int) -> bool:
         return request in self.requests or request in self.earlier_requests

@@ -3,8 +3,9 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import structlog
 
@@ -20,6 +21,7 @@ from cardhall.table.tables.deadline_queue import DeadlineQueue
 from cardhall.table.tables.live_table import NOT_RESUMED, LiveTable, no_such_table
 from cardhall.table.tables.loading import load
 from cardhall.table.viewers.gateway_links import ClientRoute
+from cardhall.table.viewers.presence import Presence, TablePresence
 
 log = structlog.get_logger()
 
@@ -29,6 +31,8 @@ _TASKS_PER_TABLE_MAX = 256
 _LOADS_AT_ONCE = 4
 _RELOAD_AFTER_MS = 1_000
 _UNLOAD_EVERY_S = 5
+#: Players who come back this close together share one `Resumed` record.
+_JUST_RESUMED_MS = 500
 
 
 class LoadedTables:
@@ -45,6 +49,8 @@ class LoadedTables:
         self.by_id: dict[str, LiveTable] = {}
         #: The shards whose tables are served.
         self.shards: set[int] = set()
+        #: Told when a seated player's presence changes. The table may not be locked.
+        self.presence_listeners: list[Callable[[LiveTable, str, Presence], None]] = []
         #: For tables that were unloaded with players, the count of outages at the time.
         self._outages_at_unload: dict[str, int] = {}
         self._loads = asyncio.Semaphore(_LOADS_AT_ONCE)
@@ -89,13 +95,24 @@ class LoadedTables:
 
     def schedule(self, live: LiveTable) -> None:
         """Puts the table's next act on the deadline queue."""
-        table = live.state
-        if table and table.seatings and live.outages != self._clock.outages:
+        table, expiry_ms = live.state, live.presence.next_expiry_ms()
+        if live.presence.awaits_anyone:
+            pass  # its timers are held
+        elif table and table.seatings and live.outages != self._clock.outages:
             self.deadlines.add(live.id, 0)
         elif table and (due := next_act(table)):
             self.deadlines.add(live.id, due[0])
-        else:
+        elif not (table and table.seatings):
             self.deadlines.remove(live.id)
+        if expiry_ms is not None:
+            self.deadlines.add(live.id, expiry_ms)
+
+    def give_time_back(self, live: LiveTable) -> None:
+        """Has the table resume before it does anything else, which restarts its clocks."""
+        last = live.resumption
+        if not (last and self._clock.now_ms() - last.applied.record.time_ms < _JUST_RESUMED_MS):
+            live.outages = NOT_RESUMED
+            self.schedule(live)
 
     def end_watch(self, live: LiveTable, client: ClientRoute, why: Refused) -> None:
         live.remove_watcher(client)
@@ -152,7 +169,20 @@ class LoadedTables:
         if (shard := shard_of(table_id)) not in self.shards:
             raise _elsewhere()
         live = self.by_id[table_id] = LiveTable(table_id, shard, self._clock.now_ms())
+        on_change = partial(self._on_presence_change, live)
+        live.presence = TablePresence(lambda: live.state, self._clock.now_ms, on_change)
         return live
+
+    def _on_presence_change(
+        self, live: LiveTable, player_id: str, before: Presence, after: Presence
+    ) -> None:
+        if live.dropped:
+            return
+        if Presence.AWAITED in (before, after):
+            self.give_time_back(live)
+        self.deadlines.add(live.id, self._clock.now_ms())
+        for listener in self.presence_listeners:
+            listener(live, player_id, after)
 
     async def _load(self, live: LiveTable) -> None:
         await self._commits.flushed()
@@ -168,6 +198,8 @@ class LoadedTables:
             if known_damage:
                 self._commits.batch.set_damage(live.shard, live.id, "")
             self._clock.reach(live.state.time_ms)
+            if live.outages == NOT_RESUMED:  # one that was unloaded for idleness had nobody
+                live.presence.await_all()
             self.schedule(live)
 
     def _drop(self, live: LiveTable, why: Refused) -> None:
@@ -183,6 +215,8 @@ class LoadedTables:
 
 def _is_idle(live: LiveTable, now_ms: int) -> bool:
     if live.watchers or live.tasks or now_ms - live.touched_ms < UNLOAD_AFTER_MS:
+        return False
+    if live.presence.next_expiry_ms() is not None:
         return False
     if live.damage and not live.salvaged:
         return False  # loading it again would only fail again

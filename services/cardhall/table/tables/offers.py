@@ -67,6 +67,8 @@ class Offers:
             if not offer.HasField("use_item"):
                 _count(live, table, offer.player.id)
             self._writer.write(live, Record(time_ms=now_ms, offer=offer))
+            if offer.HasField("buy_in"):
+                live.presence.note_contact(offer.player.id)
         except Refused as refused:
             if is_new:
                 live.state = None

@@ -23,6 +23,12 @@ log = structlog.get_logger()
 _TICK_MS = 500
 _RETRY_MS = 500
 _ACTS_BETWEEN_PAUSES = 32
+#: The least and the most time between two looks for a ping's answer.
+_PONG_WAIT_MIN_MS, _PONG_WAIT_MAX_MS = 1, 100
+#: The tables' clock counts whole milliseconds, and the links' does not.
+_ROUNDING_MS = 2
+#: These cost a player something for not having answered.
+_ACTS_ON_SILENCE = ("time_out", "close_entropy", "sweep")
 
 
 class Timers:
@@ -46,13 +52,15 @@ class Timers:
         self._links = links
         self._world = world
         self._metrics = metrics
+        #: The count of outages when the players' grace last began again.
+        self._outages = clock.outages
         #: How late the event loop runs, as a moving average.
         self.lag_ms = 0.0
 
     async def run(self) -> None:
         """Starts a task for each deadline that has come, in a loop."""
         clock = self._clock
-        held, outages = True, clock.outages
+        held = True
         async with asyncio.TaskGroup() as tasks:
             while True:
                 now_ms = clock.now_ms()
@@ -64,9 +72,10 @@ class Timers:
                 if held:
                     held = False
                     clock.outages += 1
-                if outages != clock.outages:
-                    outages = clock.outages
+                if self._outages != clock.outages:
+                    self._outages = clock.outages
                     for live in self._tables.by_id.values():
+                        live.presence.restart_grace()
                         self._tables.schedule(live)
                 for _ in range(_ACTS_BETWEEN_PAUSES):
                     if (table_id := self._deadlines.pop(now_ms)) is None:
@@ -84,19 +93,41 @@ class Timers:
         self.lag_ms += (late_ms - self.lag_ms) / 8
 
     def _out_of_reach(self) -> bool:
-        return not self._links.all_heard() or self._commits.stuck
+        return not self._links.any_heard() or self._commits.stuck
 
     async def _on_deadline(self, table_id: str) -> None:
         try:
             async with self._tables.lock(table_id) as live:
                 live.require()
                 if not self._out_of_reach():  # it may have changed during the wait for the lock
-                    self._act_if_due(live)
+                    now_ms = self._clock.now_ms()
+                    if self._outages == self._clock.outages:
+                        live.presence.expire(now_ms)
+                    if wait_ms := self._wait_for_links_ms(live):
+                        self._deadlines.add(table_id, now_ms + wait_ms)
+                        return
+                    if not live.presence.awaits_anyone:
+                        self._act_if_due(live)
                 self._tables.schedule(live)
         except Refused as refused:
             transient = refused.uncertain or refused.reason == Reason.REASON_OVERLOADED
             if transient and refused.reason != Reason.REASON_WRONG_NODE:
                 self._deadlines.add(table_id, self._clock.now_ms() + _RETRY_MS)
+
+    def _wait_for_links_ms(self, live: LiveTable) -> int:
+        """0 unless a deadline has passed, and a player's link has not been seen to work since.
+
+        A link that went silent just before the deadline may hold a move that was made in time.
+        """
+        due = next_act(live.require())
+        if due is None or due[1] not in _ACTS_ON_SILENCE or live.presence.awaits_anyone:
+            return 0
+        late_ms = self._clock.now_ms() - due[0]
+        if late_ms < 0 or live.outages != self._clock.outages:
+            return 0
+        since_s = asyncio.get_running_loop().time() - (late_ms + _ROUNDING_MS) / 1000
+        unconfirmed = [link for link in live.presence.links() if not link.confirm(since_s)]
+        return min(max(late_ms, _PONG_WAIT_MIN_MS), _PONG_WAIT_MAX_MS) if unconfirmed else 0
 
     def _act_if_due(self, live: LiveTable) -> None:
         try:

@@ -31,9 +31,28 @@ class GatewayLink:
         self.watching: dict[tuple[int, str], None] = {}
         self._waiting: deque[LinkResponse] = deque()
         self._wakeup = Wakeup()
+        #: The newest ping's number, and when it was sent.
+        self._ping, self._pinged_s = 1, self.heard_s
+        #: When the newest answered ping was sent. None for a gateway that answers none.
+        self._round_trip_s: float | None = None
 
-    def note_heartbeat(self) -> None:
+    @property
+    def silent(self) -> bool:
+        return asyncio.get_running_loop().time() - self.heard_s > _SILENT_S
+
+    def note_heartbeat(self, pong: int = 0) -> None:
         self.heard_s, self.silent_s = asyncio.get_running_loop().time(), 0
+        if pong == self._ping:
+            self._round_trip_s = self._pinged_s
+
+    def confirm(self, since_s: float) -> bool:
+        """Whether the link has worked both ways since then. If that is not known, it pings."""
+        if self._round_trip_s is None:
+            return self.heard_s >= since_s
+        if self._round_trip_s < since_s and self._round_trip_s == self._pinged_s:
+            self._ping, self._pinged_s = self._ping + 1, asyncio.get_running_loop().time()
+            self.send(LinkResponse(ping=self._ping))
+        return self._round_trip_s >= since_s
 
     def send(self, response: LinkResponse) -> None:
         if len(self._waiting) >= _RESPONSES_MAX:
@@ -51,7 +70,7 @@ class GatewayLink:
             self.reading.cancel()
 
     async def responses(self) -> AsyncGenerator[LinkResponse, None]:
-        yield LinkResponse()
+        yield LinkResponse(ping=self._ping)
         while not self.ended:
             await self._wakeup.wait(_KEEP_ALIVE_S)
             response = self._waiting.popleft() if self._waiting else LinkResponse()
@@ -60,9 +79,7 @@ class GatewayLink:
             if self._waiting:
                 self._wakeup.set()
             yield response
-        raise Refused(
-            Reason.REASON_UNAVAILABLE, "The table service ended this link. GatewayLink again."
-        )
+        raise Refused(Reason.REASON_UNAVAILABLE, "The table service ended this link. Link again.")
 
 
 class ClientRoute(NamedTuple):
@@ -73,7 +90,7 @@ class ClientRoute(NamedTuple):
 
 
 class GatewayLinks:
-    """All open links. Timers run only while every one of them is heard."""
+    """All open links. Timers run only while at least one of them is heard."""
 
     def __init__(self) -> None:
         self.open: dict[GatewayLink, None] = {}
@@ -95,8 +112,6 @@ class GatewayLinks:
                 link.end()
         self._checked_s = now_s
 
-    def all_heard(self) -> bool:
-        """Whether players can reach their tables, as far as this process can tell."""
-        since_s = asyncio.get_running_loop().time() - _SILENT_S
-        heard = (link.heard_s >= since_s and not link.ended for link in self.open)
-        return bool(self.open) and all(heard)
+    def any_heard(self) -> bool:
+        """Whether players have any way to their tables, as far as this process can tell."""
+        return any(not (link.silent or link.ended) for link in self.open)

@@ -8,7 +8,6 @@ from cardhall.api.table.v1 import table_pb2 as pb
 from cardhall.refusals import Refused
 from cardhall.runtime.jobs import Wakeup
 from cardhall.table.storage.group_commit import GroupCommit
-from cardhall.table.tables.clock import TableClock
 from cardhall.table.tables.commands import Commands
 from cardhall.table.viewers.gateway_links import ClientRoute, GatewayLink, GatewayLinks
 from cardhall.table.viewers.watches import Watches
@@ -23,14 +22,12 @@ class LinkReader:
         commands: Commands,
         watches: Watches,
         commits: GroupCommit,
-        clock: TableClock,
         wake_timers: Wakeup,
     ) -> None:
         self._links = links
         self._commands = commands
         self._watches = watches
         self._commits = commits
-        self._clock = clock
         self._wake_timers = wake_timers
 
     async def serve(
@@ -54,7 +51,9 @@ class LinkReader:
                     async for request in requests:
                         if self._commits.full:
                             await self._commits.flushed()
-                        link.note_heartbeat()
+                        if link.silent:
+                            self._watches.give_time_back(link)
+                        link.note_heartbeat(request.pong)
                         for instruction in request.instructions:
                             tasks.create_task(self._run(link, instruction))
                         await asyncio.sleep(0)  # they fill the batch before more is read
@@ -69,11 +68,10 @@ class LinkReader:
             case "watch":
                 await self._watches.begin(client, instruction.player_id, instruction.watch)
             case "unwatch":
-                await self._watches.end(client, instruction.unwatch)
+                await self._watches.end(client, instruction.unwatch, instruction.interrupted)
 
     def _close(self, link: GatewayLink) -> None:
         link.end()
         if link in self._links.open:
             del self._links.open[link]
             self._watches.end_all(link)
-            self._clock.outages += 1  # its players need time to come back

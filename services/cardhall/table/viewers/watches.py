@@ -60,6 +60,7 @@ class Watches:
         watcher = Watcher(player_id, watch.events_only, not watch.without_legal_moves)
         try:
             async with self._tables.lock(watch.table_id) as live:
+                live.presence.expect_watch(player_id, client.link)
                 live.remove_watcher(client)
                 table, _ = self._writer.prepare(live)
                 if player_id not in table.seatings and len(live.watchers) >= SPECTATORS_MAX:
@@ -74,16 +75,25 @@ class Watches:
         except Refused as refused:
             self._commits.batch.end_watch(client, watch.table_id, refused)
 
-    async def end(self, client: ClientRoute, table_id: str) -> None:
+    async def end(self, client: ClientRoute, table_id: str, interrupted: bool) -> None:
         if live := self._tables.by_id.get(table_id):
             with suppress(Refused):
                 async with self._tables.lock(table_id):
                     pass  # a watch that is still catching up joins first
-            live.remove_watcher(client)
+            live.remove_watcher(client, interrupted=interrupted)
 
     def end_all(self, link: GatewayLink) -> None:
+        """The link is lost, so its players are awaited."""
         for number, table_id in list(link.watching):
-            self._tables.by_id[table_id].remove_watcher(ClientRoute(link, number))
+            self._tables.by_id[table_id].remove_watcher(ClientRoute(link, number), interrupted=True)
+        for live in self._tables.by_id.values():
+            live.presence.lose_link(link)
+
+    def give_time_back(self, link: GatewayLink) -> None:
+        """The link was silent for a while, and has recovered before it was given up."""
+        for live in self._tables.by_id.values():
+            if link in live.presence.links():
+                self._tables.give_time_back(live)
 
     async def _missed(self, live: LiveTable, watcher: Watcher, cursor: str) -> list[Update] | None:
         """The updates since a cursor, or None if they must be skipped."""
@@ -141,9 +151,9 @@ class Watches:
             raise not_invited()
         if client.link.ended:
             return
-        if watcher.player_id in table.seatings:
-            self._take_over(live, watcher.player_id)
         live.add_watcher(client, watcher)
+        if watcher.player_id in table.seatings:
+            self._take_over(live, client, watcher.player_id)
         try:
             update = self._present(live, watcher, skipped)
         except Exception as fault:
@@ -163,8 +173,10 @@ class Watches:
         add_state(update, table, watcher, partial(self._writer.report_fault, live))
         return update
 
-    def _take_over(self, live: LiveTable, player_id: str) -> None:
+    def _take_over(self, live: LiveTable, newest: ClientRoute, player_id: str) -> None:
         message = "You opened this table on another device. Watch again to take it back."
         for client, other in list(live.watchers.items()):
-            if other.player_id == player_id:
+            if other.player_id == player_id and client != newest:
+                if client.link.silent:  # they noticed before the table did
+                    self._tables.give_time_back(live)
                 self._tables.end_watch(live, client, Refused(Reason.REASON_TAKEN_OVER, message))

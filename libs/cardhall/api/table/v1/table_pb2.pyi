@@ -29,6 +29,9 @@ class LinkRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     INSTRUCTIONS_FIELD_NUMBER: _builtins.int
+    PONG_FIELD_NUMBER: _builtins.int
+    pong: _builtins.int
+    """The newest `ping`, sent back once, with or after every instruction that was waiting by then."""
     @_builtins.property
     def instructions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Instruction]:
         """In order."""
@@ -37,10 +40,11 @@ class LinkRequest(_message.Message):
         self,
         *,
         instructions: _abc.Iterable[Global___Instruction] | None = ...,
+        pong: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["instructions", b"instructions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["instructions", b"instructions", "pong", b"pong"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -57,12 +61,17 @@ class Instruction(_message.Message):
     COMMAND_FIELD_NUMBER: _builtins.int
     WATCH_FIELD_NUMBER: _builtins.int
     UNWATCH_FIELD_NUMBER: _builtins.int
+    INTERRUPTED_FIELD_NUMBER: _builtins.int
     session: _builtins.int
     """The gateway's number for the client's stream or call."""
     player_id: _builtins.str
     """The signed-in player. Empty for a spectator who is no player."""
     unwatch: _builtins.str
     """The id of a table to stop watching."""
+    interrupted: _builtins.bool
+    """With `unwatch`: the gateway ended the watch, and the client did not. The table waits for the
+    player to come back.
+    """
     @_builtins.property
     def command(self) -> _play_pb2.Command:
         """Gets exactly one Answer."""
@@ -81,10 +90,11 @@ class Instruction(_message.Message):
         command: _play_pb2.Command | None = ...,
         watch: _play_pb2.Watch | None = ...,
         unwatch: _builtins.str = ...,
+        interrupted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "kind", b"kind", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "kind", b"kind", "player_id", b"player_id", "session", b"session", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "interrupted", b"interrupted", "kind", b"kind", "player_id", b"player_id", "session", b"session", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["command", "watch", "unwatch"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
@@ -99,6 +109,11 @@ class LinkResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     DELIVERIES_FIELD_NUMBER: _builtins.int
+    PING_FIELD_NUMBER: _builtins.int
+    ping: _builtins.int
+    """Unless 0, the gateway answers at once with a `pong`. A table does not act for a player until
+    their link has so been shown to work both ways.
+    """
     @_builtins.property
     def deliveries(self) -> _containers.RepeatedCompositeFieldContainer[Global___Delivery]:
         """In order."""
@@ -107,10 +122,11 @@ class LinkResponse(_message.Message):
         self,
         *,
         deliveries: _abc.Iterable[Global___Delivery] | None = ...,
+        ping: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deliveries", b"deliveries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deliveries", b"deliveries", "ping", b"ping"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
