@@ -10,19 +10,42 @@ import time
 from base64 import b32encode
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import cached_property
 from typing import TypeVar
 
 from cardhall.runtime.db.sqlite_connection import SqliteConnection, ThreadedConnection
+from cardhall.runtime.wall_clock import WallClock
 
 T = TypeVar("T")
+
+#: Linux's plain monotonic clock stops while the machine sleeps, so waking would look like a step.
+_MONOTONIC = getattr(time, "CLOCK_BOOTTIME", None)
 
 
 class World:
     """The real clock, randomness and threads."""
 
     def now_ms(self) -> int:
-        """The wall clock, which may jump either way."""
+        """The wall clock. It jumps, either way, only after a step has lasted."""
+        return self._wall_clock.read(self.wall_ms(), self.monotonic_ms())
+
+    def wall_ms(self) -> int:
+        """The system's clock, unguarded."""
         return time.time_ns() // 1_000_000
+
+    def monotonic_ms(self) -> int:
+        now_ns = time.monotonic_ns() if _MONOTONIC is None else time.clock_gettime_ns(_MONOTONIC)
+        return now_ns // 1_000_000
+
+    async def watch_clock(self) -> None:
+        """Reads the clock each second, so that an idle process knows how long a step has lasted."""
+        while True:
+            self.now_ms()
+            await asyncio.sleep(1)
+
+    @cached_property
+    def _wall_clock(self) -> WallClock:
+        return WallClock()
 
     def random_bytes(self, count: int) -> bytes:
         return os.urandom(count)

@@ -96,10 +96,15 @@ class VirtualWorld(World):
 
     def __init__(self, seed: int) -> None:
         self.random = Random(seed)
-        #: Change it to make the wall clock jump.
+        #: Change it to make a jump that is followed at once, like one that has lasted.
         self.clock_offset_ms = START_MS
+        #: Change it to step the wall clock alone.
+        self.wall_error_ms = 0
 
-    def now_ms(self) -> int:
+    def wall_ms(self) -> int:
+        return self.monotonic_ms() + self.wall_error_ms
+
+    def monotonic_ms(self) -> int:
         return self.clock_offset_ms + round(asyncio.get_running_loop().time() * 1000)
 
     def random_bytes(self, count: int) -> bytes:

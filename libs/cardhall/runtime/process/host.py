@@ -102,7 +102,7 @@ async def serve(
         def ready() -> bool:
             return not stop.is_set() and storage.reachable and app.ready()
 
-        jobs = [bus.stay_connected, *app.jobs, *storage.jobs]
+        jobs = [bus.stay_connected, world.watch_clock, *app.jobs, *storage.jobs]
         work = [*map(keep_running, jobs), watch_loop_lag(registry)]
         held.push_async_callback(_cancel, [asyncio.create_task(job) for job in work])
         server, size = observed(app.server, registry, world), request_bytes_max(settings)

@@ -74,10 +74,10 @@ class TableAdminService(TableAdminHandlers):
         async with self._tables.lock(request.table_id) as live:
             if live.damage:
                 if not live.salvaged:
-                    await salvage(self._db, self._commits, live, reason, self._clock.now_ms())
+                    await salvage(self._db, self._commits, live, reason, self._clock.date_ms())
             elif not (table := live.require()).closed:
                 # It does not resume first, since that may be the very step that fails.
-                now_ms = max(self._clock.now_ms(), table.time_ms)
+                now_ms = max(self._clock.now_ms() + live.clock_offset_ms, table.time_ms)
                 live.must_void = False
                 self._writer.act(live, now_ms, Act(close=Closed(reason=reason)))
         await self._commits.flushed()

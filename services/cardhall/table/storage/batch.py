@@ -127,7 +127,10 @@ class Batch:
     def send_frames(self, now_ms: int) -> None:
         for link, response in self._outgoing.items():
             for delivery in response.deliveries:
-                delivery.frame.server_time_ms = now_ms
+                frame = delivery.frame
+                # A table that is dated ahead counts its deadlines by its own time.
+                table_ms = frame.updates[-1].time_ms if frame.updates else 0
+                frame.server_time_ms = max(now_ms, table_ms)
             link.send(response)
         self._outgoing.clear()
 

@@ -89,7 +89,7 @@ class GroupCommit:
         self._metrics.commit_records.observe(batch.records)
 
     def _release(self, batch: Batch) -> None:
-        batch.send_frames(self._clock.now_ms())
+        batch.send_frames(self._clock.date_ms())
         self._metrics.accepted.inc(batch.commands_accepted)
         for waiter in batch.waiters:
             if not waiter.done():

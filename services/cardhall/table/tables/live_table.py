@@ -56,6 +56,8 @@ class LiveTable:
     time_out_tried_at: int = -1
     #: The clock's count of outages when the table last resumed.
     outages: int = NOT_RESUMED
+    #: The table's own time, less the clock's. It is set when the table loads or resumes.
+    clock_offset_ms: int = 0
     #: Kept while it is the newest record, since it is all that most returning watchers missed.
     resumption: Resumption | None = None
     snapshot_sequence: int = 0

@@ -51,8 +51,8 @@ class LoadedTables:
         self.shards: set[int] = set()
         #: Told when a seated player's presence changes. The table may not be locked.
         self.presence_listeners: list[Callable[[LiveTable, str, Presence], None]] = []
-        #: For tables that were unloaded with players, the count of outages at the time.
-        self._outages_at_unload: dict[str, int] = {}
+        #: For tables that were unloaded with players, their count of outages and their offset.
+        self._clocks_at_unload: dict[str, tuple[int, int]] = {}
         self._loads = asyncio.Semaphore(_LOADS_AT_ONCE)
 
     @asynccontextmanager
@@ -77,7 +77,7 @@ class LoadedTables:
         except Exception as fault:
             log.exception("a table failed", table=live.id)
             if live.loaded and not live.dropped:  # a request that fails must not restart a clock
-                self._outages_at_unload[live.id] = live.outages
+                self._clocks_at_unload[live.id] = (live.outages, live.clock_offset_ms)
             self._drop(live, Refused(Reason.REASON_UNAVAILABLE, "The table is being loaded again."))
             self.deadlines.add(live.id, self._clock.now_ms() + _RELOAD_AFTER_MS)
             raise Refused(Reason.REASON_INTERNAL, "The table failed. Try again.") from fault
@@ -101,7 +101,7 @@ class LoadedTables:
         elif table and table.seatings and live.outages != self._clock.outages:
             self.deadlines.add(live.id, 0)
         elif table and (due := next_act(table)):
-            self.deadlines.add(live.id, due[0])
+            self.deadlines.add(live.id, due[0] - live.clock_offset_ms)
         elif not (table and table.seatings):
             self.deadlines.remove(live.id)
         if expiry_ms is not None:
@@ -110,7 +110,8 @@ class LoadedTables:
     def give_time_back(self, live: LiveTable) -> None:
         """Has the table resume before it does anything else, which restarts its clocks."""
         last = live.resumption
-        if not (last and self._clock.now_ms() - last.applied.record.time_ms < _JUST_RESUMED_MS):
+        now_ms = self._clock.now_ms() + live.clock_offset_ms
+        if not (last and now_ms - last.applied.record.time_ms < _JUST_RESUMED_MS):
             live.outages = NOT_RESUMED
             self.schedule(live)
 
@@ -130,8 +131,8 @@ class LoadedTables:
         self.shards -= shards
         for live in [live for live in self.by_id.values() if live.shard in shards]:
             self._drop(live, _elsewhere())
-        for table_id in [each for each in self._outages_at_unload if shard_of(each) in shards]:
-            del self._outages_at_unload[table_id]
+        for table_id in [each for each in self._clocks_at_unload if shard_of(each) in shards]:
+            del self._clocks_at_unload[table_id]
 
     async def unload_idle(self) -> None:
         """Unloads idle tables and counts the others, in a loop. Their deadlines stay queued."""
@@ -139,7 +140,7 @@ class LoadedTables:
             now_ms = self._clock.now_ms()
             for live in [live for live in self.by_id.values() if _is_idle(live, now_ms)]:
                 if live.state and live.state.seatings:
-                    self._outages_at_unload[live.id] = live.outages
+                    self._clocks_at_unload[live.id] = (live.outages, live.clock_offset_ms)
                 self._drop(live, _elsewhere())
             await self._update_gauges()
             await asyncio.sleep(_UNLOAD_EVERY_S)
@@ -191,13 +192,13 @@ class LoadedTables:
             known_damage = await load(self._db, live)
         live.require_current()
         live.loaded = True
-        live.outages = self._outages_at_unload.pop(live.id, NOT_RESUMED)
+        afresh = (NOT_RESUMED, self._clock.offset_for(live.state.time_ms if live.state else 0))
+        live.outages, live.clock_offset_ms = self._clocks_at_unload.pop(live.id, afresh)
         if live.damage and not live.salvaged:
             self.mark_damaged(live, live.damage)
         elif live.state:
             if known_damage:
                 self._commits.batch.set_damage(live.shard, live.id, "")
-            self._clock.reach(live.state.time_ms)
             if live.outages == NOT_RESUMED:  # one that was unloaded for idleness had nobody
                 live.presence.await_all()
             self.schedule(live)
@@ -223,7 +224,7 @@ def _is_idle(live: LiveTable, now_ms: int) -> bool:
     if live.failed_hands and live.state and live.state.seatings:
         return False  # the count is only in memory
     due = next_act(live.state) if live.state else None
-    return due is None or due[0] - now_ms > UNLOAD_AFTER_MS
+    return due is None or due[0] - live.clock_offset_ms - now_ms > UNLOAD_AFTER_MS
 
 
 def _elsewhere() -> Refused:

@@ -58,8 +58,11 @@ class RecordWriter:
         its live hand.
         """
         table = live.require()
-        now_ms = live.touched_ms = self._clock.now_ms()
-        if live.outages != self._clock.outages:
+        live.touched_ms = self._clock.now_ms()
+        if must_resume := live.outages != self._clock.outages:
+            live.clock_offset_ms = self._clock.offset_for(table.time_ms)
+        now_ms = max(live.touched_ms + live.clock_offset_ms, table.time_ms)
+        if must_resume:
             live.outages = self._clock.outages
             if live.must_void:
                 live.must_void = False

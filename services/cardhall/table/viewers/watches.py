@@ -166,7 +166,7 @@ class Watches:
         update = Update(
             table_id=live.id,
             cursor=self._cursors.of(table, watcher.player_id),
-            time_ms=self._clock.now_ms(),
+            time_ms=self._clock.now_ms() + live.clock_offset_ms,
             hand_id=table.hand.id if table.hand else "",
             skipped=skipped,
         )
