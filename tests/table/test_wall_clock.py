@@ -66,11 +66,12 @@ async def test_new_tables_have_the_right_date_once_a_long_step_is_put_right(tmp_
     async with table_service(tmp_path) as harness:
         world = harness.stack.world
         world.clock_offset_ms += DAY_MS
-        first, _ = await harness.deal("asha", "wei")
+        first, second = await harness.deal("asha", "wei")
         world.clock_offset_ms -= DAY_MS
         if restart:
             await harness.restart()
         await harness.watch(first)
+        await harness.watch(second)
         await harness.sit("mei", table_info("trail", "t_new"))
         await harness.watch("mei", table_id="t_new")
         await until(lambda: harness.on_turn("mei"), timeout_s=5)
