@@ -23,6 +23,10 @@ class Players(AsyncExitStack):
         #: Every Acknowledgement that any of the clients got.
         self.acknowledged = []
 
+    @property
+    def bot_key(self):
+        return (self._stack.data / "secrets" / "bot-key").read_text()
+
     def client(self, channel=None, **options):
         """Not yet signed in."""
         options = {"on_acknowledged": self.acknowledged.append, **options}
@@ -38,7 +42,7 @@ class Players(AsyncExitStack):
     async def bot(self, *, strategy=None, pause_s=None, items=False, **options):
         self._bots += 1
         client = self.client(**options)
-        await client.sign_in(f"Bot {self._bots}", bot=True)
+        await client.sign_in(f"Bot {self._bots}", bot=True, bot_key=self.bot_key)
         return self.autopilot(client, strategy=strategy, pause_s=pause_s, items=items)
 
     def autopilot(self, client, **options):

@@ -30,7 +30,8 @@ class SteppedWorld(World):
 
 
 def player(player_id):
-    return on_behalf_of(Caller(player_id, Role.ROLE_PLAYER, bot=player_id.startswith("bot")))
+    bot = player_id.startswith("bot")
+    return on_behalf_of(Caller(player_id, Role.ROLE_PLAYER, bot=bot, house_bot=bot))
 
 
 def outcome_name(response):

@@ -66,6 +66,7 @@ async def test_a_bot_that_runs_low_is_refilled_through_the_ledger_and_a_person_i
     assert await harness.chips("ann") == (50_000, 0)
     assert await harness.chips("bot") == (250_000, 0)
     await harness.adjust("bot", -250_000)
+    assert await harness.chips("bot") == (200_000, 0)
     await harness.hold("again", "bot", chips=50_000)
     assert kinds(await harness.history("bot"))[:4] == [
         "HOLD",
@@ -73,3 +74,12 @@ async def test_a_bot_that_runs_low_is_refilled_through_the_ledger_and_a_person_i
         "ADJUSTMENT",
         "BOT_REFILL",
     ]
+
+
+async def test_a_house_bot_is_refilled_only_so_often_in_a_day(harness):
+    for _ in range(6):
+        assert await harness.chips("bot") == (200_000, 0)
+        await harness.adjust("bot", -200_000)
+    assert await harness.chips("bot") == (0, 0)
+    harness.world.time_ms += 86_400_000
+    assert await harness.chips("bot") == (200_000, 0)

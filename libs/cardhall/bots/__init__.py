@@ -6,5 +6,6 @@ rummy_arena           Rummy strategies head to head, with no services
 items                 buying items and using them, in Suit Trail
 runner                a bot at a table
 fill_seats            sends bots to players who allow them and lack opponents
+saved_sessions        keeps those bots' accounts over a restart
 demo                  bots that play a fixed number of hands for a spectator
 """

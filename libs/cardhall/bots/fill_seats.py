@@ -2,16 +2,19 @@
 
 import asyncio
 from collections import Counter
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
 from itertools import cycle
+from pathlib import Path
 from random import Random
 
 import structlog
 
-from cardhall.api.matchmaking.v1.lobby_pb2 import ListVacanciesRequest, Vacancy
+from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest, ListVacanciesRequest, Vacancy
 from cardhall.api.table.v1.play_pb2 import TableView
 from cardhall.bots.runner import HUMAN_PAUSE_S, Bot
-from cardhall.client import Client, Refused, Table
+from cardhall.bots.saved_sessions import SavedSessions, open_sessions
+from cardhall.client import Client, Reason, Refused, Table
 from cardhall.runtime import rpc
 from cardhall.runtime.world import World
 
@@ -21,10 +24,17 @@ NICKNAMES = ("Magpie", "Heron", "Lynx", "Otter", "Falcon", "Gecko", "Panda", "Ib
 BOTS_MAX = 50
 #: People get this long to fill a table before bots do.
 WAIT_MS = 2_000
+#: The folder of the bots' sessions, within a stack's data folder.
+SESSIONS_FOLDER = "bots"
 
 _POLL_S = 1
 _PATIENCE_S = 10
 _LEAVE_TIMEOUT_S = 1
+#: How long a bot that could not afford a table stays away from that room.
+_REST_S = 600
+#: Each account brings starting chips, so bots that go broke are replaced only this far.
+_ACCOUNTS_PER_BOT = 2
+_SESSION_ENDED = (Reason.REASON_UNAUTHENTICATED, Reason.REASON_BANNED)
 
 
 async def fill_seats(
@@ -34,98 +44,193 @@ async def fill_seats(
     bots_max: int = BOTS_MAX,
     wait_ms: int = WAIT_MS,
     pause_s: tuple[float, float] | None = HUMAN_PAUSE_S,
+    bot_key: str = "",
+    sessions_folder: Path | None = None,
+    leave_when_stopped: bool = True,
 ) -> None:
-    """Runs until it is cancelled, through any outage."""
-    await _SeatFiller(channel, world, bots_max, wait_ms, pause_s).run()
+    """Runs until it is cancelled, through any outage. Raises Refused if the bot key is wrong.
+
+    With a `sessions_folder`, the next run has the same accounts and takes up their seats.
+    """
+    with open_sessions(sessions_folder, bot_key) as saved:
+        accounts = _Accounts(channel, world, bot_key, saved, _ACCOUNTS_PER_BOT * bots_max + 1)
+        await _SeatFiller(accounts, world, bots_max, wait_ms, pause_s, leave_when_stopped).run()
+
+
+@dataclass
+class _Account:
+    refresh_token: str
+    #: By room, until when it stays away, by the event loop's clock.
+    rests_until_s: dict[str, float] = field(default_factory=dict)
+
+
+class _Accounts:
+    """The pool of bot accounts. One between tables holds no stream."""
+
+    def __init__(
+        self, channel: rpc.Channel, world: World, bot_key: str, saved: SavedSessions, size_max: int
+    ) -> None:
+        self._channel = channel
+        self._world = world
+        self._bot_key = bot_key
+        self._saved = saved
+        self._size_max = size_max
+        self._nicknames = cycle(NICKNAMES)
+        self._signing_up = 0
+        #: Those of an earlier run, which may still have seats.
+        self.restored = [_Account(token) for token in saved.tokens]
+        self.idle: list[_Account] = []
+
+    async def take(self, room_id: str = "") -> _Account:
+        """An idle account, or else a new one."""
+        now_s = asyncio.get_running_loop().time()
+        for account in reversed(self.idle):
+            if account.rests_until_s.get(room_id, now_s) <= now_s:
+                self.idle.remove(account)
+                return account
+        if len(self._saved.tokens) + self._signing_up >= self._size_max:
+            raise Refused(Reason.REASON_LIMIT_REACHED, "Every bot is busy or out of chips.")
+        self._signing_up += 1
+        try:
+            async with self._new_client() as client:
+                await client.sign_in(next(self._nicknames), bot=True, bot_key=self._bot_key)
+        finally:
+            self._signing_up -= 1
+        self._saved.add(client.session.refresh_token)
+        return _Account(client.session.refresh_token)
+
+    async def client_of(self, account: _Account) -> Client:
+        client = self._new_client()
+        await client.resume(account.refresh_token)
+        return client
+
+    def forget(self, account: _Account) -> None:
+        self._saved.remove(account.refresh_token)
+
+    def _new_client(self) -> Client:
+        return Client(self._channel, self._world, receipts=False, patience_s=_PATIENCE_S)
 
 
 class _SeatFiller:
     def __init__(
         self,
-        channel: rpc.Channel,
+        accounts: _Accounts,
         world: World,
         bots_max: int,
         wait_ms: int,
         pause_s: tuple[float, float] | None,
+        leave_when_stopped: bool,
     ) -> None:
-        self._channel = channel
+        self._accounts = accounts
         self._world = world
         self._bots_max = bots_max
         self._wait_ms = wait_ms
         self._pause_s = pause_s
-        self._nicknames = cycle(NICKNAMES)
-        #: Accounts between tables. They hold no stream, and are used before any new one is made.
-        self._idle_refresh_tokens: list[str] = []
+        self._leave_when_stopped = leave_when_stopped
         self._busy = 0
         self._joining: Counter[str] = Counter()
+        self._lobby_account: _Account | None = None
+        self._lobby_client: Client | None = None
 
     async def run(self) -> None:
-        lobby_client: Client | None = None
-        async with asyncio.TaskGroup() as tasks:
-            while True:
-                try:
-                    lobby_client = lobby_client or await self._sign_in()
-                    found = await lobby_client.lobby.list_vacancies(ListVacanciesRequest())
-                except Refused as refused:
-                    log.warning("bots cannot see the lobby", why=refused.message)
-                    lobby_client = lobby_client if refused.uncertain else None
-                else:
-                    for vacancy in found.vacancies:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for account in self._accounts.restored:
+                    self._busy += 1
+                    tasks.create_task(self._serve(account, None))
+                while True:
+                    await asyncio.sleep(_POLL_S if self._busy or self._lobby_account else 0)
+                    for vacancy in await self._vacancies():
                         for _ in range(self._wanted_at(vacancy)):
                             self._busy += 1
                             self._joining[vacancy.table_id] += 1
-                            tasks.create_task(self._fill_seat(vacancy.table_id))
-                await asyncio.sleep(_POLL_S)
+                            tasks.create_task(self._fill_seat(vacancy))
+        except* Refused as group:
+            raise group.exceptions[0] from None
+
+    async def _vacancies(self) -> list[Vacancy]:
+        try:
+            account = self._lobby_account = self._lobby_account or await self._accounts.take()
+            self._lobby_client = self._lobby_client or await self._accounts.client_of(account)
+            found = await self._lobby_client.lobby.list_vacancies(ListVacanciesRequest())
+            return list(found.vacancies)
+        except Refused as refused:
+            if refused.reason == Reason.REASON_FORBIDDEN:
+                raise
+            log.warning("bots cannot see the lobby", why=refused.message)
+            if self._lobby_account and refused.reason in _SESSION_ENDED:
+                self._accounts.forget(self._lobby_account)
+                self._lobby_account = self._lobby_client = None
+            await asyncio.sleep(_POLL_S)
+            return []
 
     def _wanted_at(self, vacancy: Vacancy) -> int:
         if vacancy.waited_ms < self._wait_ms or self._joining[vacancy.table_id]:
             return 0
         return min(vacancy.missing, self._bots_max - self._busy)
 
-    async def _sign_in(self) -> Client:
-        client = Client(self._channel, self._world, receipts=False, patience_s=_PATIENCE_S)
-        if self._idle_refresh_tokens:
-            await client.resume(self._idle_refresh_tokens.pop())
-        else:
-            await client.sign_in(next(self._nicknames), bot=True)
-        return client
-
-    async def _fill_seat(self, table_id: str) -> None:
+    async def _fill_seat(self, vacancy: Vacancy) -> None:
         try:
-            client, table = await self._join(table_id)
-            async with client:
-                await self._play(client, table)
-            self._idle_refresh_tokens.append(client.session.refresh_token)
+            account = await self._accounts.take(vacancy.room_id)
         except Refused as refused:
-            log.info("a bot gave up a table", table_id=table_id, why=refused.message)
-        except Exception:  # one table's failure must not stop the other bots
-            log.exception("a bot failed", table_id=table_id)
+            log.info("no bot for a table", table_id=vacancy.table_id, why=refused.message)
+            self._joining -= Counter([vacancy.table_id])
+            self._busy -= 1
+        else:
+            await self._serve(account, vacancy)
+
+    async def _serve(self, account: _Account, vacancy: Vacancy | None) -> None:
+        """Joins the vacancy, if any. The account is idle only once it surely has no seat."""
+        try:
+            while True:
+                try:
+                    await (self._join(account, vacancy) if vacancy else self._rejoin(account))
+                except Refused as refused:
+                    log.info("a bot could not play", why=refused.message)
+                    if refused.reason in _SESSION_ENDED:
+                        self._accounts.forget(account)
+                        return
+                    if vacancy and refused.reason == Reason.REASON_INSUFFICIENT_FUNDS:
+                        until_s = asyncio.get_running_loop().time() + _REST_S
+                        account.rests_until_s[vacancy.room_id] = until_s
+                    if refused.uncertain or refused.reason == Reason.REASON_ALREADY_SEATED:
+                        vacancy = None
+                        await asyncio.sleep(_POLL_S)
+                        continue
+                except Exception:  # one table's failure must not stop the other bots
+                    log.exception("a bot failed")
+                self._accounts.idle.append(account)
+                return
         finally:
             self._busy -= 1
 
-    async def _join(self, table_id: str) -> tuple[Client, Table]:
-        client = None
-        try:
-            client = await self._sign_in()
-            return client, await client.sit(table_id=table_id, allow_bots=True)
-        except BaseException as error:
-            if client:
-                await client.close()
-                if isinstance(error, Refused) and not error.uncertain:
-                    self._idle_refresh_tokens.insert(0, client.session.refresh_token)
-            raise
-        finally:
-            self._joining -= Counter([table_id])
+    async def _join(self, account: _Account, vacancy: Vacancy) -> None:
+        async with AsyncExitStack() as held:
+            try:
+                client = await held.enter_async_context(await self._accounts.client_of(account))
+                table = await client.sit(table_id=vacancy.table_id, allow_bots=True)
+            finally:
+                self._joining -= Counter([vacancy.table_id])
+            await self._play(client, table)
+
+    async def _rejoin(self, account: _Account) -> None:
+        async with await self._accounts.client_of(account) as client:
+            # A ticket from before a restart may yet be seated.
+            while (await client.lobby.get_seats(GetSeatsRequest())).tickets:  # noqa: ASYNC110
+                await asyncio.sleep(_POLL_S)
+            await asyncio.gather(*(self._play(client, table) for table in await client.rejoin()))
 
     async def _play(self, client: Client, table: Table) -> None:
         bot = Bot(client, Random(self._world.random_bytes(16)), pause_s=self._pause_s)
         try:
             await bot.play(table, stay=_has_a_person)
-        finally:
-            # If the bots are being stopped, nobody should wait for their clocks to run out.
-            with suppress(Refused, TimeoutError):
-                async with asyncio.timeout(_LEAVE_TIMEOUT_S):
-                    await table.leave()
+        except BaseException as error:
+            # Nobody should wait for the clock of a bot that will not be back.
+            if self._leave_when_stopped or not isinstance(error, asyncio.CancelledError):
+                with suppress(Refused, TimeoutError):
+                    async with asyncio.timeout(_LEAVE_TIMEOUT_S):
+                        await table.leave()
+            raise
 
 
 def _has_a_person(view: TableView) -> bool:

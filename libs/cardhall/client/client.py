@@ -100,10 +100,12 @@ class Client:
         """Those of the latest hands, oldest first."""
         return list(self._receipts.by_hand.values()) if self._receipts else []
 
-    async def sign_in(self, nickname: str, *, bot: bool = False) -> Player:
-        """Makes a guest account."""
+    async def sign_in(self, nickname: str, *, bot: bool = False, bot_key: str = "") -> Player:
+        """Makes a guest account. With the operator's `bot_key`, it is a bot that is refilled."""
         retry_key = self._world.random_bytes(16).hex()
-        request = account_pb2.SignInRequest(retry_key=retry_key, nickname=nickname, bot=bot)
+        request = account_pb2.SignInRequest(
+            retry_key=retry_key, nickname=nickname, bot=bot, bot_key=bot_key
+        )
         return self.use_session((await self.accounts.sign_in(request)).session)
 
     async def sign_in_with_password(self, login_name: str, password: str) -> Player:

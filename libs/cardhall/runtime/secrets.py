@@ -9,6 +9,7 @@ from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
 
 STACK_CREDENTIAL = "stack-credential"
+BOT_KEY = "bot-key"
 _SECRET_BYTES = 32
 
 

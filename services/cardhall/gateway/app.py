@@ -7,6 +7,7 @@ from cardhall.api.table.v1.history_rpc import HistoryClient, ShowcaseClient
 from cardhall.api.wallet.v1.store_rpc import CallbackClient
 from cardhall.gateway.auth.accounts import newest_revision
 from cardhall.gateway.auth.authentication import Authenticator
+from cardhall.gateway.auth.bot_key import BotKey
 from cardhall.gateway.auth.sessions import Sessions
 from cardhall.gateway.auth.tokens import TokenSigner
 from cardhall.gateway.dispatcher import Dispatcher
@@ -41,7 +42,9 @@ async def build(env: Env, settings: Settings) -> App:
     revision = await newest_revision(env.db)
     authenticator = Authenticator(env.db, env.world, tokens, revision)
     nicknames, operator_log = Nicknames(env.db), OperatorLog(env.db, env.world)
-    sessions = Sessions(env.db, env.world, settings, authenticator, tokens, limiters, metrics)
+    sessions = Sessions(
+        env.db, env.world, settings, authenticator, tokens, limiters, metrics, BotKey(env.secrets)
+    )
 
     shards = ShardMap(env, metrics)
     router = PlayRouter(shards, env.world, metrics, settings.backlog_bytes_max)

@@ -94,7 +94,9 @@ class Dispatcher:
         identity = await self._authenticator.admit(method.access, metadata)
         if method.request_type is not SendRequest:  # commands have their own rate limit
             self._calls.spend(identity.limit_key)
-        return rpc.Caller(identity.subject, identity.role, identity.bot, metadata)
+        return rpc.Caller(
+            identity.subject, identity.role, identity.bot, metadata, identity.house_bot
+        )
 
     async def _forward(
         self, peer: rpc.Channel, method: rpc.Method, request: Any, caller: rpc.Caller

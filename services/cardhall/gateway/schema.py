@@ -52,6 +52,10 @@ SCHEMA = Schema(
             "CREATE TABLE action_outcomes (number BIGINT PRIMARY KEY, outcome TEXT NOT NULL)",
             AppendOnly("actions"),
             AppendOnly("action_outcomes"),
-        ]
+        ],
+        [
+            # The hash of the bot key with which a house bot signed up.
+            "ALTER TABLE accounts ADD COLUMN bot_key_hash TEXT",
+        ],
     ],
 )

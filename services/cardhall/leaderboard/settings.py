@@ -35,5 +35,5 @@ class Settings(ServiceSettings):
 
     # Not validated by default: listing the zones reads hundreds of files.
     time_zone: Annotated[str, AfterValidator(_known_zone)] = Field("UTC", validate_default=False)
-    boards_count_private_tables: bool = True
+    boards_count_private_tables: bool = False
     game_center_ids: Annotated[dict[str, str], AfterValidator(_known_boards)] = Field({})

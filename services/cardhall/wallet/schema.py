@@ -84,6 +84,11 @@ SCHEMA = Schema(
             ) WITHOUT ROWID""",
             "CREATE INDEX rewards_by_player ON rewards (player_id, day)",
             AppendOnly("rewards"),
-        ]
+        ],
+        [
+            # A house bot's latest day with a refill, and how many it had that day.
+            "ALTER TABLE wallets ADD COLUMN refill_day BIGINT NOT NULL DEFAULT 0",
+            "ALTER TABLE wallets ADD COLUMN refills BIGINT NOT NULL DEFAULT 0",
+        ],
     ],
 )

@@ -122,6 +122,7 @@ class Settings(ServiceSettings):
     daily_claim_below: Amount = 5_000
     bot_refill_chips: Amount = 200_000
     bot_refill_below: int = Field(100_000, ge=0, le=GRANT_MAX)
+    bot_refills_per_day: int = Field(5, ge=0, le=10**9)
 
     tiers: tuple[Tier, ...] = Field(_TIERS, max_length=100)
     items: tuple[Item, ...] = Field(_ITEMS, max_length=100)

@@ -16,6 +16,7 @@ from cardhall.client import dial
 from cardhall.client.dialling import channel_credentials
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.settings import SettingsError
+from cardhall.stack.discovery import find_local_stack
 from cardhall.stack.local import LocalStack, local_stack
 
 
@@ -55,7 +56,9 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
         address = stack.gateway if stack else load.gateway.strip()
         channel = await held.enter_async_context(dial(address, tls=load.tls, ca_file=load.ca_file))
         context = PlayerContext(address, channel_credentials(load.tls, load.ca_file), load.views)
-        tables = BenchTables(context, await held.enter_async_context(asyncio.TaskGroup()))
+        local = stack or find_local_stack(address)
+        tasks = await held.enter_async_context(asyncio.TaskGroup())
+        tables = BenchTables(context, tasks, local.bot_key if local else "")
         held.callback(tables.disconnect)
 
         say(f"Seating {players:,} players")

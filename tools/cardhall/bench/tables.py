@@ -32,8 +32,8 @@ class Stalled(Exception):
 class BenchTables:
     """All tables of a run, with their players and pacers."""
 
-    def __init__(self, context: PlayerContext, tasks: asyncio.TaskGroup) -> None:
-        self._context, self._tasks = context, tasks
+    def __init__(self, context: PlayerContext, tasks: asyncio.TaskGroup, bot_key: str = "") -> None:
+        self._context, self._tasks, self._bot_key = context, tasks, bot_key
         self._connections: list[asyncio.Task[None]] = []
         self._moves_per_hand = 0
         self.players: dict[str, list[Player]] = defaultdict(list)
@@ -115,7 +115,7 @@ class BenchTables:
 
     async def _seat(self, channel: rpc.Channel, number: int) -> None:
         async with Client(channel, receipts=False, patience_s=_RETRY_FOR_S) as client:
-            account = await client.sign_in(f"Bench {number + 1}", bot=True)
+            account = await client.sign_in(f"Bench {number + 1}", bot=True, bot_key=self._bot_key)
             if not self._moves_per_hand:
                 self._moves_per_hand = 2 * (await _settings_of_room(client)).turns_max
             tickets = Tickets(client.match, client.lobby, _RETRY_FOR_S)

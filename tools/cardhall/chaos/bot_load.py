@@ -19,7 +19,7 @@ from cardhall.runtime import rpc
 SETTINGS: Mapping[str, Mapping[str, object]] = {
     "gateway": LOAD_TEST_LIMITS,
     "matchmaking": {"pace": "instant"},
-    "wallet": {"test_store": True},
+    "wallet": {"test_store": True, "bot_refills_per_day": 10**6},
 }
 #: How many bots go to each room.
 ROOMS = {"rummy-novice": 4, "rummy-junior": 2, "thirty-spades": 3, "trail-arcade": 2}
@@ -51,9 +51,12 @@ class _LoadBot(Bot):
 class BotLoad:
     """Runs the bots, and records every acknowledgement that they get."""
 
-    def __init__(self, *channels: rpc.Channel, rooms: Mapping[str, int] = ROOMS) -> None:
+    def __init__(
+        self, *channels: rpc.Channel, rooms: Mapping[str, int] = ROOMS, bot_key: str = ""
+    ) -> None:
         """The bots are spread over the channels."""
         self._channels = channels
+        self._bot_key = bot_key
         self._rooms = [room for room, bots in rooms.items() for _ in range(bots)]
         self._bots: list[_LoadBot] = []
         self._tasks: list[asyncio.Task[None]] = []
@@ -66,7 +69,7 @@ class BotLoad:
         for number, room in enumerate(self._rooms):
             channel = self._channels[number % len(self._channels)]
             client = Client(channel, receipts=False, on_acknowledged=self._record)
-            await client.sign_in(f"Bot {number + 1}", bot=True)
+            await client.sign_in(f"Bot {number + 1}", bot=True, bot_key=self._bot_key)
             self._bots.append(_LoadBot(client, Random(), pause_s=_PAUSE_S, items="trail" in room))
         self._tasks = [
             asyncio.create_task(self._play_short_stays(bot, room))

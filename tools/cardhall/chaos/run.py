@@ -40,7 +40,7 @@ async def bot_load_on(
             )
             for first in range(len(gateways))
         ]
-        yield await held.enter_async_context(BotLoad(*channels, rooms=rooms))
+        yield await held.enter_async_context(BotLoad(*channels, rooms=rooms, bot_key=stack.bot_key))
 
 
 async def run_chaos(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cardhall.bots.fill_seats import fill_seats
+from cardhall.bots.fill_seats import SESSIONS_FOLDER, fill_seats
 from cardhall.cli.common.options import DEFAULT_DATA, ConfigOption, DataOption
 from cardhall.cli.common.output import CommandError, new_app
 from cardhall.runtime.process.host import run_until_signal
@@ -55,7 +55,7 @@ def up(
             nats_url=shared.nats_url if "nats_url" in shared.model_fields_set else "",
         ) as stack:
             _say_ready(stack, embedded)
-            await (_bring_bots(stack.gateway) if bots else asyncio.Future())
+            await (_bring_bots(stack) if bots else asyncio.Future())
 
     async def run_until(stop: asyncio.Event) -> None:
         running, stopping = asyncio.create_task(run()), asyncio.create_task(stop.wait())
@@ -74,9 +74,16 @@ def _say_ready(stack: LocalStack, asked_for_embedded: bool) -> None:
     print(f"ready  grpc={stack.gateway}  web={stack.http}  bus={stack.bus}", flush=True)
 
 
-async def _bring_bots(gateway: str) -> None:
-    channel = GrpcChannel(gateway)
+async def _bring_bots(stack: LocalStack) -> None:
+    """They stop with the stack, so they keep their seats for its next start, as people do."""
+    channel = GrpcChannel(stack.gateway)
     try:
-        await fill_seats(channel, World())
+        await fill_seats(
+            channel,
+            World(),
+            bot_key=stack.bot_key,
+            sessions_folder=stack.data / SESSIONS_FOLDER,
+            leave_when_stopped=False,
+        )
     finally:
         await channel.close()

@@ -8,6 +8,7 @@ plan             which process listens where
 ports            free ports
 supervisor       starts and restarts child processes
 stack_file       stack.json, which tells commands where a running stack is
+discovery        finds a local stack's folders and bot key from its address
 offline_source   a stack's databases as a read-only data source for the audit
 nats_server      a nats-server's configuration
 postgres_server  a temporary PostgreSQL server

@@ -3,11 +3,14 @@
 import shutil
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cardhall.gateway.settings import Settings as GatewaySettings
 from cardhall.runtime.process.locks import hold_lock
-from cardhall.runtime.settings import read_toml
+from cardhall.runtime.settings import load_settings, read_toml
+from cardhall.stack.discovery import StackFolders, discoverable
 from cardhall.stack.embedded import embedded_stack
 from cardhall.stack.plan import LocalStack, StackPlan, choose_endpoints
 from cardhall.stack.ports import Ports
@@ -52,5 +55,11 @@ async def local_stack(
         async with starting as stack:
             services = {name: endpoint._asdict() for name, endpoint in endpoints.items()}
             addresses = {"gateway": stack.gateway, "http": stack.http, "nats": stack.nats}
-            with announced(data, {**addresses, "services": services}):
-                yield stack
+            overrides = {"data": data, **settings.get("gateway", {})}
+            gateway = load_settings(GatewaySettings, "gateway", settings_file, overrides)
+            folders = StackFolders(data, gateway.secrets_folder)
+            with (
+                announced(data, {**addresses, "services": services}),
+                discoverable(stack.gateway, folders),
+            ):
+                yield replace(stack, bot_key=folders.bot_key)

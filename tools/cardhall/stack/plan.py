@@ -49,6 +49,8 @@ class LocalStack:
     nats: str = ""
     #: None if all runs in this process. Its children are the endpoints, and `nats`.
     supervisor: Supervisor | None = field(default=None, repr=False)
+    #: The credential with which house bots sign up.
+    bot_key: str = field(default="", repr=False)
 
     @property
     def gateway(self) -> str:

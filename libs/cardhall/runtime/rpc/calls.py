@@ -26,6 +26,8 @@ class Caller(NamedTuple):
     bot: bool = False
     #: All that came with the call, for handlers that need more than the above.
     metadata: Metadata = ()
+    #: A bot that signed up with the operator's bot key.
+    house_bot: bool = False
 
     @property
     def sees_everything(self) -> bool:

@@ -13,6 +13,7 @@ from cardhall.runtime import rpc
 
 CREDENTIAL_KEY = "cardhall-stack"
 _ID_KEY, _ROLE_KEY, _BOT_KEY = "cardhall-caller", "cardhall-role", "cardhall-bot"
+_HOUSE_BOT = "house"
 #: A channel's own wording, which `Credentialed` replaces to name the peer.
 _NO_ANSWER = rpc.unavailable("the server").message
 _NOT_OF_THE_STACK = "This service takes calls only from its own stack. Call the gateway."
@@ -23,7 +24,7 @@ def on_behalf_of(caller: rpc.Caller) -> rpc.Metadata:
     return (
         (_ID_KEY, quote(caller.id)),
         (_ROLE_KEY, str(caller.role)),
-        (_BOT_KEY, "1" if caller.bot else ""),
+        (_BOT_KEY, _HOUSE_BOT if caller.house_bot else "1" if caller.bot else ""),
     )
 
 
@@ -34,7 +35,8 @@ def inner_server(handlers: Sequence[rpc.Handlers], credential: str) -> rpc.Serve
             raise Refused(Reason.REASON_UNAUTHENTICATED, _NOT_OF_THE_STACK)
         role = Role.ValueType(int(values.get(_ROLE_KEY, 0)))
         caller_id = unquote(values.get(_ID_KEY, ""))
-        return rpc.Caller(caller_id, role, bool(values.get(_BOT_KEY)), metadata)
+        bot = values.get(_BOT_KEY)
+        return rpc.Caller(caller_id, role, bool(bot), metadata, house_bot=bot == _HOUSE_BOT)
 
     return rpc.Router(handlers, authenticate)
 

@@ -4,6 +4,7 @@ authentication  checks a call's token, session and role: a bad token is refused 
 tokens          signs and reads access and refresh tokens (JWTs)
 sessions        signs players up and in, and refreshes and purges sessions
 accounts        the SQL of accounts and sessions
+bot_key         the operator's credential for house bots
 names           validates nicknames and login names
 passwords       Argon2id hashing
 studio          verifies the JWTs of a studio's own account system

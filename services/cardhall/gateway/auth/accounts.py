@@ -85,6 +85,11 @@ async def create(tx: Transaction, player: Player, now_ms: int) -> Row:
     )
 
 
+async def make_house_bot(tx: Transaction, player_id: str, bot_key_hash: str) -> Row:
+    sql = "UPDATE accounts SET bot_key_hash = $2 WHERE id = $1 RETURNING *"
+    return await tx.fetch_one(sql, player_id, bot_key_hash)
+
+
 async def newest_revision(db: Reader) -> int:
     return await db.fetch_value("SELECT max(revision) FROM accounts") or 0
 

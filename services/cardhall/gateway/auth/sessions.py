@@ -7,6 +7,7 @@ from cardhall.api.common.v1.common_pb2 import Player, Role
 from cardhall.api.gateway.v1.account_pb2 import Session
 from cardhall.gateway.auth import accounts
 from cardhall.gateway.auth.authentication import Authenticator
+from cardhall.gateway.auth.bot_key import BotKey
 from cardhall.gateway.auth.names import checked_nickname
 from cardhall.gateway.auth.tokens import Identity, TokenSigner
 from cardhall.gateway.metrics import Metrics
@@ -34,7 +35,9 @@ class Sessions:
         tokens: TokenSigner,
         limiters: RateLimiters,
         metrics: Metrics,
+        bot_key: BotKey,
     ) -> None:
+        self._bot_key = bot_key
         self._db = db
         self._world = world
         self._authenticator = authenticator
@@ -46,9 +49,13 @@ class Sessions:
             settings.sign_ups_per_hour, HOUR_S, "sign-ups from this address"
         )
 
-    async def open_guest(self, retry_key: str, nickname: str, bot: bool, address: str) -> Session:
+    async def open_guest(
+        self, retry_key: str, nickname: str, bot: bool, address: str, bot_key: str
+    ) -> Session:
         """Idempotent: the session's id is a hash of the retry key, so a retry finds it."""
         nickname = checked_nickname(nickname)
+        key_hash = self._bot_key.checked_hash(bot_key)
+        bot = bot or key_hash is not None
         if not RETRY_KEY_MIN <= len(retry_key) <= RETRY_KEY_MAX:
             message = (
                 f"The retry_key must be {RETRY_KEY_MIN} to {RETRY_KEY_MAX} random characters, "
@@ -65,6 +72,8 @@ class Sessions:
                     raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
             else:
                 account = await self._sign_up(tx, nickname, bot, address)
+                if key_hash:
+                    account = await accounts.make_house_bot(tx, account["id"], key_hash)
                 await accounts.open_session(tx, account["id"], session_id, self._world.now_ms())
         return self._signed_in("guest", account, session_id)
 
@@ -132,7 +141,10 @@ class Sessions:
     def _session(self, account: Row, session_id: str) -> Session:
         player, now_ms = accounts.player_of(account), self._world.now_ms()
         expires_at_ms = now_ms + self._token_life_ms
-        identity = Identity(player.id, Role.ROLE_PLAYER, player.bot, session_id, expires_at_ms)
+        house_bot = self._bot_key.is_current(account["bot_key_hash"])
+        identity = Identity(
+            player.id, Role.ROLE_PLAYER, player.bot, session_id, expires_at_ms, house_bot
+        )
         return Session(
             player=player,
             access_token=self._tokens.access(identity),

@@ -24,6 +24,7 @@ class Identity(NamedTuple):
     #: Empty for auditors and operators.
     session_id: str
     expires_at_ms: int
+    house_bot: bool = False
 
     @property
     def limit_key(self) -> str:
@@ -50,6 +51,8 @@ class TokenSigner:
             "sid": identity.session_id,
             "exp": identity.expires_at_ms / 1000,
         }
+        if identity.house_bot:
+            claims["house"] = True
         return self._sign(claims, PLAYER_KEY if identity.role == Role.ROLE_PLAYER else STAFF_KEY)
 
     def refresh(self, player_id: str, session_id: str) -> str:
@@ -58,9 +61,8 @@ class TokenSigner:
     def read_access(self, token: str) -> Identity:
         key_name, claims = self._read(token, "access")
         role = claims["role"] if key_name == STAFF_KEY else Role.ROLE_PLAYER
-        return Identity(
-            claims["sub"], role, claims["bot"], claims["sid"], round(claims["exp"] * 1000)
-        )
+        expires_at_ms, house_bot = round(claims["exp"] * 1000), "house" in claims
+        return Identity(claims["sub"], role, claims["bot"], claims["sid"], expires_at_ms, house_bot)
 
     def read_refresh(self, token: str) -> tuple[str, str]:
         """The ids of the player and the session."""

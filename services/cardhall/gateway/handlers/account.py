@@ -52,7 +52,11 @@ class AccountService(AccountHandlers):
 
     async def sign_in(self, request: pb.SignInRequest, caller: rpc.Caller) -> pb.SignInResponse:
         session = await self._sessions.open_guest(
-            request.retry_key, request.nickname, request.bot, self._address_of(caller)
+            request.retry_key,
+            request.nickname,
+            request.bot,
+            self._address_of(caller),
+            request.bot_key,
         )
         return pb.SignInResponse(session=session)
 

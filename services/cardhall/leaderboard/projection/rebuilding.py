@@ -13,7 +13,7 @@ class CountingRules(NamedTuple):
     """The settings that decide what the boards hold."""
 
     time_zone: str = "UTC"
-    private_tables: bool = True
+    private_tables: bool = False
 
 
 class RebuildPhase(Enum):

@@ -22,7 +22,7 @@ class EscrowService(EscrowHandlers):
         require_id(request.offer_id, "offer_id")
         terms = _terms(request)
         async with self._db.transaction() as tx:
-            refusal = await self._escrow.hold(tx, request.offer_id, terms, bot=request.player.bot)
+            refusal = await self._escrow.hold(tx, request.offer_id, terms)
         return pb.HoldResponse(refusal=refusal)
 
     async def refund(self, request: pb.RefundRequest, caller: Caller) -> pb.RefundResponse:

@@ -79,7 +79,7 @@ class StoreService(StoreHandlers):
             tier = self._settings.tier(request.product_id)
             if tier is None:
                 raise _not_sold(request.product_id, (t.product_id for t in self._settings.tiers))
-            await self._wallets.open_or_refill(tx, caller.id, bot=caller.bot)
+            await self._wallets.open_or_refill(tx, caller.id, house_bot=caller.house_bot)
             transfer = Transfer(
                 key=key,
                 kind=TransferKind.TRANSFER_KIND_TEST_PURCHASE,
@@ -100,7 +100,7 @@ class StoreService(StoreHandlers):
             if not 1 <= count <= ITEMS_AT_ONCE_MAX:
                 message = f"Buy between 1 and {ITEMS_AT_ONCE_MAX} at a time."
                 raise Refused(Reason.REASON_INVALID_REQUEST, message)
-            await self._wallets.open_or_refill(tx, caller.id, bot=caller.bot)
+            await self._wallets.open_or_refill(tx, caller.id, house_bot=caller.house_bot)
             await require_no_debt(tx, caller.id)
             wallet, price = wallet_of(caller.id), count * item.price_coins
             transfer = Transfer(

@@ -35,7 +35,7 @@ class WalletService(WalletHandlers):
         self, request: pb.ClaimDailyChipsRequest, caller: Caller
     ) -> pb.ClaimDailyChipsResponse:
         async def claim(tx: Transaction, key: str) -> pb.ClaimDailyChipsResponse:
-            await self._wallets.open_or_refill(tx, caller.id, bot=caller.bot)
+            await self._wallets.open_or_refill(tx, caller.id, house_bot=caller.house_bot)
             chips = await self._wallets.claim_daily_chips(tx, key, caller.id)
             balance = await self._wallets.balance(tx, caller.id)
             return pb.ClaimDailyChipsResponse(chips=chips, balance=balance)

@@ -35,19 +35,27 @@ class Wallets:
     async def prepare_for_read(self, caller: Caller) -> None:
         """Like `open_or_refill`, but takes a transaction only if there is something to write."""
         opened = await app_account_token(self._db, caller.id)
-        if not opened or (caller.bot and await self._runs_low(self._db, caller.id)):
+        if not opened or (caller.house_bot and await self._refill_is_due(self._db, caller.id)):
             async with self._db.transaction() as tx:
-                await self.open_or_refill(tx, caller.id, bot=caller.bot)
+                await self.open_or_refill(tx, caller.id, house_bot=caller.house_bot)
 
-    async def open_or_refill(self, tx: Transaction, player_id: str, *, bot: bool) -> None:
-        """Opens the wallet on its first use, and refills a bot's."""
+    async def open_or_refill(self, tx: Transaction, player_id: str, *, house_bot: bool) -> None:
+        """Opens the wallet on its first use, and refills a house bot's."""
         require_id(player_id, "player's id")
         if not await app_account_token(tx, player_id):
             token = UUID(bytes=self._world.random_bytes(16), version=4)
-            await tx.execute("INSERT INTO wallets VALUES ($1, $2, 0)", player_id, str(token))
+            sql = "INSERT INTO wallets (player_id, app_account_token, next_claim_ms)"
+            await tx.execute(f"{sql} VALUES ($1, $2, 0)", player_id, str(token))
             kind, chips = TransferKind.TRANSFER_KIND_STARTING_CHIPS, self._settings.starting_chips
             await self._grant(tx, f"start:{player_id}", kind, player_id, chips)
-        if bot and await self._runs_low(tx, player_id):
+        if house_bot and await self._refill_is_due(tx, player_id):
+            await tx.execute(
+                "UPDATE wallets SET refill_day = $2,"
+                " refills = CASE WHEN refill_day = $2 THEN refills + 1 ELSE 1 END"
+                " WHERE player_id = $1",
+                player_id,
+                self._world.now_ms() // DAY_MS,
+            )
             key = f"refill:{player_id}:{await ledger_queries.last_transfer(tx)}"
             kind, chips = TransferKind.TRANSFER_KIND_BOT_REFILL, self._settings.bot_refill_chips
             await self._grant(tx, key, kind, player_id, chips)
@@ -102,7 +110,12 @@ class Wallets:
             next_ms=next_ms if claimed else 0,
         )
 
-    async def _runs_low(self, reader: Reader, player_id: str) -> bool:
+    async def _refill_is_due(self, reader: Reader, player_id: str) -> bool:
+        """The daily cap bounds the new chips that players can win from a bot."""
+        sql = "SELECT refills FROM wallets WHERE player_id = $1 AND refill_day = $2"
+        today = await reader.fetch_value(sql, player_id, self._world.now_ms() // DAY_MS)
+        if (today or 0) >= self._settings.bot_refills_per_day:
+            return False
         balances = await ledger_queries.balances_of(reader, player_id)
         chips = sum(held.amount for held in balances if held.asset == CHIPS)
         return chips < self._settings.bot_refill_below

@@ -21,16 +21,15 @@ class Escrow:
         self._ledger = ledger
         self._wallets = wallets
 
-    async def hold(
-        self, tx: Transaction, offer_id: str, terms: HoldTerms, *, bot: bool
-    ) -> Refusal | None:
+    async def hold(self, tx: Transaction, offer_id: str, terms: HoldTerms) -> Refusal | None:
         if first := await escrow_store.find(tx, offer_id):
             if first.terms.player_id and first.terms != terms:
                 message = "That offer id was used for another offer. Choose a new one."
                 raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
             return first.refusal
         player_id, asset, amount = terms
-        await self._wallets.open_or_refill(tx, player_id, bot=bot)
+        # A house bot was refilled when matchmaking read its balance.
+        await self._wallets.open_or_refill(tx, player_id, house_bot=False)
         await escrow_store.add(tx, offer_id, terms, self._world.now_ms())
         transfer = Transfer(
             key=f"hold:{offer_id}",

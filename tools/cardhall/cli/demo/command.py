@@ -93,7 +93,7 @@ async def _run(
     settings: dict[str, Mapping[str, object]] = {
         "gateway": LOAD_TEST_LIMITS,
         "matchmaking": {"pace": "instant"},
-        "wallet": {"test_store": items},
+        "wallet": {"test_store": items, "bot_refills_per_day": hands},
     }
     display.heading(f"Cardhall plays {game.title}")
     async with AsyncExitStack() as held:
@@ -104,7 +104,7 @@ async def _run(
         ]
         await spectator.sign_in("Spectator")
         for player, nickname in zip(players, NICKNAMES, strict=False):
-            await player.sign_in(nickname, bot=True)
+            await player.sign_in(nickname, bot=True, bot_key=stack.bot_key)
         bots = [Bot(player, Random(), items=items) for player in players]
         room = (await spectator.lobby.list_rooms(ListRoomsRequest(game=game.name))).rooms[0]
         how = "over NATS" if stack.bus == "nats" else "in one process, as there is no nats-server"

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from cardhall.api.common.v1 import common_pb2 as cardhall_dot_api_dot_common_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%cardhall/api/gateway/v1/account.proto\x12\x17\x63\x61rdhall.api.gateway.v1\x1a#cardhall/api/common/v1/common.proto\"\x95\x01\n\x07Session\x12.\n\x06player\x18\x01 \x01(\x0b\x32\x1e.cardhall.api.common.v1.Player\x12\x14\n\x0c\x61\x63\x63\x65ss_token\x18\x02 \x01(\t\x12\x15\n\rexpires_at_ms\x18\x03 \x01(\x03\x12\x15\n\rrefresh_token\x18\x04 \x01(\t\x12\x16\n\x0eserver_time_ms\x18\x05 \x01(\x03\"\xe3\x01\n\x07\x41\x63\x63ount\x12.\n\x06player\x18\x01 \x01(\x0b\x32\x1e.cardhall.api.common.v1.Player\x12*\n\x04role\x18\x02 \x01(\x0e\x32\x1c.cardhall.api.common.v1.Role\x12\x15\n\rcreated_at_ms\x18\x03 \x01(\x03\x12\x12\n\nlogin_name\x18\x04 \x01(\t\x12\x15\n\rstudio_linked\x18\x05 \x01(\x08\x12\x1a\n\x12game_center_linked\x18\x06 \x01(\x08\x12\x0e\n\x06\x62\x61nned\x18\x07 \x01(\x08\x12\x0e\n\x06\x65rased\x18\x08 \x01(\x08\"\x8e\x01\n\x12GameCenterIdentity\x12\x16\n\x0eteam_player_id\x18\x01 \x01(\t\x12\x11\n\tbundle_id\x18\x02 \x01(\t\x12\x16\n\x0epublic_key_url\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\x12\x0c\n\x04salt\x18\x05 \x01(\x0c\x12\x14\n\x0ctimestamp_ms\x18\x06 \x01(\x04\"A\n\rSignInRequest\x12\x11\n\tretry_key\x18\x01 \x01(\t\x12\x10\n\x08nickname\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\x08\"C\n\x0eSignInResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"\'\n\x0eRefreshRequest\x12\x15\n\rrefresh_token\x18\x01 \x01(\t\"D\n\x0fRefreshResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"$\n\x0eSignOutRequest\x12\x12\n\neverywhere\x18\x01 \x01(\x08\"\x11\n\x0fSignOutResponse\"\x13\n\x11GetAccountRequest\"G\n\x12GetAccountResponse\x12\x31\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Account\"!\n\rRenameRequest\x12\x10\n\x08nickname\x18\x01 \x01(\t\"C\n\x0eRenameResponse\x12\x31\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Account\"T\n\x12\x41\x64\x64PasswordRequest\x12\x12\n\nlogin_name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x18\n\x10\x63urrent_password\x18\x03 \x01(\t\"H\n\x13\x41\x64\x64PasswordResponse\x12\x31\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Account\"A\n\x19SignInWithPasswordRequest\x12\x12\n\nlogin_name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\"O\n\x1aSignInWithPasswordResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"F\n\x1cSignInWithStudioTokenRequest\x12\x14\n\x0cstudio_token\x18\x01 \x01(\t\x12\x10\n\x08nickname\x18\x02 \x01(\t\"R\n\x1dSignInWithStudioTokenResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"n\n\x1bSignInWithGameCenterRequest\x12=\n\x08identity\x18\x01 \x01(\x0b\x32+.cardhall.api.gateway.v1.GameCenterIdentity\x12\x10\n\x08nickname\x18\x02 \x01(\t\"Q\n\x1cSignInWithGameCenterResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"V\n\x15LinkGameCenterRequest\x12=\n\x08identity\x18\x01 \x01(\x0b\x32+.cardhall.api.gateway.v1.GameCenterIdentity\"K\n\x16LinkGameCenterResponse\x12\x31\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Account2\x94\t\n\x0e\x41\x63\x63ountService\x12_\n\x06SignIn\x12&.cardhall.api.gateway.v1.SignInRequest\x1a\'.cardhall.api.gateway.v1.SignInResponse\"\x04\xc8\xf3\x18\x01\x12\x62\n\x07Refresh\x12\'.cardhall.api.gateway.v1.RefreshRequest\x1a(.cardhall.api.gateway.v1.RefreshResponse\"\x04\xc8\xf3\x18\x01\x12\x62\n\x07SignOut\x12\'.cardhall.api.gateway.v1.SignOutRequest\x1a(.cardhall.api.gateway.v1.SignOutResponse\"\x04\xc8\xf3\x18\x02\x12n\n\nGetAccount\x12*.cardhall.api.gateway.v1.GetAccountRequest\x1a+.cardhall.api.gateway.v1.GetAccountResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x03\x12_\n\x06Rename\x12&.cardhall.api.gateway.v1.RenameRequest\x1a\'.cardhall.api.gateway.v1.RenameResponse\"\x04\xc8\xf3\x18\x02\x12n\n\x0b\x41\x64\x64Password\x12+.cardhall.api.gateway.v1.AddPasswordRequest\x1a,.cardhall.api.gateway.v1.AddPasswordResponse\"\x04\xc8\xf3\x18\x02\x12\x83\x01\n\x12SignInWithPassword\x12\x32.cardhall.api.gateway.v1.SignInWithPasswordRequest\x1a\x33.cardhall.api.gateway.v1.SignInWithPasswordResponse\"\x04\xc8\xf3\x18\x01\x12\x8c\x01\n\x15SignInWithStudioToken\x12\x35.cardhall.api.gateway.v1.SignInWithStudioTokenRequest\x1a\x36.cardhall.api.gateway.v1.SignInWithStudioTokenResponse\"\x04\xc8\xf3\x18\x01\x12\x89\x01\n\x14SignInWithGameCenter\x12\x34.cardhall.api.gateway.v1.SignInWithGameCenterRequest\x1a\x35.cardhall.api.gateway.v1.SignInWithGameCenterResponse\"\x04\xc8\xf3\x18\x01\x12w\n\x0eLinkGameCenter\x12..cardhall.api.gateway.v1.LinkGameCenterRequest\x1a/.cardhall.api.gateway.v1.LinkGameCenterResponse\"\x04\xc8\xf3\x18\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%cardhall/api/gateway/v1/account.proto\x12\x17\x63\x61rdhall.api.gateway.v1\x1a#cardhall/api/common/v1/common.proto\"\x95\x01\n\x07Session\x12.\n\x06player\x18\x01 \x01(\x0b\x32\x1e.cardhall.api.common.v1.Player\x12\x14\n\x0c\x61\x63\x63\x65ss_token\x18\x02 \x01(\t\x12\x15\n\rexpires_at_ms\x18\x03 \x01(\x03\x12\x15\n\rrefresh_token\x18\x04 \x01(\t\x12\x16\n\x0eserver_time_ms\x18\x05 \x01(\x03\"\xe3\x01\n\x07\x41\x63\x63ount\x12.\n\x06player\x18\x01 \x01(\x0b\x32\x1e.cardhall.api.common.v1.Player\x12*\n\x04role\x18\x02 \x01(\x0e\x32\x1c.cardhall.api.common.v1.Role\x12\x15\n\rcreated_at_ms\x18\x03 \x01(\x03\x12\x12\n\nlogin_name\x18\x04 \x01(\t\x12\x15\n\rstudio_linked\x18\x05 \x01(\x08\x12\x1a\n\x12game_center_linked\x18\x06 \x01(\x08\x12\x0e\n\x06\x62\x61nned\x18\x07 \x01(\x08\x12\x0e\n\x06\x65rased\x18\x08 \x01(\x08\"\x8e\x01\n\x12GameCenterIdentity\x12\x16\n\x0eteam_player_id\x18\x01 \x01(\t\x12\x11\n\tbundle_id\x18\x02 \x01(\t\x12\x16\n\x0epublic_key_url\x18\x03 \x01(\t\x12\x11\n\tsignature\x18\x04 \x01(\x0c\x12\x0c\n\x04salt\x18\x05 \x01(\x0c\x12\x14\n\x0ctimestamp_ms\x18\x06 \x01(\x04\"R\n\rSignInRequest\x12\x11\n\tretry_key\x18\x01 \x01(\t\x12\x10\n\x08nickname\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\x08\x12\x0f\n\x07\x62ot_key\x18\x04 \x01(\t\"C\n\x0eSignInResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"\'\n\x0eRefreshRequest\x12\x15\n\rrefresh_token\x18\x01 \x01(\t\"D\n\x0fRefreshResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"$\n\x0eSignOutRequest\x12\x12\n\neverywhere\x18\x01 \x01(\x08\"\x11\n\x0fSignOutResponse\"\x13\n\x11GetAccountRequest\"G\n\x12GetAccountResponse\x12\x31\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Account\"!\n\rRenameRequest\x12\x10\n\x08nickname\x18\x01 \x01(\t\"C\n\x0eRenameResponse\x12\x31\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Account\"T\n\x12\x41\x64\x64PasswordRequest\x12\x12\n\nlogin_name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\x12\x18\n\x10\x63urrent_password\x18\x03 \x01(\t\"H\n\x13\x41\x64\x64PasswordResponse\x12\x31\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Account\"A\n\x19SignInWithPasswordRequest\x12\x12\n\nlogin_name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\"O\n\x1aSignInWithPasswordResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"F\n\x1cSignInWithStudioTokenRequest\x12\x14\n\x0cstudio_token\x18\x01 \x01(\t\x12\x10\n\x08nickname\x18\x02 \x01(\t\"R\n\x1dSignInWithStudioTokenResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"n\n\x1bSignInWithGameCenterRequest\x12=\n\x08identity\x18\x01 \x01(\x0b\x32+.cardhall.api.gateway.v1.GameCenterIdentity\x12\x10\n\x08nickname\x18\x02 \x01(\t\"Q\n\x1cSignInWithGameCenterResponse\x12\x31\n\x07session\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Session\"V\n\x15LinkGameCenterRequest\x12=\n\x08identity\x18\x01 \x01(\x0b\x32+.cardhall.api.gateway.v1.GameCenterIdentity\"K\n\x16LinkGameCenterResponse\x12\x31\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32 .cardhall.api.gateway.v1.Account2\x94\t\n\x0e\x41\x63\x63ountService\x12_\n\x06SignIn\x12&.cardhall.api.gateway.v1.SignInRequest\x1a\'.cardhall.api.gateway.v1.SignInResponse\"\x04\xc8\xf3\x18\x01\x12\x62\n\x07Refresh\x12\'.cardhall.api.gateway.v1.RefreshRequest\x1a(.cardhall.api.gateway.v1.RefreshResponse\"\x04\xc8\xf3\x18\x01\x12\x62\n\x07SignOut\x12\'.cardhall.api.gateway.v1.SignOutRequest\x1a(.cardhall.api.gateway.v1.SignOutResponse\"\x04\xc8\xf3\x18\x02\x12n\n\nGetAccount\x12*.cardhall.api.gateway.v1.GetAccountRequest\x1a+.cardhall.api.gateway.v1.GetAccountResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x03\x12_\n\x06Rename\x12&.cardhall.api.gateway.v1.RenameRequest\x1a\'.cardhall.api.gateway.v1.RenameResponse\"\x04\xc8\xf3\x18\x02\x12n\n\x0b\x41\x64\x64Password\x12+.cardhall.api.gateway.v1.AddPasswordRequest\x1a,.cardhall.api.gateway.v1.AddPasswordResponse\"\x04\xc8\xf3\x18\x02\x12\x83\x01\n\x12SignInWithPassword\x12\x32.cardhall.api.gateway.v1.SignInWithPasswordRequest\x1a\x33.cardhall.api.gateway.v1.SignInWithPasswordResponse\"\x04\xc8\xf3\x18\x01\x12\x8c\x01\n\x15SignInWithStudioToken\x12\x35.cardhall.api.gateway.v1.SignInWithStudioTokenRequest\x1a\x36.cardhall.api.gateway.v1.SignInWithStudioTokenResponse\"\x04\xc8\xf3\x18\x01\x12\x89\x01\n\x14SignInWithGameCenter\x12\x34.cardhall.api.gateway.v1.SignInWithGameCenterRequest\x1a\x35.cardhall.api.gateway.v1.SignInWithGameCenterResponse\"\x04\xc8\xf3\x18\x01\x12w\n\x0eLinkGameCenter\x12..cardhall.api.gateway.v1.LinkGameCenterRequest\x1a/.cardhall.api.gateway.v1.LinkGameCenterResponse\"\x04\xc8\xf3\x18\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -59,45 +59,45 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GAMECENTERIDENTITY']._serialized_start=486
   _globals['_GAMECENTERIDENTITY']._serialized_end=628
   _globals['_SIGNINREQUEST']._serialized_start=630
-  _globals['_SIGNINREQUEST']._serialized_end=695
-  _globals['_SIGNINRESPONSE']._serialized_start=697
-  _globals['_SIGNINRESPONSE']._serialized_end=764
-  _globals['_REFRESHREQUEST']._serialized_start=766
-  _globals['_REFRESHREQUEST']._serialized_end=805
-  _globals['_REFRESHRESPONSE']._serialized_start=807
-  _globals['_REFRESHRESPONSE']._serialized_end=875
-  _globals['_SIGNOUTREQUEST']._serialized_start=877
-  _globals['_SIGNOUTREQUEST']._serialized_end=913
-  _globals['_SIGNOUTRESPONSE']._serialized_start=915
-  _globals['_SIGNOUTRESPONSE']._serialized_end=932
-  _globals['_GETACCOUNTREQUEST']._serialized_start=934
-  _globals['_GETACCOUNTREQUEST']._serialized_end=953
-  _globals['_GETACCOUNTRESPONSE']._serialized_start=955
-  _globals['_GETACCOUNTRESPONSE']._serialized_end=1026
-  _globals['_RENAMEREQUEST']._serialized_start=1028
-  _globals['_RENAMEREQUEST']._serialized_end=1061
-  _globals['_RENAMERESPONSE']._serialized_start=1063
-  _globals['_RENAMERESPONSE']._serialized_end=1130
-  _globals['_ADDPASSWORDREQUEST']._serialized_start=1132
-  _globals['_ADDPASSWORDREQUEST']._serialized_end=1216
-  _globals['_ADDPASSWORDRESPONSE']._serialized_start=1218
-  _globals['_ADDPASSWORDRESPONSE']._serialized_end=1290
-  _globals['_SIGNINWITHPASSWORDREQUEST']._serialized_start=1292
-  _globals['_SIGNINWITHPASSWORDREQUEST']._serialized_end=1357
-  _globals['_SIGNINWITHPASSWORDRESPONSE']._serialized_start=1359
-  _globals['_SIGNINWITHPASSWORDRESPONSE']._serialized_end=1438
-  _globals['_SIGNINWITHSTUDIOTOKENREQUEST']._serialized_start=1440
-  _globals['_SIGNINWITHSTUDIOTOKENREQUEST']._serialized_end=1510
-  _globals['_SIGNINWITHSTUDIOTOKENRESPONSE']._serialized_start=1512
-  _globals['_SIGNINWITHSTUDIOTOKENRESPONSE']._serialized_end=1594
-  _globals['_SIGNINWITHGAMECENTERREQUEST']._serialized_start=1596
-  _globals['_SIGNINWITHGAMECENTERREQUEST']._serialized_end=1706
-  _globals['_SIGNINWITHGAMECENTERRESPONSE']._serialized_start=1708
-  _globals['_SIGNINWITHGAMECENTERRESPONSE']._serialized_end=1789
-  _globals['_LINKGAMECENTERREQUEST']._serialized_start=1791
-  _globals['_LINKGAMECENTERREQUEST']._serialized_end=1877
-  _globals['_LINKGAMECENTERRESPONSE']._serialized_start=1879
-  _globals['_LINKGAMECENTERRESPONSE']._serialized_end=1954
-  _globals['_ACCOUNTSERVICE']._serialized_start=1957
-  _globals['_ACCOUNTSERVICE']._serialized_end=3129
+  _globals['_SIGNINREQUEST']._serialized_end=712
+  _globals['_SIGNINRESPONSE']._serialized_start=714
+  _globals['_SIGNINRESPONSE']._serialized_end=781
+  _globals['_REFRESHREQUEST']._serialized_start=783
+  _globals['_REFRESHREQUEST']._serialized_end=822
+  _globals['_REFRESHRESPONSE']._serialized_start=824
+  _globals['_REFRESHRESPONSE']._serialized_end=892
+  _globals['_SIGNOUTREQUEST']._serialized_start=894
+  _globals['_SIGNOUTREQUEST']._serialized_end=930
+  _globals['_SIGNOUTRESPONSE']._serialized_start=932
+  _globals['_SIGNOUTRESPONSE']._serialized_end=949
+  _globals['_GETACCOUNTREQUEST']._serialized_start=951
+  _globals['_GETACCOUNTREQUEST']._serialized_end=970
+  _globals['_GETACCOUNTRESPONSE']._serialized_start=972
+  _globals['_GETACCOUNTRESPONSE']._serialized_end=1043
+  _globals['_RENAMEREQUEST']._serialized_start=1045
+  _globals['_RENAMEREQUEST']._serialized_end=1078
+  _globals['_RENAMERESPONSE']._serialized_start=1080
+  _globals['_RENAMERESPONSE']._serialized_end=1147
+  _globals['_ADDPASSWORDREQUEST']._serialized_start=1149
+  _globals['_ADDPASSWORDREQUEST']._serialized_end=1233
+  _globals['_ADDPASSWORDRESPONSE']._serialized_start=1235
+  _globals['_ADDPASSWORDRESPONSE']._serialized_end=1307
+  _globals['_SIGNINWITHPASSWORDREQUEST']._serialized_start=1309
+  _globals['_SIGNINWITHPASSWORDREQUEST']._serialized_end=1374
+  _globals['_SIGNINWITHPASSWORDRESPONSE']._serialized_start=1376
+  _globals['_SIGNINWITHPASSWORDRESPONSE']._serialized_end=1455
+  _globals['_SIGNINWITHSTUDIOTOKENREQUEST']._serialized_start=1457
+  _globals['_SIGNINWITHSTUDIOTOKENREQUEST']._serialized_end=1527
+  _globals['_SIGNINWITHSTUDIOTOKENRESPONSE']._serialized_start=1529
+  _globals['_SIGNINWITHSTUDIOTOKENRESPONSE']._serialized_end=1611
+  _globals['_SIGNINWITHGAMECENTERREQUEST']._serialized_start=1613
+  _globals['_SIGNINWITHGAMECENTERREQUEST']._serialized_end=1723
+  _globals['_SIGNINWITHGAMECENTERRESPONSE']._serialized_start=1725
+  _globals['_SIGNINWITHGAMECENTERRESPONSE']._serialized_end=1806
+  _globals['_LINKGAMECENTERREQUEST']._serialized_start=1808
+  _globals['_LINKGAMECENTERREQUEST']._serialized_end=1894
+  _globals['_LINKGAMECENTERRESPONSE']._serialized_start=1896
+  _globals['_LINKGAMECENTERRESPONSE']._serialized_end=1971
+  _globals['_ACCOUNTSERVICE']._serialized_start=1974
+  _globals['_ACCOUNTSERVICE']._serialized_end=3146
 # @@protoc_insertion_point(module_scope)

@@ -160,6 +160,7 @@ class SignInRequest(_message.Message):
     RETRY_KEY_FIELD_NUMBER: _builtins.int
     NICKNAME_FIELD_NUMBER: _builtins.int
     BOT_FIELD_NUMBER: _builtins.int
+    BOT_KEY_FIELD_NUMBER: _builtins.int
     retry_key: _builtins.str
     """An idempotency key of 22 to 64 random characters, such as a version 4 UUID. Sending the request
     again within ten minutes gets the same account, so keep it as secret as a token.
@@ -170,16 +171,21 @@ class SignInRequest(_message.Message):
     """
     bot: _builtins.bool
     """A program will play this account."""
+    bot_key: _builtins.str
+    """The operator's secret `bot-key`. It makes a house bot, which is refilled when it runs low.
+    Other bots get what a person gets. A wrong key is FORBIDDEN.
+    """
     def __init__(
         self,
         *,
         retry_key: _builtins.str = ...,
         nickname: _builtins.str = ...,
         bot: _builtins.bool = ...,
+        bot_key: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "nickname", b"nickname", "retry_key", b"retry_key"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "bot_key", b"bot_key", "nickname", b"nickname", "retry_key", b"retry_key"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
