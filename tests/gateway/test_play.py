@@ -96,6 +96,17 @@ async def test_a_refusal_is_a_message_and_the_stream_lives_on(tmp_path):
 
 
 @simulated
+async def test_every_command_that_is_too_large_is_told_the_same_limit(tmp_path):
+    async with virtual(tmp_path, "table") as stack, hand(stack) as streams:
+        stream = await mover(*streams)
+        for size in (2_000, 5_000):
+            huge = stream.next_move()
+            huge.move.command.value = bytes(size)
+            answer = await stream.answer_to(huge)
+            assert answer.refusal.message == "A command is at most 1,024 bytes."
+
+
+@simulated
 async def test_a_command_sent_twice_at_once_gets_the_same_answer_twice(tmp_path):
     async with virtual(tmp_path, "table") as stack, hand(stack) as streams:
         stream = await mover(*streams)

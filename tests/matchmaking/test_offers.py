@@ -328,7 +328,7 @@ async def test_a_refused_item_use_costs_nothing(tmp_path):
         for reason, move in [
             ("INVALID_REQUEST", Move()),
             ("INVALID_REQUEST", garbled),
-            ("INVALID_REQUEST", trail_move("x" * 2_000, redraw={})),
+            ("LIMIT_REACHED", trail_move("x" * 2_000, redraw={})),
             ("INVALID_REQUEST", trail_move(redraw.prompt_id, lay={"cell": 22})),
             ("INSUFFICIENT_FUNDS", trail_move(redraw.prompt_id, hammer={"cell": 21})),
         ]:

@@ -118,7 +118,7 @@ async def test_a_watch_or_an_offer_that_meets_a_fault_is_served(tmp_path, monkey
         verify_log(harness)
 
 
-@pytest.mark.parametrize("call", ["resume", "deadline"])
+@pytest.mark.parametrize("call", ["resume", "deadline", "prompt"])
 @simulated
 async def test_a_fault_after_a_restart_voids_the_hand(tmp_path, monkeypatch, call):
     async with table_service(tmp_path) as harness:

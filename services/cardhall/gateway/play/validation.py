@@ -8,12 +8,12 @@ from cardhall.gateway.play.router import PlayRouter
 from cardhall.gateway.rate_limits import RateLimiters
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.rpc.command_size import require_command_size
 from cardhall.runtime.rpc.ids import require_id
 
 log = structlog.get_logger()
 
 CURSOR_MAX = 256
-COMMAND_BYTES_MAX = 4 << 10
 UNANSWERED_MAX = 64
 
 
@@ -34,10 +34,7 @@ class RequestValidator:
             self._commands.spend(stream.player_id)
             require_id(request_id, "request_id", printable=True)
             require_id(table_id, "table_id", printable=True)
-            command.DiscardUnknownFields()  # nested deep enough, they would break the whole link
-            if command.ByteSize() > COMMAND_BYTES_MAX:
-                message = f"The command is too large. Keep it within {COMMAND_BYTES_MAX:,} bytes."
-                raise Refused(Reason.REASON_LIMIT_REACHED, message)
+            require_command_size(command)
             if len(stream.unanswered) >= UNANSWERED_MAX:
                 message = f"{UNANSWERED_MAX} commands are unanswered. Wait for their answers."
                 raise Refused(Reason.REASON_RATE_LIMITED, message, retry_after_ms=100)

@@ -20,9 +20,9 @@ from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Transaction
 from cardhall.runtime.rpc import Caller
+from cardhall.runtime.rpc.command_size import require_command_size
 
 _ANSWER_WAIT_MS = 3_000
-_MOVE_BYTES_MAX = 1_024
 
 
 class TopUpsAndItems:
@@ -117,18 +117,14 @@ class TopUpsAndItems:
 
 def _item_for(table: TableInfo, request: UseItemRequest) -> str:
     game = find_game(table.game, table.rules_version)
+    require_command_size(request.move)
     command = game.command_type()
     try:
-        readable = request.move.ByteSize() <= _MOVE_BYTES_MAX and request.move.command.Unpack(
-            command
-        )
+        readable = request.move.command.Unpack(command)
     except DecodeError:
         readable = False
     if not readable:
-        message = (
-            f"The move must hold a {command.DESCRIPTOR.full_name}, "
-            f"in at most {_MOVE_BYTES_MAX:,} bytes."
-        )
+        message = f"The move must hold a {command.DESCRIPTOR.full_name}."
         raise Refused(Reason.REASON_INVALID_REQUEST, message)
     item = game.item_for(command)
     if item is None:

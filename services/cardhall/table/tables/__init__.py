@@ -1,6 +1,7 @@
 """The tables in memory, and all that changes them.
 
 commands        players' commands, each carried out once
+request_index   finds a retried command's record by its idempotency key
 offers          buy-ins, top-ups and item uses, each answered once
 timers          the table's own acts, such as dealing and time-outs
 record_writer   adds a record, its facts and its updates to the open batch

@@ -2,6 +2,7 @@
 
 import asyncio
 from hashlib import blake2b
+from typing import NamedTuple
 
 import structlog
 
@@ -10,23 +11,23 @@ from cardhall.api.table.v1.play_pb2 import Answer, Command
 from cardhall.eventlog.chain import parse
 from cardhall.eventlog.decisions import needs_slow_advice
 from cardhall.eventlog.packing import normalize
+from cardhall.games.interface import AnyGame
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.db.database import Reader
 from cardhall.runtime.rpc import reason_name
+from cardhall.runtime.rpc.command_size import require_command_size
 from cardhall.runtime.rpc.ids import require_id
 from cardhall.table.metrics import Metrics
 from cardhall.table.storage.group_commit import GroupCommit
 from cardhall.table.storage.stretches import select_records
-from cardhall.table.tables.live_table import REQUESTS_REMEMBERED, LiveTable
+from cardhall.table.tables.live_table import LiveTable
 from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.record_writer import RecordWriter
+from cardhall.table.tables.request_index import REQUESTS_REMEMBERED
 from cardhall.table.viewers.gateway_links import ClientRoute
 
 log = structlog.get_logger()
 
-COMMAND_BYTES_MAX = 1_024
-#: How far back a table looks for the first answer to a request.
-RETRY_WINDOW_RECORDS = 10_000
 #: A search takes about a millisecond, so a flood of them gets a small share of the core.
 _BETWEEN_SLOW_SEARCHES_S = 0.02
 #: The table stays locked during this wait.
@@ -37,7 +38,13 @@ _REFUSALS_OF_OLD_COMMANDS = (
     Reason.REASON_NOT_SEATED,
     Reason.REASON_TABLE_CLOSED,
 )
-_OF_A_REQUEST = select_records("cursor, body", where="request = $4")
+_ANSWERED = select_records("cursor, body")
+
+
+class _Retry(NamedTuple):
+    """A command that the table has accepted before."""
+
+    sequence: int
 
 
 class Commands:
@@ -68,23 +75,26 @@ class Commands:
         answer = Answer(request_id=command.request_id, table_id=command.table_id)
         try:
             _validate(player_id, command)
-            async with self._tables.lock(command.table_id) as live:
+            async with self._tables.lock(command.table_id, player_id) as live:
                 live.presence.note_contact(player_id, client.link)
-                answer.cursor = await self._decide_once(live, player_id, command)
+                outcome = await self._decide_once(live, player_id, command)
+                game = live.require().game
+            if isinstance(outcome, _Retry):  # outside the lock, since it waits for a commit
+                outcome = await self._first_answer(game, outcome, command)
+            answer.cursor = outcome
         except Refused as refused:
             self._metrics.commands.labels(reason_name(refused.reason)).inc()
             answer.refusal.CopyFrom(refused.to_proto())
         self._commits.batch.add_answer(client, answer)
 
-    async def _decide_once(self, live: LiveTable, player_id: str, command: Command) -> str:
-        """The cursor of the command's record: a new one, or that of its first time."""
+    async def _decide_once(self, live: LiveTable, player_id: str, command: Command) -> str | _Retry:
+        """The cursor of the command's new record, unless it has one already."""
         key = _idempotency_key(player_id, command.request_id)
         # A table remembers its recent requests. An older one is looked up only if it would be
         # refused, or is a Leave, which alone could be accepted a second time.
-        may_have_forgotten = live.require().sequence > REQUESTS_REMEMBERED
-        likely_retry = live.remembers(key) or (may_have_forgotten and command.HasField("leave"))
-        if likely_retry and (cursor := await self._first_answer(live, key, command)):
-            return cursor
+        sequence, is_leave = live.requests.find_recent(key), command.HasField("leave")
+        if sequence or (is_leave and (sequence := await self._find_old(live, key))):
+            return _Retry(sequence)
         if self._is_slow(live, player_id, command):
             await self._wait_for_search_slot()
         try:
@@ -93,23 +103,34 @@ class Commands:
             return self._writer.write(live, record, key)
         except Refused as refused:
             is_stale = refused.reason in _REFUSALS_OF_OLD_COMMANDS
-            if is_stale and may_have_forgotten and not likely_retry:  # noqa: SIM102
-                if cursor := await self._first_answer(live, key, command):
-                    return cursor
+            if is_stale and (sequence := await self._find_old(live, key)):
+                return _Retry(sequence)
             raise
 
-    async def _first_answer(self, live: LiveTable, key: int, command: Command) -> str | None:
-        """The cursor that the log holds for this request, if it was accepted before."""
-        await self._commits.flushed()
-        table = live.require()
-        first = table.sequence - RETRY_WINDOW_RECORDS + 1
-        rows = await self._db.fetch(_OF_A_REQUEST, live.id, first, table.sequence, key)
-        if not rows:
+    async def _find_old(self, live: LiveTable, key: int) -> int | None:
+        """The sequence of a request that is no longer recent. Only the first look reads the log."""
+        last = live.require().sequence
+        if last <= REQUESTS_REMEMBERED:
             return None
-        cursor, body = rows[-1]
+        if not live.requests.has_window:
+            await self._commits.flushed()
+            await live.requests.load_window(self._db, live.id, last)
+        return live.requests.find_in_window(key)
+
+    async def _first_answer(self, game: AnyGame, retry: _Retry, command: Command) -> str:
+        """The cursor that the log holds for a request."""
+        await self._commits.flushed()
+        try:
+            rows = await self._db.fetch(_ANSWERED, command.table_id, retry.sequence, retry.sequence)
+            ((cursor, body),) = rows
+            first = parse(body).command
+        except Exception as fault:  # it would end the link, with every client on it
+            log.warning("a retry's record cannot be read", cause=type(fault).__name__)
+            message = "The table cannot read its log just now. Try again shortly."
+            raise Refused(Reason.REASON_UNAVAILABLE, message) from fault
         if command.HasField("move"):
-            normalize(command.move.command, table.game.command_type)
-        if parse(body).command != command:
+            normalize(command.move.command, game.command_type)
+        if first != command:
             message = "This request id was used for another command. Choose a new one."
             raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
         return str(cursor)
@@ -137,10 +158,7 @@ def _validate(player_id: str, command: Command) -> None:
     if not player_id:
         raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
     require_id(command.request_id, "request_id", printable=True)
-    command.DiscardUnknownFields()
-    if command.ByteSize() > COMMAND_BYTES_MAX:
-        message = f"A command is at most {COMMAND_BYTES_MAX:,} bytes."
-        raise Refused(Reason.REASON_LIMIT_REACHED, message)
+    require_command_size(command)
 
 
 def _idempotency_key(player_id: str, request_id: str) -> int:

@@ -1,7 +1,7 @@
 """A table in memory: its state, its lock, its watchers and its recent requests."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,12 +9,12 @@ from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.table.storage.stretches import Stretch
+from cardhall.table.tables.request_index import RequestIndex
 from cardhall.table.viewers.gateway_links import ClientRoute
 from cardhall.table.viewers.presence import TablePresence
 
-#: Known without a look at the log: the live hand's request ids, and at least this many in all.
-REQUESTS_REMEMBERED = 256
 NOT_RESUMED = -1
+_DEPARTED_REMEMBERED = 32
 
 
 class Watcher(NamedTuple):
@@ -68,9 +68,9 @@ class LiveTable:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     #: How many tasks hold the lock or wait for it.
     tasks: int = 0
-    #: Idempotency keys, in two generations.
-    requests: set[int] = field(default_factory=set)
-    earlier_requests: set[int] = field(default_factory=set)
+    #: Who left a private table lately. They may still catch up to their leaving.
+    departed: deque[str] = field(default_factory=lambda: deque(maxlen=_DEPARTED_REMEMBERED))
+    requests: RequestIndex = field(default_factory=RequestIndex)
     #: The latest hand's number, and each player's buy-ins and top-ups since it began.
     offers: tuple[int, Counter[str]] = field(default_factory=lambda: (0, Counter()))
 
@@ -89,6 +89,11 @@ class LiveTable:
             raise Refused(Reason.REASON_TABLE_DAMAGED, message)
         raise no_such_table()
 
+    def note_departures(self, table: Table, applied: AppliedRecord) -> None:
+        if table.private:
+            events = applied.table_events
+            self.departed.extend(each.left.player_id for each in events if each.HasField("left"))
+
     def add_watcher(self, client: ClientRoute, watcher: Watcher) -> None:
         self.watchers[client] = watcher
         client.link.watching[client.number, self.id] = None
@@ -99,14 +104,6 @@ class LiveTable:
         if watcher := self.watchers.pop(client, None):
             del client.link.watching[client.number, self.id]
             self.presence.remove_watch(watcher.player_id, client, interrupted=interrupted)
-
-    def remembers(self, request: int) -> bool:
-        return request in self.requests or request in self.earlier_requests
-
-    def forget_old_requests(self) -> None:
-        """Only between hands, since a move that needs no prompt is good for its whole hand."""
-        if len(self.requests) >= REQUESTS_REMEMBERED:
-            self.earlier_requests, self.requests = self.requests, set()
 
 
 def no_such_table() -> Refused:

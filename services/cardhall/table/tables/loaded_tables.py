@@ -22,6 +22,7 @@ from cardhall.table.tables.live_table import NOT_RESUMED, LiveTable, no_such_tab
 from cardhall.table.tables.loading import load
 from cardhall.table.viewers.gateway_links import ClientRoute
 from cardhall.table.viewers.presence import Presence, TablePresence
+from cardhall.table.viewers.replay_limit import ReplayLimit
 
 log = structlog.get_logger()
 
@@ -29,6 +30,8 @@ UNLOAD_AFTER_MS = 30_000
 _TABLE_ID = re.compile(r"[a-z0-9_]{1,64}")
 _TASKS_PER_TABLE_MAX = 256
 _LOADS_AT_ONCE = 4
+#: So an account may have 50 tables loaded at once where it has no seat, and then 2.5 a second.
+_LOAD_COST_RECORDS = 100
 _RELOAD_AFTER_MS = 1_000
 _UNLOAD_EVERY_S = 5
 #: Players who come back this close together share one `Resumed` record.
@@ -53,14 +56,15 @@ class LoadedTables:
         self.presence_listeners: list[Callable[[LiveTable, str, Presence], None]] = []
         #: For tables that were unloaded with players, their count of outages and their offset.
         self._clocks_at_unload: dict[str, tuple[int, int]] = {}
+        self._strangers_loads = ReplayLimit()
         self._loads = asyncio.Semaphore(_LOADS_AT_ONCE)
 
     @asynccontextmanager
-    async def lock(self, table_id: str) -> AsyncIterator[LiveTable]:
+    async def lock(self, table_id: str, asker_id: str = "") -> AsyncIterator[LiveTable]:
         """Gives a table to one task at a time, in the order of asking, and loads it if need be.
 
         Raises only Refused. Any other fault in the block may have left the table half changed,
-        so it is read from its log again.
+        so it is read from its log again. A load counts against the account that asks, if any.
         """
         live = self._find(table_id)
         if live.tasks >= _TASKS_PER_TABLE_MAX:
@@ -69,7 +73,7 @@ class LoadedTables:
         try:
             async with live.lock:
                 if not live.loaded:
-                    await self._load(live)
+                    await self._load_for(live, asker_id)
                 live.require_current()
                 yield live
         except Refused:
@@ -184,6 +188,19 @@ class LoadedTables:
         self.deadlines.add(live.id, self._clock.now_ms())
         for listener in self.presence_listeners:
             listener(live, player_id, after)
+
+    async def _load_for(self, live: LiveTable, asker_id: str) -> None:
+        """Charges first and refunds later, since many loads may wait at once."""
+        if not asker_id:
+            await self._load(live)
+            return
+        if not self._strangers_loads.allows(asker_id):
+            message = "You have asked for too many tables at which you have no seat. Slow down."
+            raise Refused(Reason.REASON_RATE_LIMITED, message, retry_after_ms=1_000)
+        self._strangers_loads.spend(asker_id, _LOAD_COST_RECORDS)
+        await self._load(live)
+        if live.state is None or asker_id in live.state.seatings:
+            self._strangers_loads.spend(asker_id, -_LOAD_COST_RECORDS)
 
     async def _load(self, live: LiveTable) -> None:
         await self._commits.flushed()

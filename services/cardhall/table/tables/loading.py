@@ -8,11 +8,11 @@ from cardhall.api.table.v1.log_pb2 import Snapshot
 from cardhall.eventlog.chain import AppliedRecord, BrokenLog, fold, parse, table_before
 from cardhall.eventlog.state import Table
 from cardhall.runtime.db.database import Reader
-from cardhall.table.storage.stretches import NEWEST, newest_stretch, read_page, select_records
-from cardhall.table.tables.live_table import REQUESTS_REMEMBERED, LiveTable
+from cardhall.table.storage.stretches import NEWEST, newest_stretch, read_page
+from cardhall.table.tables.live_table import LiveTable
+from cardhall.table.tables.request_index import REQUESTS_REMEMBERED
 
 _PAGE_RECORDS = 200
-_REQUESTS = select_records("request", where="request IS NOT NULL")
 
 
 async def snapshot_before(db: Reader, table_id: str, step: int = NEWEST) -> Table | None:
@@ -55,13 +55,16 @@ async def load(db: Reader, live: LiveTable) -> str:
     if closed and known_damage:
         live.damage, live.salvaged = known_damage, True
         return live.damage
+    live.stretch = await newest_stretch(db, live.id)
+    if row is None and live.stretch is None:
+        return ""  # there is no such table
     table = await snapshot_before(db, live.id)
     live.snapshot_sequence = table.sequence if table else 0
-    live.stretch = await newest_stretch(db, live.id)
     known_sequence = max(known_sequence, live.stretch.first_sequence if live.stretch else 0)
     try:
-        async for folded, _ in replay(db, live.id, table):
+        async for folded, applied in replay(db, live.id, table):
             table = folded
+            live.note_departures(table, applied)
         if (table.sequence if table else 0) < max(
             known_sequence, live.snapshot_sequence + bool(table)
         ):
@@ -78,8 +81,7 @@ async def load(db: Reader, live: LiveTable) -> str:
 async def _load_requests_and_void_mark(db: Reader, live: LiveTable, table: Table) -> None:
     hand, first = table.live_hand, table.sequence - REQUESTS_REMEMBERED + 1
     first = min(first, hand.first_sequence) if hand else first
-    rows = await db.fetch(_REQUESTS, live.id, first, table.sequence)
-    live.earlier_requests = {request for (request,) in rows}
+    await live.requests.load_recent(db, live.id, first, table.sequence)
     if hand:
         must_void = await db.fetch_value("SELECT must_void FROM hands WHERE id = $1", hand.id)
         live.must_void = bool(must_void)

@@ -8,8 +8,8 @@ from cardhall.api.table.v1.log_pb2 import Offer, Record
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.db.database import Reader
+from cardhall.runtime.rpc.command_size import require_command_size
 from cardhall.table.storage.group_commit import GroupCommit
-from cardhall.table.tables.commands import COMMAND_BYTES_MAX
 from cardhall.table.tables.live_table import LiveTable
 from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.record_writer import RecordWriter
@@ -55,9 +55,8 @@ class Offers:
         try:
             offer.DiscardUnknownFields()
             offer.player.ClearField("nickname")
-            if offer.use_item.ByteSize() > COMMAND_BYTES_MAX:
-                message = f"A move is at most {COMMAND_BYTES_MAX:,} bytes."
-                raise Refused(Reason.REASON_LIMIT_REACHED, message)
+            if offer.HasField("use_item"):
+                require_command_size(offer.use_item.move)
             if is_new:
                 live.state = _new_table(offer)
             table, now_ms = self._writer.prepare(live)

@@ -143,7 +143,7 @@ class RecordWriter:
     def _append(self, live: LiveTable, table: Table, record: Record, request: int | None) -> str:
         snapshot = None
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
-            live.forget_old_requests()
+            live.requests.forget_old()
             overdue = table.sequence - live.snapshot_sequence >= _SNAPSHOT_EVERY_RECORDS
             snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
         steps_before = table.step, dict(table.private_steps)
@@ -157,10 +157,11 @@ class RecordWriter:
         answer = None if request is None else cursor
         live.stretch = batch.add_record(table, live.shard, live.stretch, applied, request, answer)
         if request is not None:
-            live.requests.add(request)
+            live.requests.add(request, table.sequence)
         if snapshot is not None:
             batch.add_snapshot(live.shard, snapshot)
             live.snapshot_sequence = snapshot.sequence
+        live.note_departures(table, applied)
         self._add_updates(live, table, applied, updates)
         return cursor
 

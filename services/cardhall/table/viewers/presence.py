@@ -177,4 +177,7 @@ def _turn_of(table: Table) -> tuple[object, ...]:
     if hand is None or hand.play is None:
         return (table.hands,)
     prompts = (table.game.prompt(hand.play, seat) for seat in range(len(hand.seats)))
-    return (table.hands, *(prompt and prompt.number for prompt in prompts))
+    try:
+        return (table.hands, *(prompt and prompt.number for prompt in prompts))
+    except Exception:  # the next watch or record meets the same fault, and voids the hand
+        return (table.hands,)

@@ -1,4 +1,4 @@
-"""The rate limit on catching up from a cursor, in records read again for each account.
+"""The rate limit on catching up from a cursor and on loading tables, in records read again.
 
 A table does nothing else meanwhile. Without a limit, anyone could hold up its players' moves until
 their time ran out, by asking for the same past over and over.

@@ -59,13 +59,15 @@ class Watches:
         """Sends what the client missed since its cursor, the present view, and all that follows."""
         watcher = Watcher(player_id, watch.events_only, not watch.without_legal_moves)
         try:
-            async with self._tables.lock(watch.table_id) as live:
+            async with self._tables.lock(watch.table_id, player_id) as live:
                 live.presence.expect_watch(player_id, client.link)
                 live.remove_watcher(client)
                 table, _ = self._writer.prepare(live)
                 if player_id not in table.seatings and len(live.watchers) >= SPECTATORS_MAX:
                     message = f"A table has at most {SPECTATORS_MAX:,} spectators. Try again later."
                     raise Refused(Reason.REASON_LIMIT_REACHED, message)
+                if not (may_watch(table, player_id) or player_id in live.departed):
+                    raise not_invited()
                 missed = await self._missed(live, watcher, watch.cursor)
                 live.require()
                 for update in missed or ():
@@ -106,24 +108,28 @@ class Watches:
             # After a restart, replaying the log for each of them would triple the work.
             return self._updates_of(live, table, last.applied, watcher)
         in_reach = had and had < now and now[0] - had[0] <= CATCH_UP_UPDATES_MAX
-        if not (had and in_reach and self._limit.allows(player_id)):
+        # All who have no seat also share the table's allowance, so many accounts gain nothing.
+        payers = [player_id] if player_id in table.seatings else [player_id, f"table {live.id}"]
+        if not (had and in_reach and all(map(self._limit.allows, payers))):
             return None
-        self._limit.spend(player_id, _REPLAY_COST_RECORDS)
+        for payer in payers:
+            self._limit.spend(payer, _REPLAY_COST_RECORDS)
         await self._commits.flushed()
         async with self._replays:
             # A damaged record before the present hand need not keep a player from their seat.
             with suppress(BrokenLog):
                 if self._limit.allows(player_id):
-                    return await self._replay(live, watcher, had)
+                    return await self._replay(live, watcher, had, payers)
         return None
 
     async def _replay(
-        self, live: LiveTable, watcher: Watcher, had: tuple[int, int]
+        self, live: LiveTable, watcher: Watcher, had: tuple[int, int], payers: list[str]
     ) -> list[Update] | None:
         missed: list[Update] = []
         snapshot = await snapshot_before(self._db, live.id, had[0])
         async for table, applied in replay(self._db, live.id, snapshot):
-            self._limit.spend(watcher.player_id, 1)
+            for payer in payers:
+                self._limit.spend(payer, 1)
             if position_of(table, watcher.player_id) > had:
                 if (updates := self._updates_of(live, table, applied, watcher)) is None:
                     return None

@@ -1,0 +1,54 @@
+"""Finds the record of a request by its idempotency key, without searching the log each time."""
+
+from array import array
+from bisect import bisect_right
+
+from cardhall.runtime.db.database import Reader
+from cardhall.table.storage.stretches import select_records
+
+#: Always in memory: the live hand's requests, and at least this many in all.
+REQUESTS_REMEMBERED = 256
+#: How far back a table looks for the first answer to a request.
+RETRY_WINDOW_RECORDS = 10_000
+_REQUESTS = select_records("request, sequence", where="request IS NOT NULL")
+
+
+class RequestIndex:
+    """One table's requests: the recent ones, and those of the whole window once asked for."""
+
+    def __init__(self) -> None:
+        #: Sequences by key, in two generations.
+        self._recent: dict[int, int] = {}
+        self._earlier: dict[int, int] = {}
+        #: The window's keys in order, and their sequences: 16 bytes for each request.
+        self._window: tuple[array[int], array[int]] | None = None
+
+    async def load_recent(self, db: Reader, table_id: str, first: int, last: int) -> None:
+        self._earlier = {row[0]: row[1] for row in await db.fetch(_REQUESTS, table_id, first, last)}
+
+    def add(self, key: int, sequence: int) -> None:
+        self._recent[key] = sequence
+
+    def forget_old(self) -> None:
+        """Only between hands, since a move that needs no prompt is good for its whole hand."""
+        if len(self._recent) >= REQUESTS_REMEMBERED:
+            self._earlier, self._recent, self._window = self._recent, {}, None
+
+    def find_recent(self, key: int) -> int | None:
+        return self._recent.get(key) or self._earlier.get(key)
+
+    @property
+    def has_window(self) -> bool:
+        return self._window is not None
+
+    async def load_window(self, db: Reader, table_id: str, last: int) -> None:
+        """It stays whole until `forget_old` forgets something."""
+        rows = await db.fetch(_REQUESTS, table_id, last - RETRY_WINDOW_RECORDS + 1, last)
+        pairs = sorted((row[0], row[1]) for row in rows)
+        self._window = array("q", [key for key, _ in pairs]), array("q", [at for _, at in pairs])
+
+    def find_in_window(self, key: int) -> int | None:
+        assert self._window is not None
+        keys, sequences = self._window
+        at = bisect_right(keys, key) - 1
+        return sequences[at] if at >= 0 and keys[at] == key else None
