@@ -157,6 +157,9 @@ def _act(collector: EventCollector, act: Act) -> None:
             hands.close_entropy(collector, hand)
         case "time_out" if hand and phase == HAND_PHASE_PLAYING:
             _time_out(collector, hand, act.time_out)
+        case "mark_time" if hand and phase == HAND_PHASE_PLAYING:
+            _require(table.game.clock_runs(hand.play), "no clock of the game's is running")
+            collector.add(time_marked=pb.TimeMarked())
         case "seal_hand" if table.hand and phase == HAND_PHASE_SETTLED:
             seal = pb.Seal(
                 hand_id=table.hand.id,

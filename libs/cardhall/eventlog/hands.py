@@ -126,7 +126,7 @@ def void(collector: EventCollector, hand: Hand, reason: str) -> None:
 
 
 def _context(collector: EventCollector, hand: Hand) -> Context:
-    return Context(collector.now_ms, hand.chance)
+    return Context(collector.now_ms, hand.chance, marked_ms=hand.marked_ms)
 
 
 def _tell_game_of_leaving(collector: EventCollector, hand: Hand, seat: int) -> None:

@@ -7,7 +7,12 @@ from cardhall.api.table.v1.play_pb2 import HAND_PHASE_PLAYING, HAND_PHASE_SETTLE
 from cardhall.eventlog.state import Table
 from cardhall.games.interface import Deadline
 
-Due = tuple[int, Literal["open_hand", "close_entropy", "time_out", "seal_hand", "sweep"]]
+Due = tuple[
+    int, Literal["open_hand", "close_entropy", "time_out", "mark_time", "seal_hand", "sweep"]
+]
+
+#: The most played time that an outage gives back to a game's own clock.
+MARK_EVERY_MS = 3_000
 
 
 def next_act(table: Table) -> Due | None:
@@ -16,6 +21,8 @@ def next_act(table: Table) -> Due | None:
     if hand and hand.phase == HAND_PHASE_PLAYING:
         try:
             due = (deadline_of(table).at_ms, "time_out")
+            if table.game.clock_runs(hand.play) and table.time_ms + MARK_EVERY_MS < due[0]:
+                due = (table.time_ms + MARK_EVERY_MS, "mark_time")
         except Exception:  # the time-out meets the same fault at once, and voids the hand
             due = (table.time_ms, "time_out")
     elif hand and hand.phase == HAND_PHASE_SETTLED:

@@ -56,6 +56,8 @@ class Hand:
     #: Seats that have left, with the chips held back for the settlement.
     gone: dict[int, int] = field(default_factory=dict)
     settled: Settled | None = None
+    #: When the table last marked the time, or 0.
+    marked_ms: int = 0
 
     def awaits_entropy(self, seat: int) -> bool:
         if seat in self.answers:
@@ -190,6 +192,8 @@ def _evolve_hand(table: Table, hand: Hand, event: TableEvent) -> None:
             hand.phase, hand.answers = HAND_PHASE_REVEALING, {}
             hand.commitments = tuple(event.commitments_shown.commitments)
             hand.entropy_deadline_ms = table.time_ms + table.info.pace.entropy_wait_ms
+        case "time_marked":
+            hand.marked_ms = table.time_ms
         case "dealt":
             hand.phase = HAND_PHASE_PLAYING
             hand.chance = Chance.of_hand(hand.id, hand.seed, event.dealt.entropies)

@@ -45,6 +45,8 @@ class Context(NamedTuple):
     by_table: bool = False
     #: What `advise` returned. A decision checks it, since a forged log may hold anything.
     advice: Message | None = None
+    #: For `resume`: the last time marked while `clock_runs`, or 0. The outage began after it.
+    marked_ms: int = 0
 
 
 class Seating(NamedTuple):
@@ -223,6 +225,13 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
     def released(self, state: State) -> Mapping[int, int]:
         """The seats that are out before the hand ends, each with the chips it leaves behind."""
         return {}
+
+    def clock_runs(self, state: State) -> bool:
+        """Whether a clock runs of which `resume` gives back only the outage, and not the whole.
+
+        While one does, the table marks the time in its log every few seconds.
+        """
+        return False
 
     def item_for(self, command: Command) -> str | None:
         """The item that a command costs. The table takes such a command only with the item."""

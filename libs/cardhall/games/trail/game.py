@@ -78,7 +78,12 @@ class SuitTrail(Game[pb.Settings, State, pb.Command, pb.Event, pb.View]):
 
     def resume(self, state: State, context: Context) -> Sequence[pb.Event]:
         # The idle limit is left alone: with a restart each day, no run would ever reach it.
-        return TrailEventBuilder(state, context).pause_after_outage() if state.clock_runs else []
+        if not state.clock_runs:
+            return []
+        return TrailEventBuilder(state, context).pause_after_outage(context.marked_ms)
+
+    def clock_runs(self, state: State) -> bool:
+        return state.clock_runs
 
     def result(self, state: State) -> Result | None:
         if not state.over:

@@ -125,6 +125,8 @@ def evolve(state: State, event: pb.Event) -> State:
 
 def _time_passed(state: State, event: pb.Event) -> State:
     left_ms = state.clock_left_ms
-    if state.clock_runs and not event.paused.by_outage:
+    if event.paused.by_outage:
+        left_ms = max(0, left_ms - event.paused.played_ms)
+    elif state.clock_runs:
         left_ms = max(0, state.clock_ends_ms - event.at_ms)
     return state._replace(touched_ms=event.at_ms, clock_left_ms=left_ms)

@@ -54,8 +54,9 @@ class TrailEventBuilder:
                 self._emit(pb.Event(hammered=pb.Hammered(cell=command.hammer.cell)))
         return self._events
 
-    def pause_after_outage(self) -> list[pb.Event]:
-        self._emit(pb.Event(paused=pb.Paused(by_outage=True)))
+    def pause_after_outage(self, marked_ms: int) -> list[pb.Event]:
+        played_ms = max(marked_ms - self._state.touched_ms, 0)
+        self._emit(pb.Event(paused=pb.Paused(by_outage=True, played_ms=played_ms)))
         return self._events
 
     def _lay(self, cell: int) -> None:

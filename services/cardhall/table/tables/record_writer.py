@@ -85,7 +85,7 @@ class RecordWriter:
                 self.report_fault(live, fault)
                 raise game_faults.move_not_taken() from None
             self.void_failed_hand(live, record.time_ms, fault)
-        if record.act.HasField("time_out") or record.act.HasField("close_entropy"):
+        if record.act.WhichOneof("kind") in ("time_out", "close_entropy", "mark_time"):
             return ""
         if is_move or record.command.WhichOneof("kind") in ("commit_entropy", "reveal_entropy"):
             raise game_faults.hand_voided()

@@ -4,6 +4,7 @@ import asyncio
 
 import structlog
 
+from cardhall.api.table.v1.events_pb2 import TimeMarked
 from cardhall.api.table.v1.log_pb2 import Act, CloseEntropy, Sweep
 from cardhall.eventlog.fairness import SEED_BYTES
 from cardhall.eventlog.schedule import next_act, time_out_of
@@ -153,6 +154,8 @@ class Timers:
             case "time_out":
                 self._metrics.time_outs.labels(table.game.name).inc()
                 self._time_out(live, table, now_ms)
+            case "mark_time":
+                self._writer.act(live, now_ms, Act(mark_time=TimeMarked()))
             case "seal_hand":
                 self._writer.seal_hand(live, table)
             case "sweep":

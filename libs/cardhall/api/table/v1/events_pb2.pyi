@@ -218,6 +218,7 @@ class TableEvent(_message.Message):
     SETTLED_FIELD_NUMBER: _builtins.int
     SEALED_FIELD_NUMBER: _builtins.int
     RESUMED_FIELD_NUMBER: _builtins.int
+    TIME_MARKED_FIELD_NUMBER: _builtins.int
     CLOSED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def game(self) -> _any_pb2.Any:
@@ -280,6 +281,10 @@ class TableEvent(_message.Message):
         """The table went on after an outage, and its clocks started afresh."""
 
     @_builtins.property
+    def time_marked(self) -> Global___TimeMarked:
+        """Only in the log. No viewer is sent it."""
+
+    @_builtins.property
     def closed(self) -> Global___Closed:
         """An operator closed the table for good."""
 
@@ -301,13 +306,14 @@ class TableEvent(_message.Message):
         settled: Global___Settled | None = ...,
         sealed: Global___Seal | None = ...,
         resumed: Global___Resumed | None = ...,
+        time_marked: Global___TimeMarked | None = ...,
         closed: Global___Closed | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "commitments_shown", b"commitments_shown", "dealt", b"dealt", "entropy_committed", b"entropy_committed", "entropy_revealed", b"entropy_revealed", "game", b"game", "hand_opened", b"hand_opened", "item_used", b"item_used", "kind", b"kind", "leave_asked", b"leave_asked", "left", b"left", "opened", b"opened", "resumed", b"resumed", "sealed", b"sealed", "seated", b"seated", "settled", b"settled", "topped_up", b"topped_up"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "commitments_shown", b"commitments_shown", "dealt", b"dealt", "entropy_committed", b"entropy_committed", "entropy_revealed", b"entropy_revealed", "game", b"game", "hand_opened", b"hand_opened", "item_used", b"item_used", "kind", b"kind", "leave_asked", b"leave_asked", "left", b"left", "opened", b"opened", "resumed", b"resumed", "sealed", b"sealed", "seated", b"seated", "settled", b"settled", "time_marked", b"time_marked", "topped_up", b"topped_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "commitments_shown", b"commitments_shown", "dealt", b"dealt", "entropy_committed", b"entropy_committed", "entropy_revealed", b"entropy_revealed", "game", b"game", "hand_opened", b"hand_opened", "item_used", b"item_used", "kind", b"kind", "leave_asked", b"leave_asked", "left", b"left", "opened", b"opened", "resumed", b"resumed", "sealed", b"sealed", "seated", b"seated", "settled", b"settled", "topped_up", b"topped_up"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "commitments_shown", b"commitments_shown", "dealt", b"dealt", "entropy_committed", b"entropy_committed", "entropy_revealed", b"entropy_revealed", "game", b"game", "hand_opened", b"hand_opened", "item_used", b"item_used", "kind", b"kind", "leave_asked", b"leave_asked", "left", b"left", "opened", b"opened", "resumed", b"resumed", "sealed", b"sealed", "seated", b"seated", "settled", b"settled", "time_marked", b"time_marked", "topped_up", b"topped_up"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["game", "opened", "seated", "topped_up", "item_used", "leave_asked", "left", "hand_opened", "entropy_committed", "commitments_shown", "entropy_revealed", "dealt", "settled", "sealed", "resumed", "closed"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["game", "opened", "seated", "topped_up", "item_used", "leave_asked", "left", "hand_opened", "entropy_committed", "commitments_shown", "entropy_revealed", "dealt", "settled", "sealed", "resumed", "time_marked", "closed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -717,6 +723,23 @@ class Resumed(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Resumed: _TypeAlias = Resumed  # noqa: Y015
+
+@_typing.final
+class TimeMarked(_message.Message):
+    """The table was serving its players at this record's time, so an outage began no earlier."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TimeMarked: _TypeAlias = TimeMarked  # noqa: Y015
 
 @_typing.final
 class Closed(_message.Message):

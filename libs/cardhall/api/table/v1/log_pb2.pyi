@@ -233,6 +233,7 @@ class Act(_message.Message):
     TIME_OUT_FIELD_NUMBER: _builtins.int
     SEAL_HAND_FIELD_NUMBER: _builtins.int
     SWEEP_FIELD_NUMBER: _builtins.int
+    MARK_TIME_FIELD_NUMBER: _builtins.int
     RESUME_FIELD_NUMBER: _builtins.int
     VOID_HAND_FIELD_NUMBER: _builtins.int
     CLOSE_FIELD_NUMBER: _builtins.int
@@ -258,6 +259,10 @@ class Act(_message.Message):
         """Stands up those who have waited too long."""
 
     @_builtins.property
+    def mark_time(self) -> _events_pb2.TimeMarked:
+        """Notes that a game's own clock is running and that its players are being served."""
+
+    @_builtins.property
     def resume(self) -> _events_pb2.Resumed:
         """Goes on after an outage."""
 
@@ -281,16 +286,17 @@ class Act(_message.Message):
         time_out: Global___TimeOut | None = ...,
         seal_hand: _events_pb2.Seal | None = ...,
         sweep: Global___Sweep | None = ...,
+        mark_time: _events_pb2.TimeMarked | None = ...,
         resume: _events_pb2.Resumed | None = ...,
         void_hand: Global___VoidHand | None = ...,
         close: _events_pb2.Closed | None = ...,
         regroup: Global___Regroup | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "mark_time", b"mark_time", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "mark_time", b"mark_time", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["open_hand", "close_entropy", "time_out", "seal_hand", "sweep", "resume", "void_hand", "close", "regroup"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["open_hand", "close_entropy", "time_out", "seal_hand", "sweep", "mark_time", "resume", "void_hand", "close", "regroup"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

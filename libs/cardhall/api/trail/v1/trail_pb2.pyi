@@ -588,18 +588,20 @@ class Paused(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BY_OUTAGE_FIELD_NUMBER: _builtins.int
+    PLAYED_MS_FIELD_NUMBER: _builtins.int
     by_outage: _builtins.bool
-    """Whether the table did it after an outage. That costs no pause, and none of the time since
-    the event before.
-    """
+    """Whether the table did it after an outage. That costs no pause."""
+    played_ms: _builtins.int
+    """With `by_outage`: the time played between the event before and the outage. The rest is free."""
     def __init__(
         self,
         *,
         by_outage: _builtins.bool = ...,
+        played_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_outage", b"by_outage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_outage", b"by_outage", "played_ms", b"played_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
