@@ -155,6 +155,19 @@ async def test_a_damaged_hand_is_replayed_up_to_the_damage(data, sample):
     assert 0 < len(replay.updates) < 8
 
 
+@simulated
+async def test_players_replays_leave_the_process_time_for_its_tables(sample):
+    hand = sample.of_game("trail")[0]
+    player = Caller(opening_of(hand.records[0]).seats[0].player.id)
+    db = await SqliteDatabase(sample.data / "table.sqlite3", VirtualWorld(0), read_only=True).open()
+    handlers, clock = history.HistoryService(db), asyncio.get_running_loop().time
+    began_s = clock()
+    for _ in range(3):
+        await handlers.replay_hand(pb.ReplayHandRequest(hand_id=hand.hand_id), player)
+    await db.close()
+    assert clock() - began_s >= 2 * len(hand.records) / 1000
+
+
 async def test_replays_take_turns_with_other_work_and_one_caller_cannot_fill_the_queue(sample):
     hand = sample.of_game("trail")[0]
     player = Caller(opening_of(hand.records[0]).seats[0].player.id)

@@ -19,6 +19,8 @@ from cardhall.table.history import log_queries as logs
 REPLAY_BYTES_MAX = 2 << 20
 WAITING_MAX, WAITING_PER_CALLER_MAX = 32, 4
 _RECORDS_BETWEEN_PAUSES = 4
+#: The pause after a player's replay or export, so that a queue of them leaves the core mostly idle.
+_REST_PER_RECORD_S = 0.001
 
 
 class HistoryService(HistoryHandlers):
@@ -28,6 +30,7 @@ class HistoryService(HistoryHandlers):
         self._db = db
         self._lock = asyncio.Lock()
         self._waiting = Counter[str]()
+        self._rest_until_s = 0.0
 
     async def list_hands(
         self, request: pb.ListHandsRequest, caller: Caller
@@ -50,7 +53,7 @@ class HistoryService(HistoryHandlers):
         self, request: pb.ExportHandRequest, caller: Caller
     ) -> pb.ExportHandResponse:
         row, lines = await self._finished(request.hand_id, caller), []
-        async with self._one_at_a_time(caller.id):
+        async with self._one_at_a_time(caller.id, _rest_after(row, caller.sees_everything)):
             for count, line in enumerate(
                 hand_json.export_json_lines(await hands.record_of(self._db, row))
             ):
@@ -65,7 +68,9 @@ class HistoryService(HistoryHandlers):
         if not request.HasField("viewpoint"):
             seat = None if caller.sees_everything else hands.seat_of(row, caller.id)
             viewpoint = pb.Viewpoint(seat=seat, all_open=seat is None)
-        replay = await self.replay(row, viewpoint, request.first_step, caller.id)
+        replay = await self.replay(
+            row, viewpoint, request.first_step, caller.id, caller.sees_everything
+        )
         return pb.ReplayHandResponse(replay=replay)
 
     async def list_seal_keys(
@@ -83,12 +88,17 @@ class HistoryService(HistoryHandlers):
         return pb.ListFactsResponse(facts=await logs.facts_of(self._db, request))
 
     async def replay(
-        self, row: Row, viewpoint: pb.Viewpoint, first_step: int, caller_id: str
+        self,
+        row: Row,
+        viewpoint: pb.Viewpoint,
+        first_step: int,
+        caller_id: str,
+        is_staff: bool = False,
     ) -> pb.Replay:
         if first_step < 0:
             raise Refused(Reason.REASON_INVALID_REQUEST, "The first step cannot be negative.")
         replay, size = pb.Replay(hand=hands.summary_of(row), viewpoint=viewpoint), 0
-        async with self._one_at_a_time(caller_id):
+        async with self._one_at_a_time(caller_id, _rest_after(row, is_staff)):
             replayer = Replayer(await hands.record_of(self._db, row), viewpoint)
             for count, step in enumerate(replayer.steps()):
                 if size > REPLAY_BYTES_MAX:
@@ -108,7 +118,7 @@ class HistoryService(HistoryHandlers):
         return require_sealed(row)
 
     @asynccontextmanager
-    async def _one_at_a_time(self, caller_id: str) -> AsyncIterator[None]:
+    async def _one_at_a_time(self, caller_id: str, rest_s: float = 0) -> AsyncIterator[None]:
         """Long work runs one piece at a time, so live tables lose at most part of a core to it."""
         waiting = self._waiting
         if waiting.total() >= WAITING_MAX or (
@@ -119,7 +129,13 @@ class HistoryService(HistoryHandlers):
         waiting[caller_id] += 1
         try:
             async with self._lock:
-                yield
+                clock = asyncio.get_running_loop().time
+                if rest_s and self._rest_until_s > clock():
+                    await asyncio.sleep(self._rest_until_s - clock())
+                try:
+                    yield
+                finally:
+                    self._rest_until_s = max(self._rest_until_s, clock() + rest_s)
         finally:
             waiting -= Counter([caller_id])
 
@@ -129,6 +145,11 @@ def require_sealed(row: Row) -> Row:
         message = "This hand is not over, so its record is closed. Ask again once it is sealed."
         raise Refused(Reason.REASON_HAND_IN_PROGRESS, message)
     return row
+
+
+def _rest_after(row: Row, is_staff: bool) -> float:
+    records: int = row["last_sequence"] - row["first_sequence"] + 1
+    return 0 if is_staff else records * _REST_PER_RECORD_S
 
 
 async def _yield_to_tables(count: int) -> None:
