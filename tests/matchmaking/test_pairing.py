@@ -126,3 +126,11 @@ def test_no_table_is_broken_for_players_whose_bot_policies_clash():
     assert tables_to_break([people, bot], TRIO) == []
     assert tables_to_break([people._replace(players=1), bot, easy], TRIO) == []
     assert tables_to_break([people, easy, bot], TRIO) == [easy]
+
+
+def test_regrouping_keeps_no_table_at_which_one_of_the_others_dropped():
+    old, new = OpenTable("old", 2), OpenTable("new", 1)
+    three = Seating(3, 5)
+    assert tables_to_break([old, new], three) == [new]
+    assert tables_to_break([old, new], three, {"new": {"old"}}) == [old]
+    assert tables_to_break([old, new], three, {"new": {"old"}, "old": {"new"}}) == [old, new]

@@ -26,6 +26,9 @@ from cardhall.games.registry import find_game
 #: A TableEvent, or a game's own event, unpacked.
 Event = Message
 
+#: For this long after a start wait has run out, a newcomer does not begin another.
+START_WAIT_KEPT_MS = 30_000
+
 _NO_CHANCE_YET = Chance(b"")
 
 
@@ -95,6 +98,9 @@ class Table:
 
         self.rest_until_ms = 0
         self.deal_at_ms = 0
+        #: When the wait for more players ends. It goes on while there are too few for a deal, so
+        #: that leaving and coming back does not put the deal off.
+        self.start_wait_ends_ms = 0
         self.idle_at_ms = 0
         #: The earliest time by which a short stack must be topped up, or 0.
         self.top_up_by_ms = 0
@@ -219,7 +225,10 @@ def end_record(table: Table) -> None:
     pace, now_ms = table.info.pace, table.time_ms
     if len(table.can_be_dealt_in()) >= table.limits.players_min:
         full = len(table.seatings) == table.limits.players_max
-        at_ms = max(now_ms + (0 if full else pace.start_wait_ms), table.rest_until_ms)
+        ends_ms = table.start_wait_ends_ms
+        if not ends_ms or now_ms > ends_ms + START_WAIT_KEPT_MS:
+            ends_ms = table.start_wait_ends_ms = now_ms + pace.start_wait_ms
+        at_ms = max(now_ms if full else max(now_ms, ends_ms), table.rest_until_ms)
         table.deal_at_ms, table.idle_at_ms = min(table.deal_at_ms or at_ms, at_ms), 0
     else:
         idle_at_ms = table.idle_at_ms or now_ms + pace.idle_wait_ms
@@ -228,7 +237,7 @@ def end_record(table: Table) -> None:
 
 def _open(table: Table, opened: HandOpened, seed: bytes) -> None:
     table.hands = opened.number
-    table.deal_at_ms = table.idle_at_ms = 0
+    table.deal_at_ms = table.idle_at_ms = table.start_wait_ends_ms = 0
     table.hand = Hand(
         opened,
         id=opened.hand_id,
@@ -256,7 +265,7 @@ def _note_short_stacks(table: Table) -> None:
 
 def _restart_clocks(table: Table) -> None:
     pace = table.info.pace
-    table.deal_at_ms = table.idle_at_ms = 0
+    table.deal_at_ms = table.idle_at_ms = table.start_wait_ends_ms = 0
     table.rest_until_ms = table.time_ms + pace.next_hand_ms
     if table.hand:
         table.hand.entropy_deadline_ms = table.time_ms + pace.entropy_wait_ms

@@ -4,6 +4,7 @@ It does know the stack's shape: `settings` has the services' names, default port
 `events/nats_bus` their subjects, and `events/fact_follower` calls the table service's API.
 
 app         what a service is given (Env) and what it returns (App)
+allowance   bounds how fast one account can have things stored
 jobs        background jobs: restart with backoff, and Wakeup
 settings    settings from variables and a TOML file
 secrets     the secrets folder

@@ -20,6 +20,7 @@ from cardhall.gateway.handlers.share import ShareService
 from cardhall.gateway.http import callbacks
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.nicknames import Nicknames
+from cardhall.gateway.operators.exclusions import exclusion_senders
 from cardhall.gateway.operators.operator_log import OperatorLog
 from cardhall.gateway.play.router import PlayRouter
 from cardhall.gateway.play.shard_map import ShardMap
@@ -51,6 +52,8 @@ async def build(env: Env, settings: Settings) -> App:
     validator = RequestValidator(settings, router, limiters)
     play = PlayService(env.world, settings, authenticator, router, nicknames, validator, metrics)
     authenticator.listeners += [nicknames.forget, play.end_revoked_streams]
+    senders = exclusion_senders(env)
+    authenticator.listeners += [sender.note_change for sender in senders]
 
     history, showcase = HistoryClient(env.peer("table")), ShowcaseClient(env.peer("table"))
     lobby = LobbyClient(env.peer("matchmaking"))
@@ -92,6 +95,7 @@ async def build(env: Env, settings: Settings) -> App:
             router.retry_watches,
             play.expire_and_keep_alive,
             authenticator.poll_account_changes,
+            *(sender.run for sender in senders),
             sessions.purge_idle,
             limiters.sweep,
         ],

@@ -57,5 +57,9 @@ SCHEMA = Schema(
             # The hash of the bot key with which a house bot signed up.
             "ALTER TABLE accounts ADD COLUMN bot_key_hash TEXT",
         ],
+        [
+            "CREATE INDEX excluded_accounts ON accounts (id)"
+            " WHERE ban_reason IS NOT NULL OR erased = 1",
+        ],
     ],
 )

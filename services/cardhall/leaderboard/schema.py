@@ -1,6 +1,6 @@
-"""The leaderboard's SQL schema. All but `counting_rules` can be emptied and filled again.
+"""The leaderboard's SQL schema. A rebuild empties `PROJECTED_TABLES` and fills them again.
 
-A `ladder` here is a `ScoreList` in the code.
+A `ladder` here is a `ScoreList` in the code. Its `bots` holds two flags: 1 for bots, 2 for hidden.
 """
 
 from cardhall.runtime.db.migrations import Schema
@@ -48,7 +48,10 @@ SCHEMA = Schema(
             "INSERT INTO hands_counted VALUES (0)",
             "CREATE TABLE rebuild_goals (shard BIGINT PRIMARY KEY, number BIGINT NOT NULL)",
             "CREATE TABLE counting_rules (time_zone TEXT NOT NULL, private_tables BIGINT NOT NULL)",
-        ]
+        ],
+        [
+            "CREATE TABLE excluded_players (player_id TEXT PRIMARY KEY) WITHOUT ROWID",
+        ],
     ],
 )
 

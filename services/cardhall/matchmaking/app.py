@@ -16,6 +16,7 @@ from cardhall.matchmaking.settings import Settings
 from cardhall.matchmaking.tickets.matcher import Matcher
 from cardhall.matchmaking.tickets.ticket_requests import TicketRequests
 from cardhall.matchmaking.transitions import Transitions, concerns_seats
+from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.app import App, Env
 from cardhall.runtime.db.migrations import migrate
 from cardhall.runtime.events.fact_follower import FOLLOWER_SCHEMA, FactFollower
@@ -31,18 +32,19 @@ async def build(env: Env, settings: Settings) -> App:
     transitions = Transitions(env.world, commits, outbox, metrics)
     follower = FactFollower(env, transitions.apply_facts, commits.run_callbacks, concerns_seats)
     locator = PlayerLocator(env.db, follower)
-    tickets = TicketRequests(env, settings, rooms, commits, transitions, peers, locator)
+    allowance = Allowance(settings.requests_per_10_minutes, "tickets, top-ups and item uses")
+    tickets = TicketRequests(env, settings, rooms, commits, transitions, peers, locator, allowance)
     return App(
         server=env.inner_server(
             LobbyService(env, rooms, peers, locator),
-            MatchService(tickets, TopUpsAndItems(env, commits, transitions, peers)),
-            MatchmakingAdminService(env, follower, locator),
+            MatchService(tickets, TopUpsAndItems(env, commits, transitions, peers, allowance)),
+            MatchmakingAdminService(env, follower, locator, tickets),
         ),
         jobs=[
             commits.run,
             Matcher(env, rooms, commits, transitions, settings.rating_wait_ms).run,
             OfferWorker(env.db, commits, transitions, peers).run,
-            Regrouping(env.db, rooms, peers).run,
+            Regrouping(env.db, env.world, rooms, peers).run,
             outbox.relay,
             metrics.run,
             *follower.jobs,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cardhall.api.matchmaking.v1.match_pb2 import CreateTicketRequest, TopUpRequest, UseItemRequest
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.db.database import Reader, Transaction
 from cardhall.runtime.rpc import Caller
 from cardhall.runtime.rpc.ids import require_id
@@ -40,5 +41,7 @@ class IdempotencyKey(NamedTuple):
             raise Refused(Reason.REASON_REQUEST_ID_REUSED, message)
         return row["outcome_id"] if row else None
 
-    async def store_outcome(self, tx: Transaction, outcome_id: str) -> None:
+    async def store_outcome(self, tx: Transaction, outcome_id: str, allowance: Allowance) -> None:
+        """A request is kept for good, so each one counts against its player's allowance."""
+        allowance.charge(self.player_id)
         await tx.execute("INSERT INTO requests VALUES ($1, $2, $3, $4)", *self, outcome_id)

@@ -65,6 +65,12 @@ SCHEMA = Schema(
             )""",
             "CREATE TABLE pause (since_ms BIGINT NOT NULL, until_ms BIGINT NOT NULL)",
             "INSERT INTO pause VALUES (0, 0)",
-        ]
+        ],
+        [
+            """CREATE TABLE drops (
+                player_id TEXT NOT NULL, game TEXT NOT NULL, table_id TEXT NOT NULL,
+                until_ms BIGINT NOT NULL, PRIMARY KEY (player_id, game)
+            ) WITHOUT ROWID""",
+        ],
     ],
 )

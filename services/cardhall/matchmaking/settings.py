@@ -19,6 +19,7 @@ class Settings(ServiceSettings):
     quick_match_wait_ms: int = Field(5_000, ge=0, le=60_000)
     ticket_lifetime_ms: int = Field(120_000, ge=1_000, le=3_600_000)
     tickets_waiting_max: int = Field(20_000, ge=1)
+    requests_per_10_minutes: int = Field(150, ge=1, le=10**9)
 
     @property
     def rating_wait_ms(self) -> int:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from cardhall.refusals import Refused
+from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.app import App, Env
 from cardhall.runtime.db.migrations import migrate
 from cardhall.table.cluster.forwarding import Forwarding
@@ -65,7 +66,8 @@ async def build(env: Env, settings: Settings) -> App:
 
     commits.on_commit, commits.on_failure = publisher.note, start_over
     await leases.start()
-    commands = Commands(db, tables, writer, commits, metrics)
+    runs = Allowance(settings.runs_per_10_minutes, "runs")
+    commands = Commands(db, tables, writer, commits, metrics, runs)
     watches = Watches(db, tables, writer, commits, clock, cursors)
     link_reader = LinkReader(links, commands, watches, commits, tables.deadlines.wakeup)
     offers = Offers(db, tables, writer, commits, overloaded)

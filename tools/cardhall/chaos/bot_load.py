@@ -18,6 +18,7 @@ from cardhall.runtime import rpc
 #: What a stack needs for this load, by service.
 SETTINGS: Mapping[str, Mapping[str, object]] = {
     "gateway": LOAD_TEST_LIMITS,
+    "table": {"runs_per_10_minutes": 10**6},
     "matchmaking": {"pace": "instant"},
     "wallet": {"test_store": True, "bot_refills_per_day": 10**6},
 }

@@ -1,5 +1,6 @@
 """Support for the stack's operators.
 
 operator_log  the append-only audit log of operators' calls
+exclusions    tells other services who is banned or erased
 charts        the PromQL of the main charts
 """

@@ -8,6 +8,7 @@ from cardhall.gateway.play.router import PlayRouter
 from cardhall.gateway.rate_limits import RateLimiters
 from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.rpc.command_size import require_command_size
 from cardhall.runtime.rpc.ids import require_id
 
@@ -15,6 +16,8 @@ log = structlog.get_logger()
 
 CURSOR_MAX = 256
 UNANSWERED_MAX = 64
+#: An account's commands in ten minutes: so many seconds' worth, and never fewer than the floor.
+_ALLOWANCE_S, _ALLOWANCE_MIN = 30, 3_000
 
 
 class RequestValidator:
@@ -25,6 +28,8 @@ class RequestValidator:
         self._router = router
         self._watches_max = settings.watches_per_stream
         self._commands = limiters.add(2 * settings.commands_per_second, 2, "commands")
+        allowed = max(_ALLOWANCE_S * settings.commands_per_second, _ALLOWANCE_MIN)
+        self._allowance = Allowance(allowed, "commands")
 
     def command(self, stream: ClientStream, command: Command) -> None:
         request_id, table_id = command.request_id, command.table_id
@@ -32,6 +37,8 @@ class RequestValidator:
             if not stream.player_id:
                 raise Refused(Reason.REASON_FORBIDDEN, "Only players may send commands.")
             self._commands.spend(stream.player_id)
+            if not stream.identity.house_bot:
+                self._allowance.check(stream.player_id)
             require_id(request_id, "request_id", printable=True)
             require_id(table_id, "table_id", printable=True)
             require_command_size(command)
@@ -40,6 +47,7 @@ class RequestValidator:
                 raise Refused(Reason.REASON_RATE_LIMITED, message, retry_after_ms=100)
             self.refuse_if_draining()
             self._router.command(stream, command)
+            self._allowance.charge(stream.player_id)
             log.debug("command", request_id=request_id, table=table_id)
         except Refused as refused:
             self._router.refuse_command(stream, request_id, table_id, refused)

@@ -1,6 +1,7 @@
 """The stored scores. A board has two sorted lists in each period: its people's and its bots'.
 
-Keeping the two apart makes a board without bots as quick to read as one with them.
+Keeping the two apart makes a board without bots as quick to read as one with them. Each has a
+hidden twin for banned and erased players, so that no read has to skip them.
 """
 
 import struct
@@ -17,6 +18,8 @@ from cardhall.runtime.db.database import Reader, Row, Transaction
 
 _SCORE_AND_TIME = struct.Struct(">QQ")
 _SCORE_MAX = 2**63 - 1
+#: The flags in the column `ladders.bots`.
+_BOTS, _HIDDEN = 1, 2
 _ENTRIES = "SELECT sort_key, hand_id, assisted FROM entries"
 _OF_PLAYERS = "WHERE ladder = $1 AND player_id"
 
@@ -43,6 +46,7 @@ class ScoreList(NamedTuple):
     size: int
     #: The number of levels in its rank index.
     height: int
+    hidden: bool = False
 
     @property
     def prefix(self) -> bytes:
@@ -97,6 +101,15 @@ class ScoreList(NamedTuple):
             await tx.execute(sql, self.id, size, height)
         return changed
 
+    async def remove(self, tx: Transaction, player_id: str) -> Score:
+        """Returns the score. Call `rank_index.rebalance` before committing."""
+        (entry,) = await self.entries_of(tx, [player_id])
+        await tx.execute(f"DELETE FROM entries {_OF_PLAYERS} = $2", self.id, player_id)
+        removed = {self.prefix + entry.key: -1}
+        await rank_index.update_counts(tx, self.prefix, self.height, self.size, removed)
+        await tx.execute("UPDATE ladders SET entries = entries - 1 WHERE id = $1", self.id)
+        return entry.score
+
     async def _between(
         self, reader: Reader, low: bytes, high: bytes, direction: str, count: int
     ) -> list[ScoreEntry]:
@@ -117,21 +130,37 @@ class ScoreList(NamedTuple):
         return ScoreEntry(key, key[_SCORE_AND_TIME.size :].decode(), self.bots, score)
 
 
-async def score_lists_of(reader: Reader, board: Board, period: Period) -> list[ScoreList]:
+def _score_list(number: int, flags: int, size: int, height: int) -> ScoreList:
+    return ScoreList(number, bool(flags & _BOTS), size, height, bool(flags & _HIDDEN))
+
+
+async def score_lists_of(
+    reader: Reader, board: Board, period: Period, *, hidden: bool = False
+) -> list[ScoreList]:
     rows = await reader.fetch(
         "SELECT id, bots, entries, height FROM ladders"
         " WHERE kind = $1 AND first_day = $2 AND game = $3 AND room_id = $4 ORDER BY bots",
         *period,
         *board,
     )
-    return [
-        ScoreList(number, bool(bots), entries, height) for number, bots, entries, height in rows
-    ]
+    return [each for row in rows if (each := _score_list(*row)).hidden == hidden]
 
 
-async def open_score_list(tx: Transaction, board: Board, period: Period, bots: bool) -> ScoreList:
+async def score_lists_with(reader: Reader, player_id: str) -> list[tuple[Board, Period, ScoreList]]:
+    """Every list in which the player has a score."""
+    rows = await reader.fetch(
+        "SELECT game, room_id, kind, first_day, id, bots, ladders.entries, height"
+        " FROM entries JOIN ladders ON id = ladder WHERE player_id = $1 ORDER BY id",
+        player_id,
+    )
+    return [(Board(*row[:2]), Period(*row[2:4]), _score_list(*row[4:])) for row in rows]
+
+
+async def open_score_list(
+    tx: Transaction, board: Board, period: Period, bots: bool, *, hidden: bool = False
+) -> ScoreList:
     """Finds the list, or creates it."""
-    for score_list in await score_lists_of(tx, board, period):
+    for score_list in await score_lists_of(tx, board, period, hidden=hidden):
         if score_list.bots == bots:
             return score_list
     number = 1 + (await tx.fetch_value("SELECT max(id) FROM ladders") or 0)
@@ -141,9 +170,9 @@ async def open_score_list(tx: Transaction, board: Board, period: Period, bots: b
         number,
         *period,
         *board,
-        int(bots),
+        _BOTS * bots + _HIDDEN * hidden,
     )
-    return ScoreList(number, bots, size=0, height=0)
+    return ScoreList(number, bots, size=0, height=0, hidden=hidden)
 
 
 async def played_boards(reader: Reader) -> list[Board]:

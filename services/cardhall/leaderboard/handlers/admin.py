@@ -8,6 +8,7 @@ from cardhall.api.leaderboard.v1 import admin_pb2 as pb
 from cardhall.api.leaderboard.v1.admin_rpc import LeaderboardAdminHandlers
 from cardhall.api.table.v1.table_pb2 import ReadFactsRequest
 from cardhall.api.table.v1.table_rpc import TableClient
+from cardhall.leaderboard.boards import excluded_players
 from cardhall.leaderboard.projection import rebuilding
 from cardhall.leaderboard.projection.progress import hands_counted, hands_waiting
 from cardhall.leaderboard.projection.projector import Projector
@@ -19,7 +20,7 @@ log = structlog.get_logger()
 
 
 class LeaderboardAdminService(LeaderboardAdminHandlers):
-    """Lets operators retry parked facts, start a rebuild, and watch its progress."""
+    """Lets operators retry parked facts and rebuild, and the gateway report bans."""
 
     def __init__(self, env: Env, follower: FactFollower, projector: Projector) -> None:
         self._db = env.db
@@ -59,6 +60,12 @@ class LeaderboardAdminService(LeaderboardAdminHandlers):
                 hands_waiting=await hands_waiting(snapshot),
                 facts_parked=await snapshot.fetch_value("SELECT count(*) FROM parked_facts"),
             )
+
+    async def apply_exclusions(
+        self, request: pb.ApplyExclusionsRequest, caller: Caller
+    ) -> pb.ApplyExclusionsResponse:
+        await excluded_players.apply_exclusions(self._db, request.exclusions)
+        return pb.ApplyExclusionsResponse()
 
     async def _heads(self) -> Sequence[int]:
         request = ReadFactsRequest(after=await positions_of(self._db))

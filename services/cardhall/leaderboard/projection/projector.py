@@ -10,6 +10,7 @@ from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.leaderboard import statistics
 from cardhall.leaderboard.boards import rank_index
 from cardhall.leaderboard.boards.catalogue import Board, boards_of_hand
+from cardhall.leaderboard.boards.excluded_players import excluded_among
 from cardhall.leaderboard.boards.periods import ALL_TIME, KINDS, Calendar, Period, period_of
 from cardhall.leaderboard.boards.score_lists import open_score_list
 from cardhall.leaderboard.boards.scoring import Score, combined, score_of
@@ -31,8 +32,8 @@ GATHER_S = 0.5
 _RECHECK_S = 5
 _SUBJECT = "cardhall.leaderboard"
 
-#: Scores by player, for each score list. The last part of the key is whether they are bots.
-_Gains = dict[tuple[Period, Board, Ranking.ValueType, bool], dict[str, Score]]
+#: Scores by player, for each score list. The key ends in whether they are bots, and hidden.
+_Gains = dict[tuple[Period, Board, Ranking.ValueType, bool, bool], dict[str, Score]]
 
 
 def ends_a_hand(fact: Fact) -> bool:
@@ -92,10 +93,12 @@ class Projector:
         await rating_store.enqueue(tx, hands)
         ranked = [hand for hand in hands if self._rules.private_tables or not hand.private]
         scores_changed = events.ScoresChanged()
-        for (period, board, ranking, bots), gains in _gains(ranked).items():
-            score_list = await open_score_list(tx, board, period, bots)
+        player_ids = sorted({seat.player.id for hand in ranked for seat in hand.seats})
+        excluded = await excluded_among(tx, player_ids)
+        for (period, board, ranking, bots, hidden), gains in _gains(ranked, excluded).items():
+            score_list = await open_score_list(tx, board, period, bots, hidden=hidden)
             changed = await score_list.add(tx, ranking, gains)
-            if period.kind == ALL_TIME:
+            if period.kind == ALL_TIME and not hidden:
                 for player_id, score in changed.items():
                     player = Player(id=player_id, bot=bots)
                     scores_changed.changes.add(
@@ -117,7 +120,7 @@ class Projector:
             await self._outbox.add(tx, f"{_SUBJECT}.ratings_changed", ratings_changed)
 
 
-def _gains(hands: Iterable[FinishedHand]) -> _Gains:
+def _gains(hands: Iterable[FinishedHand], excluded: set[str]) -> _Gains:
     """Combines the hands' scores, so that each entry is written once for a batch."""
     gains: _Gains = {}
     for hand in hands:
@@ -127,6 +130,7 @@ def _gains(hands: Iterable[FinishedHand]) -> _Gains:
             if gain := score_of(hand.ranking, seat, hand.ended_ms, hand.id):
                 player = seat.player
                 for period, board in product(periods, boards):
-                    scores = gains.setdefault((period, board, hand.ranking, player.bot), {})
+                    key = period, board, hand.ranking, player.bot, player.id in excluded
+                    scores = gains.setdefault(key, {})
                     scores[player.id] = combined(hand.ranking, scores.get(player.id), gain)
     return gains

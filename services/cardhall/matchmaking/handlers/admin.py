@@ -4,6 +4,7 @@ from cardhall.api.matchmaking.v1 import admin_pb2 as pb
 from cardhall.api.matchmaking.v1.admin_rpc import MatchmakingAdminHandlers
 from cardhall.matchmaking.offers import offer_store
 from cardhall.matchmaking.seats.player_locator import PlayerLocator
+from cardhall.matchmaking.tickets.ticket_requests import TicketRequests
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.app import Env
 from cardhall.runtime.events.fact_follower import FactFollower
@@ -11,9 +12,12 @@ from cardhall.runtime.rpc import Caller
 
 
 class MatchmakingAdminService(MatchmakingAdminHandlers):
-    """Lets operators find a player, retry parked facts, and pause offers for a backup."""
+    """Lets operators find a player, retry parked facts and pause offers. Also hears of bans."""
 
-    def __init__(self, env: Env, follower: FactFollower, locator: PlayerLocator) -> None:
+    def __init__(
+        self, env: Env, follower: FactFollower, locator: PlayerLocator, tickets: TicketRequests
+    ) -> None:
+        self._tickets = tickets
         self._env = env
         self._follower = follower
         self._locator = locator
@@ -40,3 +44,9 @@ class MatchmakingAdminService(MatchmakingAdminHandlers):
             since_ms = await offer_store.pause(tx, self._env.world.now_ms(), request.duration_ms)
             in_flight = await offer_store.count_in_flight(tx)
         return pb.PauseOffersResponse(in_flight=in_flight, since_ms=since_ms)
+
+    async def apply_exclusions(
+        self, request: pb.ApplyExclusionsRequest, caller: Caller
+    ) -> pb.ApplyExclusionsResponse:
+        await self._tickets.cancel_all_of(request.exclusions.player_ids)
+        return pb.ApplyExclusionsResponse()

@@ -17,6 +17,7 @@ from cardhall.matchmaking.peers import Peers
 from cardhall.matchmaking.seats import seat_store
 from cardhall.matchmaking.transitions import Transitions
 from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Transaction
 from cardhall.runtime.rpc import Caller
@@ -29,13 +30,19 @@ class TopUpsAndItems:
     """Validates a request, records its offer once, and waits for the outcome."""
 
     def __init__(
-        self, env: Env, commits: CommitQueue, transitions: Transitions, peers: Peers
+        self,
+        env: Env,
+        commits: CommitQueue,
+        transitions: Transitions,
+        peers: Peers,
+        allowance: Allowance,
     ) -> None:
         self._db = env.db
         self._world = env.world
         self._commits = commits
         self._transitions = transitions
         self._peers = peers
+        self._allowance = allowance
 
     async def top_up(self, request: TopUpRequest, caller: Caller) -> None:
         async def draft() -> log_pb2.Offer:
@@ -75,6 +82,8 @@ class TopUpsAndItems:
         """Makes the offer unless this is a retry, and returns its terms once it is accepted."""
         offer_id = await key.stored_outcome(self._db)
         if offer_id is None:
+            if not caller.house_bot:
+                self._allowance.check(caller.id)
             terms: log_pb2.Offer | Refused
             try:
                 terms = await draft()
@@ -110,7 +119,7 @@ class TopUpsAndItems:
         if await offer_store.count_in_flight(tx) >= offer_store.IN_FLIGHT_MAX:
             message = "Too many payments are under way. Try again shortly."
             raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=1_000)
-        await key.store_outcome(tx, terms.id)
+        await key.store_outcome(tx, terms.id, self._allowance)
         await self._transitions.open_offer(tx, terms, key.id)
         return terms.id
 

@@ -9,10 +9,11 @@ from contextlib import suppress
 
 from cardhall.matchmaking.peers import Peers
 from cardhall.matchmaking.rooms.rooms import Room, Rooms
-from cardhall.matchmaking.seats import seat_store
+from cardhall.matchmaking.seats import drops, seat_store
 from cardhall.matchmaking.tickets.pairing import tables_to_break
 from cardhall.refusals import Refused
 from cardhall.runtime.db.database import Database
+from cardhall.runtime.world import World
 
 _ROUND_S = 1.0
 #: A round looks at this many tables of each bot policy in a room.
@@ -22,8 +23,9 @@ _TABLES_MAX = 20
 class Regrouping:
     """Looks for short tables once a second, and has the table service break them up."""
 
-    def __init__(self, db: Database, rooms: Rooms, peers: Peers) -> None:
+    def __init__(self, db: Database, world: World, rooms: Rooms, peers: Peers) -> None:
         self._db = db
+        self._world = world
         self._rooms = [room for room in rooms if room.seating.players_min > 1]
         self._peers = peers
 
@@ -37,7 +39,12 @@ class Regrouping:
 
     async def _regroup(self, room: Room) -> None:
         tables = await seat_store.open_tables(self._db, room, _TABLES_MAX)
-        for table in tables_to_break(tables, room.seating):
+        avoided = {
+            table.id: await drops.tables_avoided_at(self._db, table.id, self._world.now_ms())
+            for table in tables
+            if table.players < room.seating.players_min
+        }
+        for table in tables_to_break(tables, room.seating, avoided):
             seat_ids = await seat_store.seat_ids(self._db, table.id)
             if len(seat_ids) == table.players:
                 with suppress(Refused):  # one table's trouble must not hold up the others

@@ -6,7 +6,7 @@ from cardhall.api.table.v1.events_pb2 import TableInfo
 from cardhall.matchmaking.commit_queue import CommitQueue
 from cardhall.matchmaking.offers import offer_store
 from cardhall.matchmaking.rooms.rooms import Room, Rooms
-from cardhall.matchmaking.seats import seat_store
+from cardhall.matchmaking.seats import drops, seat_store
 from cardhall.matchmaking.tickets import ticket_store
 from cardhall.matchmaking.tickets.invitations import new_code
 from cardhall.matchmaking.tickets.pairing import BotPolicy, Candidate, pair
@@ -101,11 +101,13 @@ class Matcher:
     async def _pair_and_place(
         self, tx: Transaction, room: Room, queue: Sequence[Ticket], now_ms: int
     ) -> None:
-        # A quick match wants tables to choose from. Others need one each, and one to avoid.
+        # A quick match wants tables to choose from. Others need one each, and two to avoid.
         by_rating = self._rating_wait_ms and any(ticket.kind == "quick" for ticket in queue)
-        tables = await seat_store.open_tables(tx, room, _ROUND_MAX if by_rating else len(queue) + 1)
+        tables = await seat_store.open_tables(tx, room, _ROUND_MAX if by_rating else len(queue) + 2)
         by_id = {ticket.id: ticket for ticket in queue}
-        candidates = [self._candidate(ticket, now_ms) for ticket in queue]
+        player_ids = [ticket.player_id for ticket in queue]
+        left = await drops.tables_left_by(tx, player_ids, room.game.name, now_ms)
+        candidates = [self._candidate(each, now_ms, left.get(each.player_id, "")) for each in queue]
         for table_id, ticket_ids in pair(candidates, tables, room.seating):
             table = (
                 room.table_info(table_id, private=False)
@@ -114,7 +116,7 @@ class Matcher:
             )
             await self._transitions.place(tx, [by_id[ticket_id] for ticket_id in ticket_ids], table)
 
-    def _candidate(self, ticket: Ticket, now_ms: int) -> Candidate:
+    def _candidate(self, ticket: Ticket, now_ms: int, dropped_table_id: str) -> Candidate:
         return Candidate(
             ticket.id,
             BotPolicy(ticket.bot_policy),
@@ -123,6 +125,7 @@ class Matcher:
             waited_ms=abs(now_ms - ticket.created_ms),
             rating_wait_ms=self._rating_wait_ms if ticket.kind == "quick" else 0,
             avoided_table_id=ticket.table_id,
+            dropped_table_id=dropped_table_id,
         )
 
     async def _new_table(self, tx: Transaction, room: Room, *, private: bool) -> TableInfo:

@@ -1,7 +1,8 @@
 """Pairing: who joins which table of a room. Pure functions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -38,6 +39,8 @@ class Candidate(NamedTuple):
     rating_wait_ms: int = 0
     #: A table that has just turned this ticket down.
     avoided_table_id: str = ""
+    #: The table at which the player has just dropped.
+    dropped_table_id: str = ""
 
     @property
     def gap_max(self) -> float:
@@ -121,8 +124,13 @@ def pair(
     return [Assignment(table.id, table.joined) for table in planned if table.joined]
 
 
-def tables_to_break(tables: Sequence[OpenTable], seating: Seating) -> list[OpenTable]:
-    """The short tables to break up, so that their players let one at least as large deal."""
+def tables_to_break(
+    tables: Sequence[OpenTable], seating: Seating, avoided: Mapping[str, AbstractSet[str]] = {}
+) -> list[OpenTable]:
+    """The short tables to break up, so that their players let another deal.
+
+    The largest stays that nobody has to avoid. `avoided` has, by table, where its players dropped.
+    """
     broken: list[OpenTable] = []
     short = [table for table in tables if table.players < seating.players_min]
     short.sort(key=lambda table: -table.players)
@@ -132,7 +140,9 @@ def tables_to_break(tables: Sequence[OpenTable], seating: Seating) -> list[OpenT
             group = [mixing.pop(0)]
             while sum(table.players for table in group) < seating.players_min:
                 group.append(mixing.pop())
-            broken += group[1:]
+            shunned = {each for table in group for each in avoided.get(table.id, ())}
+            kept = next((table for table in group if table.id not in shunned), None)
+            broken += [table for table in group if table != kept]
             short = [table for table in short if table not in group]
     return broken
 
@@ -141,13 +151,14 @@ def _best_table(
     candidate: Candidate, tables: Sequence[_PlannedTable], seating: Seating
 ) -> _PlannedTable | None:
     gap_max = candidate.gap_max
+    avoided = candidate.avoided_table_id, candidate.dropped_table_id
     return min(
         (
             table
             for table in tables
             if table.players < seating.players_max
             and table.bot_policy.mixes_with(candidate.bot_policy)
-            and not (table.id and table.id == candidate.avoided_table_id)
+            and not (table.id and table.id in avoided)
             and candidate.gap_to(table.rating) <= gap_max
         ),
         key=lambda table: (

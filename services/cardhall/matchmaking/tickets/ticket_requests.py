@@ -1,5 +1,6 @@
 """Creates, reads and cancels tickets for players."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from cardhall.matchmaking.tickets.pairing import BotPolicy
 from cardhall.matchmaking.tickets.ticket_store import Ticket, TicketKind
 from cardhall.matchmaking.transitions import Transitions
 from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.app import Env
 from cardhall.runtime.db.database import Reader, Transaction
 from cardhall.runtime.rpc import Caller, unavailable
@@ -45,6 +47,7 @@ class TicketRequests:
         transitions: Transitions,
         peers: Peers,
         locator: PlayerLocator,
+        allowance: Allowance,
     ) -> None:
         self._db = env.db
         self._world = env.world
@@ -54,11 +57,14 @@ class TicketRequests:
         self._peers = peers
         self._locator = locator
         self._settings = settings
+        self._allowance = allowance
 
     async def create(self, request: CreateTicketRequest, caller: Caller) -> Ticket:
         key = IdempotencyKey.of(caller, request)
         if ticket_id := await key.stored_outcome(self._db):
             return await ticket_store.get(self._db, ticket_id)
+        if not caller.house_bot:
+            self._allowance.check(caller.id)
         draft: Ticket | Refused
         try:
             draft = await self._draft(request, caller, key)
@@ -98,6 +104,16 @@ class TicketRequests:
         if ticket.offer_id:
             await self._wait_past_step(ticket.offer_id, "refunding", _REFUND_WAIT_MS)
         return ticket
+
+    async def cancel_all_of(self, player_ids: Sequence[str]) -> None:
+        """Cancels these players' waiting tickets, but for those that a table may yet accept."""
+
+        async def withdraw(tx: Transaction) -> None:
+            for ticket in await ticket_store.waiting_among(tx, player_ids):
+                await self._transitions.withdraw(tx, ticket, "cancelled")
+
+        if await ticket_store.waiting_among(self._db, player_ids):
+            await self._commits.commit(withdraw)
 
     async def _wait_past_step(
         self, offer_id: str, step: offer_store.OfferStep, wait_ms: int
@@ -180,7 +196,7 @@ class TicketRequests:
         waiting = await ticket_store.waiting_of(tx, key.player_id)
         for ticket in waiting:
             if ticket.fingerprint == key.fingerprint:
-                await key.store_outcome(tx, ticket.id)
+                await key.store_outcome(tx, ticket.id, self._allowance)
                 return ticket
         if isinstance(draft, Refused):
             raise draft
@@ -192,7 +208,7 @@ class TicketRequests:
         if sum(room.waiting for room in counts.values()) >= self._settings.tickets_waiting_max:
             message = "Too many players are waiting for a seat. Try again shortly."
             raise Refused(Reason.REASON_OVERLOADED, message, retry_after_ms=2_000)
-        await key.store_outcome(tx, draft.id)
+        await key.store_outcome(tx, draft.id, self._allowance)
         await self._transitions.open_ticket(tx, draft)
         return draft
 

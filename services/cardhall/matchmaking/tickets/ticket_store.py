@@ -1,10 +1,12 @@
 """The stored tickets."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from cardhall.api.common.v1.common_pb2 import Player, Refusal
 from cardhall.api.matchmaking.v1 import match_pb2 as pb
 from cardhall.matchmaking.tickets.pairing import BotPolicy
+from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader, Transaction
 
 #: Any table of the room, one of near rating, a named one, or a new private one.
@@ -92,6 +94,11 @@ async def get(reader: Reader, ticket_id: str) -> Ticket:
 
 async def waiting_of(reader: Reader, player_id: str) -> list[Ticket]:
     return await _where(reader, "state = 'waiting' AND player_id = $1 ORDER BY game", player_id)
+
+
+async def waiting_among(reader: Reader, player_ids: Sequence[str]) -> list[Ticket]:
+    select = f"SELECT {_COLUMNS} FROM tickets WHERE state = 'waiting' AND player_id"
+    return [Ticket(*row) for row in await rows_among(reader, select, player_ids)]
 
 
 async def queued(reader: Reader, limit: int) -> list[Ticket]:

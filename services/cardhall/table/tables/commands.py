@@ -13,6 +13,7 @@ from cardhall.eventlog.decisions import needs_slow_advice
 from cardhall.eventlog.packing import normalize
 from cardhall.games.interface import AnyGame
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.db.database import Reader
 from cardhall.runtime.rpc import reason_name
 from cardhall.runtime.rpc.command_size import require_command_size
@@ -57,8 +58,10 @@ class Commands:
         writer: RecordWriter,
         commits: GroupCommit,
         metrics: Metrics,
+        runs: Allowance,
     ) -> None:
         self._db = db
+        self._runs = runs
         self._tables = tables
         self._writer = writer
         self._commits = commits
@@ -100,12 +103,23 @@ class Commands:
         try:
             _, now_ms = self._writer.prepare(live)
             record = Record(time_ms=now_ms, actor=player_id, command=command)
-            return self._writer.write(live, record, key)
+            return self._write(live, record, key)
         except Refused as refused:
             is_stale = refused.reason in _REFUSALS_OF_OLD_COMMANDS
             if is_stale and (sequence := await self._find_old(live, key)):
                 return _Retry(sequence)
             raise
+
+    def _write(self, live: LiveTable, record: Record, key: int) -> str:
+        """Counts the runs that a solo player ends, since no wait between hands paces them."""
+        table = live.require()
+        in_run = table.limits.players_max == 1 and table.seat_in_play(record.actor) is not None
+        if in_run and record.command.HasField("move"):
+            self._runs.check(record.actor)
+        cursor = self._writer.write(live, record, key)
+        if in_run and live.require().live_hand is None:
+            self._runs.charge(record.actor)
+        return cursor
 
     async def _find_old(self, live: LiveTable, key: int) -> int | None:
         """The sequence of a request that is no longer recent. Only the first look reads the log."""

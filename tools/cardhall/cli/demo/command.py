@@ -92,6 +92,7 @@ async def _run(
     cancel_on_signal()
     settings: dict[str, Mapping[str, object]] = {
         "gateway": LOAD_TEST_LIMITS,
+        "table": {"runs_per_10_minutes": hands + 1},
         "matchmaking": {"pace": "instant"},
         "wallet": {"test_store": items, "bot_refills_per_day": hands},
     }

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from cardhall.api.common.v1 import common_pb2 as cardhall_dot_api_dot_common_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'cardhall/api/leaderboard/v1/admin.proto\x12\x1b\x63\x61rdhall.api.leaderboard.v1\x1a#cardhall/api/common/v1/common.proto\"\x19\n\x17RetryParkedFactsRequest\">\n\x18RetryParkedFactsResponse\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x03\x12\x11\n\tremaining\x18\x02 \x01(\x03\"\x10\n\x0eRebuildRequest\"\x11\n\x0fRebuildResponse\"\x14\n\x12GetProgressRequest\"{\n\x13GetProgressResponse\x12\x12\n\nrebuilding\x18\x01 \x01(\x08\x12\r\n\x05hands\x18\x02 \x01(\x03\x12\x14\n\x0c\x66\x61\x63ts_behind\x18\x03 \x01(\x03\x12\x15\n\rhands_waiting\x18\x04 \x01(\x03\x12\x14\n\x0c\x66\x61\x63ts_parked\x18\x05 \x01(\x03\x32\x88\x03\n\x17LeaderboardAdminService\x12\x85\x01\n\x10RetryParkedFacts\x12\x34.cardhall.api.leaderboard.v1.RetryParkedFactsRequest\x1a\x35.cardhall.api.leaderboard.v1.RetryParkedFactsResponse\"\x04\xc8\xf3\x18\x05\x12j\n\x07Rebuild\x12+.cardhall.api.leaderboard.v1.RebuildRequest\x1a,.cardhall.api.leaderboard.v1.RebuildResponse\"\x04\xc8\xf3\x18\x05\x12y\n\x0bGetProgress\x12/.cardhall.api.leaderboard.v1.GetProgressRequest\x1a\x30.cardhall.api.leaderboard.v1.GetProgressResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\'cardhall/api/leaderboard/v1/admin.proto\x12\x1b\x63\x61rdhall.api.leaderboard.v1\x1a#cardhall/api/common/v1/common.proto\"\x19\n\x17RetryParkedFactsRequest\">\n\x18RetryParkedFactsResponse\x12\x0f\n\x07\x61pplied\x18\x01 \x01(\x03\x12\x11\n\tremaining\x18\x02 \x01(\x03\"\x10\n\x0eRebuildRequest\"\x11\n\x0fRebuildResponse\"\x14\n\x12GetProgressRequest\"{\n\x13GetProgressResponse\x12\x12\n\nrebuilding\x18\x01 \x01(\x08\x12\r\n\x05hands\x18\x02 \x01(\x03\x12\x14\n\x0c\x66\x61\x63ts_behind\x18\x03 \x01(\x03\x12\x15\n\rhands_waiting\x18\x04 \x01(\x03\x12\x14\n\x0c\x66\x61\x63ts_parked\x18\x05 \x01(\x03\"P\n\x16\x41pplyExclusionsRequest\x12\x36\n\nexclusions\x18\x01 \x01(\x0b\x32\".cardhall.api.common.v1.Exclusions\"\x19\n\x17\x41pplyExclusionsResponse2\x8d\x04\n\x17LeaderboardAdminService\x12\x85\x01\n\x10RetryParkedFacts\x12\x34.cardhall.api.leaderboard.v1.RetryParkedFactsRequest\x1a\x35.cardhall.api.leaderboard.v1.RetryParkedFactsResponse\"\x04\xc8\xf3\x18\x05\x12j\n\x07Rebuild\x12+.cardhall.api.leaderboard.v1.RebuildRequest\x1a,.cardhall.api.leaderboard.v1.RebuildResponse\"\x04\xc8\xf3\x18\x05\x12y\n\x0bGetProgress\x12/.cardhall.api.leaderboard.v1.GetProgressRequest\x1a\x30.cardhall.api.leaderboard.v1.GetProgressResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x05\x12\x82\x01\n\x0f\x41pplyExclusions\x12\x33.cardhall.api.leaderboard.v1.ApplyExclusionsRequest\x1a\x34.cardhall.api.leaderboard.v1.ApplyExclusionsResponse\"\x04\xc8\xf3\x18\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,6 +38,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LEADERBOARDADMINSERVICE'].methods_by_name['Rebuild']._serialized_options = b'\310\363\030\005'
   _globals['_LEADERBOARDADMINSERVICE'].methods_by_name['GetProgress']._loaded_options = None
   _globals['_LEADERBOARDADMINSERVICE'].methods_by_name['GetProgress']._serialized_options = b'\220\002\001\310\363\030\005'
+  _globals['_LEADERBOARDADMINSERVICE'].methods_by_name['ApplyExclusions']._loaded_options = None
+  _globals['_LEADERBOARDADMINSERVICE'].methods_by_name['ApplyExclusions']._serialized_options = b'\310\363\030\006'
   _globals['_RETRYPARKEDFACTSREQUEST']._serialized_start=109
   _globals['_RETRYPARKEDFACTSREQUEST']._serialized_end=134
   _globals['_RETRYPARKEDFACTSRESPONSE']._serialized_start=136
@@ -50,6 +52,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETPROGRESSREQUEST']._serialized_end=257
   _globals['_GETPROGRESSRESPONSE']._serialized_start=259
   _globals['_GETPROGRESSRESPONSE']._serialized_end=382
-  _globals['_LEADERBOARDADMINSERVICE']._serialized_start=385
-  _globals['_LEADERBOARDADMINSERVICE']._serialized_end=777
+  _globals['_APPLYEXCLUSIONSREQUEST']._serialized_start=384
+  _globals['_APPLYEXCLUSIONSREQUEST']._serialized_end=464
+  _globals['_APPLYEXCLUSIONSRESPONSE']._serialized_start=466
+  _globals['_APPLYEXCLUSIONSRESPONSE']._serialized_end=491
+  _globals['_LEADERBOARDADMINSERVICE']._serialized_start=494
+  _globals['_LEADERBOARDADMINSERVICE']._serialized_end=1019
 # @@protoc_insertion_point(module_scope)

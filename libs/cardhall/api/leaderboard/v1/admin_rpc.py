@@ -18,6 +18,9 @@ class LeaderboardAdminHandlers(rpc.Handlers):
     @abstractmethod
     async def get_progress(self, request: pb.GetProgressRequest, caller: rpc.Caller) -> pb.GetProgressResponse: ...
 
+    @abstractmethod
+    async def apply_exclusions(self, request: pb.ApplyExclusionsRequest, caller: rpc.Caller) -> pb.ApplyExclusionsResponse: ...
+
 
 class LeaderboardAdminClient(rpc.Client):
     descriptor = pb.DESCRIPTOR.services_by_name["LeaderboardAdminService"]
@@ -30,3 +33,6 @@ class LeaderboardAdminClient(rpc.Client):
 
     async def get_progress(self, request: pb.GetProgressRequest, metadata: rpc.Metadata = ()) -> pb.GetProgressResponse:
         return await self.channel.unary(rpc.method_of(self.descriptor, "GetProgress"), request, metadata)
+
+    async def apply_exclusions(self, request: pb.ApplyExclusionsRequest, metadata: rpc.Metadata = ()) -> pb.ApplyExclusionsResponse:
+        return await self.channel.unary(rpc.method_of(self.descriptor, "ApplyExclusions"), request, metadata)

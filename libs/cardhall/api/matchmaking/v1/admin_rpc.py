@@ -18,6 +18,9 @@ class MatchmakingAdminHandlers(rpc.Handlers):
     @abstractmethod
     async def pause_offers(self, request: pb.PauseOffersRequest, caller: rpc.Caller) -> pb.PauseOffersResponse: ...
 
+    @abstractmethod
+    async def apply_exclusions(self, request: pb.ApplyExclusionsRequest, caller: rpc.Caller) -> pb.ApplyExclusionsResponse: ...
+
 
 class MatchmakingAdminClient(rpc.Client):
     descriptor = pb.DESCRIPTOR.services_by_name["MatchmakingAdminService"]
@@ -30,3 +33,6 @@ class MatchmakingAdminClient(rpc.Client):
 
     async def pause_offers(self, request: pb.PauseOffersRequest, metadata: rpc.Metadata = ()) -> pb.PauseOffersResponse:
         return await self.channel.unary(rpc.method_of(self.descriptor, "PauseOffers"), request, metadata)
+
+    async def apply_exclusions(self, request: pb.ApplyExclusionsRequest, metadata: rpc.Metadata = ()) -> pb.ApplyExclusionsResponse:
+        return await self.channel.unary(rpc.method_of(self.descriptor, "ApplyExclusions"), request, metadata)
