@@ -129,6 +129,7 @@ async def test_thirty_point_starts_at_three_and_takes_the_players_back(tmp_path)
 
         for player in trio:
             table_id = (await player.sit(room_id="thirty-clubs")).table_id
+            await player.look(table_id)
             if player is not trio[-1]:
                 await asyncio.sleep(20)
                 assert (await hand()).number == 0
@@ -143,6 +144,7 @@ async def test_thirty_point_starts_at_three_and_takes_the_players_back(tmp_path)
         await asyncio.sleep(20)
         assert (await hand()).number == 2
         assert (await newcomer.sit(room_id="thirty-clubs")).table_id == table_id
+        await newcomer.look(table_id)
         await asyncio.sleep(1)
         assert (await hand()).number == 3
 

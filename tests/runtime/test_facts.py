@@ -41,8 +41,11 @@ async def keep_settling(harness):
             table_id=f"t_{number}", ante=1, turns_max=1, draw_ms=37, discard_ms=1, showdown_ms=1
         )
         info.pace.next_hand_ms, info.pace.entropy_wait_ms = 0, 100
-        for player in ("asha", "wei"):
-            await harness.sit(f"{player}{number}", info)
+        info.pace.start_wait_ms = 0
+        for player in (f"asha{number}", f"wei{number}"):
+            await harness.sit(player, info)
+            await harness.watch(player, table_id=info.id)
+            harness.coming_back.add(player)
         await asyncio.sleep(0.013)
     await asyncio.sleep(2)
 

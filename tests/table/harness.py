@@ -64,6 +64,8 @@ class TableHarness(AsyncExitStack):
         self.updates, self.ended = defaultdict(list), defaultdict(list)
         self.answers = {}
         self.beating = True
+        #: The players who come back at once whenever they sit out.
+        self.coming_back = set()
         self.link = None
         self._sessions = defaultdict(count(1).__next__)
         self._ids = count(1)
@@ -207,6 +209,12 @@ class TableHarness(AsyncExitStack):
                     self.updates[names[delivery.session]] += frame.updates
                     self.ended[names[delivery.session]] += frame.ended
                     self.answers |= {each.request_id: each for each in frame.answers}
+                    self._come_back(names[delivery.session], frame.updates)
+
+    def _come_back(self, player, updates):
+        for update in updates if player in self.coming_back else ():
+            if any(event.sat_out.player_id == player for event in update.events):
+                self.post(player, table_id=update.table_id, come_back={})
 
 
 @asynccontextmanager

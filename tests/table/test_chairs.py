@@ -126,6 +126,7 @@ async def test_a_table_that_everyone_abandons_ends_its_hand_and_pays_all_out(tmp
     async with table_service(tmp_path) as harness:
         for player in ("asha", "wei"):
             await harness.sit(player)
+            await harness.watch(player)
         await asyncio.sleep(400)
         rake = sum(event.settled.rake for event in await harness.facts())
         assert rake > 0

@@ -192,6 +192,7 @@ async def test_a_process_whose_shard_was_taken_cannot_write(tmp_path):
 @simulated
 async def test_snapshots_can_be_lost(tmp_path, loss):
     async with table_service(tmp_path) as harness:
+        harness.coming_back = {"asha", "wei"}
         await harness.deal("asha", "wei", turns_max=2)
         await until(
             lambda: harness.view("asha").hand.number == 2 and harness.on_turn("asha", "wei"), 200

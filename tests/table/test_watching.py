@@ -37,6 +37,7 @@ async def test_catching_up_from_any_cursor_gives_what_was_sent_live(tmp_path):
         await harness.play(second, SORT)
         await harness.take_turn(first)
         await harness.play(first, SORT)
+        harness.coming_back.add(second)
         await until(lambda: harness.view(first).hand.number == 2, 200)
         for viewer in (first, second, "spectator"):
             live = list(harness.updates[viewer])
@@ -219,8 +220,9 @@ async def test_a_private_table_is_only_for_those_who_sit_at_it(tmp_path):
             await harness.watch("stranger", harness.updates["asha"][0].cursor)
         assert not harness.updates["stranger"]
         await harness.sit("late", table_info())
-        await harness.play(first, DROP)
-        await harness.play(second, DROP)
+        await harness.watch("late")
+        await harness.send(first, leave={})
+        await harness.send(second, leave={})
         await until(lambda: harness.view(third).hand.number == 2)
         assert kinds(harness.seen(first))[-1] == "sealed"
         assert [each.refusal.reason for each in harness.ended[first]] == [Reason.REASON_FORBIDDEN]

@@ -95,6 +95,8 @@ class Bot:
                 elif seating.top_up_by_ms not in (0, topped_up_for):
                     topped_up_for = seating.top_up_by_ms
                     await _top_up(table, usual_stack - seating.stack)
+                elif table.sitting_out:
+                    await table.come_back()
                 if self._items and (turn := table.turn) and turn.prompt_id != item_tried_at:
                     item_tried_at = turn.prompt_id
                     await self._use_item(table, turn)

@@ -211,7 +211,8 @@ class PlayStream:
             self._watch(table_id, listener)
 
     def _watch(self, table_id: str, listener: UpdateListener) -> None:
-        self._put(PlayRequest(watch=Watch(table_id=table_id, cursor=listener.cursor)))
+        watch = Watch(table_id=table_id, cursor=listener.cursor, automatic=bool(listener.cursor))
+        self._put(PlayRequest(watch=watch))
 
     def _put(self, request: PlayRequest) -> None:
         if self._send_queue is not None:

@@ -72,6 +72,11 @@ class Table:
         return next(mine, None)
 
     @property
+    def sitting_out(self) -> bool:
+        """The player is not dealt in until `come_back`, and is stood up after two minutes."""
+        return bool((seating := self.seating) and seating.HasField("sitting_out"))
+
+    @property
     def left(self) -> Left | None:
         """How the seating ended. On LEAVE_REASON_REGROUPED, sit down in the room again."""
         return self._follower.left
@@ -124,8 +129,12 @@ class Table:
                 if refused.reason not in (Reason.REASON_NOT_SEATED, Reason.REASON_TABLE_CLOSED):
                     raise
 
+    async def come_back(self) -> None:
+        """Ends sitting out, so that the player is dealt in again. Harmless at any other time."""
+        await self._follower.send(pb.Command(come_back=pb.ComeBack()))
+
     def stop_watching(self) -> None:
-        """A player keeps their seat, and the table moves for them when their time runs out."""
+        """The table moves for a player when their time runs out, and then they sit out."""
         self._follower.end()
 
     @property

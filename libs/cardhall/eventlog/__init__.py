@@ -2,7 +2,7 @@
 
 state            the table's state, and how each event changes it
 decisions        decides a record's cause (a command, an offer or an act) into events
-chairs           the decisions on sitting down, topping up and standing up
+chairs           the decisions on sitting down, topping up, sitting out and standing up
 hands            the decisions of a hand, from its commitment to its seal
 event_collector  the events of the record being decided
 schedule         what the table does next by itself, and when

@@ -1,10 +1,12 @@
-"""The decisions on sitting down, topping up and standing up."""
+"""The decisions on sitting down, topping up, sitting out and standing up."""
 
 from itertools import count
 
 from cardhall.api.common.v1.common_pb2 import Player
 from cardhall.api.table.v1.events_pb2 import (
+    LEAVE_REASON_ABSENT,
     LEAVE_REASON_IDLE,
+    LEAVE_REASON_REGROUPED,
     LEAVE_REASON_SHORT_STACK,
     LeaveReason,
     Left,
@@ -70,11 +72,20 @@ def stand_up(
     )
 
 
-def stand_up_short_or_idle(collector: EventCollector) -> None:
-    """Stands up those who did not top up in time, and all at a table that stayed idle."""
+def stand_up_overdue(collector: EventCollector) -> None:
+    """Stands up those who did not top up or come back in time, and all at an idle table."""
     idle = 0 < collector.table.idle_at_ms <= collector.now_ms
     for seating in collector.table.by_chair():
         if 0 < seating.top_up_by_ms <= collector.now_ms:
             stand_up(collector, seating.player.id, LEAVE_REASON_SHORT_STACK)
+        elif 0 < seating.sitting_out.until_ms <= collector.now_ms:
+            stand_up(collector, seating.player.id, LEAVE_REASON_ABSENT)
         elif idle:
             stand_up(collector, seating.player.id, LEAVE_REASON_IDLE)
+
+
+def regroup(collector: EventCollector) -> None:
+    """Clients answer REGROUPED by taking another seat, which an absent player's must not."""
+    for seating in collector.table.by_chair():
+        reason = LEAVE_REASON_ABSENT if seating.HasField("sitting_out") else LEAVE_REASON_REGROUPED
+        stand_up(collector, seating.player.id, reason)

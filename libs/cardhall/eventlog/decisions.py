@@ -79,8 +79,13 @@ def _command(collector: EventCollector, player_id: str, command: Command) -> Non
             chairs.stand_up(collector, player_id, pb.LEAVE_REASON_ASKED)
         case "leave":
             hands.ask_to_leave(collector, *_in_hand(table, player_id), command.leave.after_hand)
+        case "come_back":
+            chairs.seating_of(table, player_id)  # the table's own act `sit_in` does the rest
         case _:
-            message = "The command is empty. Send move, commit_entropy, reveal_entropy or leave."
+            message = (
+                "The command is empty. "
+                "Send move, commit_entropy, reveal_entropy, leave or come_back."
+            )
             raise Refused(Reason.REASON_INVALID_REQUEST, message)
 
 
@@ -151,6 +156,8 @@ def _act(collector: EventCollector, act: Act) -> None:
         case "open_hand" if phase == HAND_PHASE_SEALED:
             _require(len(table.can_be_dealt_in()) >= table.limits.players_min, "too few can play")
             _require(len(act.open_hand.seed) == SEED_BYTES, f"a seed has {SEED_BYTES} bytes")
+            may_keep = table.private and table.game.keeps_private_chairs
+            _require(may_keep or not act.open_hand.keeps_chairs, "those who drop leave this table")
             hands.open_hand(collector, act.open_hand)
         case "close_entropy" if hand and phase != HAND_PHASE_PLAYING:
             _require(collector.now_ms >= hand.entropy_deadline_ms, "the players still have time")
@@ -170,11 +177,21 @@ def _act(collector: EventCollector, act: Act) -> None:
             )
             collector.add(sealed=seal)
         case "sweep":
-            chairs.stand_up_short_or_idle(collector)
+            chairs.stand_up_overdue(collector)
+        case "sit_out" if phase == HAND_PHASE_SEALED:
+            seating = chairs.seating_of(table, act.sit_out.player_id)
+            _require(not seating.HasField("sitting_out"), "the player sits out already")
+            collector.add(sat_out=act.sit_out)
+        case "sit_in":
+            seating = chairs.seating_of(table, act.sit_in.player_id)
+            _require(seating.HasField("sitting_out"), "the player does not sit out")
+            collector.add(sat_in=act.sit_in)
+        case "vacate" if phase == HAND_PHASE_SEALED:
+            for seating in table.by_chair():
+                chairs.stand_up(collector, seating.player.id, pb.LEAVE_REASON_RESTORED)
         case "regroup":
             _require(table.lacks_players and not table.private, "nobody needs other company")
-            for seating in table.by_chair():
-                chairs.stand_up(collector, seating.player.id, pb.LEAVE_REASON_REGROUPED)
+            chairs.regroup(collector)
         case "resume":
             hands.resume(collector)
         case "void_hand" if hand:

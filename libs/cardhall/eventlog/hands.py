@@ -36,6 +36,7 @@ def open_hand(collector: EventCollector, act: OpenHand) -> None:
             commitment=seed_commitment(act.hand_id, act.seed),
             key_id=act.key_id,
             signature=act.signature,
+            keeps_chairs=act.keeps_chairs,
         ),
     )
 
@@ -103,7 +104,7 @@ def play(collector: EventCollector, hand: Hand, events: Sequence[Event]) -> None
         _settle(collector, hand, result)
         return
     for seat, held in game.released(hand.play).items():
-        if seat not in hand.gone:
+        if _gives_up_chair(hand, seat, stays=False):
             _release(collector, hand, seat, held)
 
 
@@ -136,6 +137,12 @@ def _tell_game_of_leaving(collector: EventCollector, hand: Hand, seat: int) -> N
         )
 
 
+def _gives_up_chair(hand: Hand, seat: int, *, stays: bool) -> bool:
+    """`stays` is the game's word, which a hand that keeps chairs overrules."""
+    keeps_chair = (stays or hand.opened.keeps_chairs) and seat not in hand.leaving
+    return not (keeps_chair or seat in hand.gone)
+
+
 def _release(collector: EventCollector, hand: Hand, seat: int, held: int = 0) -> None:
     reason = pb.LEAVE_REASON_ASKED if seat in hand.leaving else pb.LEAVE_REASON_RELEASED
     stand_up(collector, hand.opened.seats[seat].player.id, reason, held)
@@ -164,5 +171,5 @@ def _settle(
         )
     collector.add(settled=settled)
     for seat, outcome in enumerate(result.outcomes):
-        if seat not in hand.gone and (seat in hand.leaving or not outcome.stays):
+        if _gives_up_chair(hand, seat, stays=outcome.stays):
             _release(collector, hand, seat)

@@ -33,9 +33,9 @@ def next_act(table: Table) -> Due | None:
         due = (table.deal_at_ms, "open_hand")
     elif table.idle_at_ms:
         due = (table.idle_at_ms, "sweep")
-    if not table.top_up_by_ms:
+    if not table.stand_up_at_ms:
         return due
-    sweep: Due = (table.top_up_by_ms, "sweep")
+    sweep: Due = (table.stand_up_at_ms, "sweep")
     return min(due or sweep, sweep)
 
 

@@ -9,7 +9,14 @@ from typing import Any
 
 from google.protobuf.message import Message
 
-from cardhall.api.table.v1.events_pb2 import HandOpened, Seating, Settled, TableEvent, TableInfo
+from cardhall.api.table.v1.events_pb2 import (
+    HandOpened,
+    SatOut,
+    Seating,
+    Settled,
+    TableEvent,
+    TableInfo,
+)
 from cardhall.api.table.v1.log_pb2 import Record, Snapshot
 from cardhall.api.table.v1.play_pb2 import (
     HAND_PHASE_COMMITTING,
@@ -28,6 +35,8 @@ Event = Message
 
 #: For this long after a start wait has run out, a newcomer does not begin another.
 START_WAIT_KEPT_MS = 30_000
+#: How long a player may sit out before they are stood up.
+SIT_OUT_MS = 120_000
 
 _NO_CHANCE_YET = Chance(b"")
 
@@ -58,6 +67,8 @@ class Hand:
     quitting: set[int] = field(default_factory=set)
     #: Seats that have left, with the chips held back for the settlement.
     gone: dict[int, int] = field(default_factory=dict)
+    #: The players whose latest turn the table played, and who have made no move since.
+    timed_out: frozenset[str] = frozenset()
     settled: Settled | None = None
     #: When the table last marked the time, or 0.
     marked_ms: int = 0
@@ -102,8 +113,8 @@ class Table:
         #: that leaving and coming back does not put the deal off.
         self.start_wait_ends_ms = 0
         self.idle_at_ms = 0
-        #: The earliest time by which a short stack must be topped up, or 0.
-        self.top_up_by_ms = 0
+        #: The earliest time at which a short stack or one who sits out is stood up, or 0.
+        self.stand_up_at_ms = 0
 
     @classmethod
     def from_snapshot(cls, snapshot: Snapshot) -> "Table":
@@ -112,7 +123,7 @@ class Table:
         table.hands, table.step = snapshot.hands, snapshot.step
         table.sequence, table.head_hash = snapshot.sequence, snapshot.head_hash
         table.time_ms = snapshot.time_ms
-        _note_short_stacks(table)
+        _note_stand_up_time(table)
         return table
 
     def snapshot(self) -> Snapshot:
@@ -142,7 +153,11 @@ class Table:
         return sorted(self.seatings.values(), key=lambda seating: seating.chair)
 
     def can_be_dealt_in(self) -> list[Seating]:
-        return [seating for seating in self.by_chair() if seating.stack >= self.limits.stack_min]
+        return [
+            seating
+            for seating in self.by_chair()
+            if seating.stack >= self.limits.stack_min and not seating.HasField("sitting_out")
+        ]
 
     def seat_in_play(self, player_id: str) -> int | None:
         """The player's seat, if a hand is live and they have not left it."""
@@ -159,6 +174,7 @@ def evolve(table: Table, event: Event, record: Record) -> None:
     if not isinstance(event, TableEvent):
         assert hand is not None
         hand.play = table.game.evolve(hand.play, event)
+        _note_who_moved(table, hand, record)
         return
     match event.WhichOneof("kind"):
         case "seated":
@@ -171,7 +187,12 @@ def evolve(table: Table, event: Event, record: Record) -> None:
             if hand and seat is not None:
                 hand.gone[seat] = event.left.held
             del table.seatings[event.left.player_id]
-            _note_short_stacks(table)
+            _note_stand_up_time(table)
+        case "sat_out":
+            _sit_out(table, event.sat_out)
+        case "sat_in":
+            _replace_seating(table, event.sat_in.player_id).ClearField("sitting_out")
+            _note_stand_up_time(table)
         case "hand_opened":
             _open(table, clone(event.hand_opened), record.act.open_hand.seed)
         case "resumed":
@@ -249,18 +270,50 @@ def _open(table: Table, opened: HandOpened, seed: bytes) -> None:
     )
 
 
-def _add_chips(table: Table, player_id: str, chips: int) -> None:
+def whose_turn_was_played(table: Table, record: Record) -> str:
+    """The player whose turn the table plays in this record of the present hand, or empty."""
+    if not (table.hand and record.act.HasField("time_out")):
+        return ""
+    game, time_out = table.game, record.act.time_out
+    is_turn = game.is_turn(unpack(time_out.command, game.command_type))
+    return table.hand.opened.seats[time_out.seat].player.id if is_turn else ""
+
+
+def _note_who_moved(table: Table, hand: Hand, record: Record) -> None:
+    if record.actor in hand.timed_out:
+        hand.timed_out -= {record.actor}
+    elif player_id := whose_turn_was_played(table, record):
+        hand.timed_out |= {player_id}
+
+
+def _replace_seating(table: Table, player_id: str) -> Seating:
+    """Puts a copy in the seating's place, for the caller to edit."""
     seating = table.seatings[player_id] = clone(table.seatings[player_id])
+    return seating
+
+
+def _sit_out(table: Table, event: SatOut) -> None:
+    sitting_out = _replace_seating(table, event.player_id).sitting_out
+    sitting_out.absence, sitting_out.until_ms = event.absence, table.time_ms + SIT_OUT_MS
+    _note_stand_up_time(table)
+
+
+def _add_chips(table: Table, player_id: str, chips: int) -> None:
+    seating = _replace_seating(table, player_id)
     seating.stack += chips
     short = seating.stack < table.limits.stack_min
     by_ms = seating.top_up_by_ms or table.time_ms + table.info.pace.top_up_wait_ms
     seating.top_up_by_ms = by_ms if short else 0
-    _note_short_stacks(table)
+    _note_stand_up_time(table)
 
 
-def _note_short_stacks(table: Table) -> None:
-    times_ms = [seating.top_up_by_ms for seating in table.seatings.values()]
-    table.top_up_by_ms = min(filter(None, times_ms), default=0)
+def _note_stand_up_time(table: Table) -> None:
+    times_ms = [
+        at_ms
+        for seating in table.seatings.values()
+        for at_ms in (seating.top_up_by_ms, seating.sitting_out.until_ms)
+    ]
+    table.stand_up_at_ms = min(filter(None, times_ms), default=0)
 
 
 def _restart_clocks(table: Table) -> None:
@@ -271,6 +324,7 @@ def _restart_clocks(table: Table) -> None:
         table.hand.entropy_deadline_ms = table.time_ms + pace.entropy_wait_ms
     for player_id, seating in table.seatings.items():
         if seating.top_up_by_ms:
-            table.seatings[player_id] = renewed = clone(seating)
-            renewed.top_up_by_ms = table.time_ms + pace.top_up_wait_ms
-    _note_short_stacks(table)
+            _replace_seating(table, player_id).top_up_by_ms = table.time_ms + pace.top_up_wait_ms
+        if seating.HasField("sitting_out"):
+            _replace_seating(table, player_id).sitting_out.until_ms = table.time_ms + SIT_OUT_MS
+    _note_stand_up_time(table)

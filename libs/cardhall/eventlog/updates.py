@@ -16,7 +16,7 @@ from cardhall.games.interface import SPECTATOR, Viewer
 _PUBLIC = frozenset(
     [
         *("opened", "seated", "topped_up", "item_used", "left", "closed", "resumed"),
-        *("hand_opened", "commitments_shown", "dealt", "settled"),
+        *("hand_opened", "commitments_shown", "dealt", "settled", "sat_out", "sat_in"),
     ]
 )
 

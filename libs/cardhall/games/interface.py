@@ -116,6 +116,8 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
     #: Raised by any change of outcome. Older versions stay registered, so old hands verify.
     rules_version: ClassVar[int]
     ranking: ClassVar[Ranking.ValueType]
+    #: At a private table, a seat that is `released` or does not stay keeps its chair all the same.
+    keeps_private_chairs: ClassVar[bool] = False
 
     settings_type: type[Settings]
     command_type: type[Command]
@@ -205,6 +207,13 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
 
     def answers_prompt(self, command: Command) -> bool:
         """False for a command that may be sent at any time in the hand."""
+        return True
+
+    def is_turn(self, command: Command) -> bool:
+        """False for a deadline's command that a player who is there may well leave to the table.
+
+        Where chips are staked, a player whose last turn the table played sits out.
+        """
         return True
 
     def takes_advice(self, command: Command) -> bool:

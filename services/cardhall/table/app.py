@@ -25,6 +25,7 @@ from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.offers import Offers
 from cardhall.table.tables.record_writer import RecordWriter
 from cardhall.table.tables.timers import Timers
+from cardhall.table.viewers.disconnections import Disconnections
 from cardhall.table.viewers.gateway_links import GatewayLinks
 from cardhall.table.viewers.link_reader import LinkReader
 from cardhall.table.viewers.viewer_updates import Cursors
@@ -71,6 +72,7 @@ async def build(env: Env, settings: Settings) -> App:
     watches = Watches(db, tables, writer, commits, clock, cursors)
     link_reader = LinkReader(links, commands, watches, commits, tables.deadlines.wakeup)
     offers = Offers(db, tables, writer, commits, overloaded)
+    disconnections = Disconnections(tables, writer, commits, clock, cursors)
     history = HistoryService(db)
     return App(
         env.inner_server(
@@ -80,7 +82,7 @@ async def build(env: Env, settings: Settings) -> App:
             ShowcaseService(db, history),
         ),
         jobs=[
-            *(commits.run, timers.run, tables.unload_idle),
+            *(commits.run, timers.run, tables.unload_idle, disconnections.run),
             *(leases.run, leases.load_tables, keyring.follow_rotation),
             *(publisher.publish_facts, publisher.publish_play),
         ],

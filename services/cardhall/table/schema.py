@@ -55,6 +55,8 @@ SCHEMA = Schema(
             " draining BIGINT NOT NULL)",
             "CREATE TABLE relayed (shard BIGINT PRIMARY KEY, number BIGINT NOT NULL DEFAULT 0)",
             f"INSERT INTO relayed (shard) VALUES {_EVERY_SHARD}",
-        ]
+        ],
+        # A restore copies `sequence` here. They are equal until the players are paid out.
+        ["ALTER TABLE tables ADD COLUMN restored_sequence BIGINT NOT NULL DEFAULT 0"],
     ],
 )

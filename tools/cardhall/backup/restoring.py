@@ -16,12 +16,14 @@ from cardhall.runtime.db.database import Transaction
 from cardhall.runtime.db.migrations import (
     BACKUP_MANIFEST,
     MOVED_FOLDER,
+    migrate_within,
     postgres_schema,
     sqlite_path,
 )
 from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.runtime.world import World
+from cardhall.table.schema import SCHEMA as TABLE_SCHEMA
 from cardhall.table.storage.log_identity import begin_log
 
 #: Changes a service's copied data before it goes live.
@@ -49,6 +51,8 @@ async def restore_backup(
     async def amend(service: str, tx: Transaction) -> None:
         nonlocal live_hands
         if service == "table":
+            engine = "postgres" if stores[service].database_url else "sqlite"
+            await migrate_within(tx, engine, [TABLE_SCHEMA])
             await begin_log(tx, log_id)
             live_hands = await tx.fetch_value("SELECT count(*) FROM hands WHERE ended_ms = 0")
         await _forget_processes(service, tx)

@@ -76,6 +76,7 @@ def _matches(received: SeenUpdate, table: Table, entry: AppliedRecord, seen: lis
         viewer = updates.viewer_for(table, received.player_id)
         updates.add_prompt(due, table, viewer)
         updates.add_view(due, table, viewer)
+        due.view.disconnected.extend(got.view.disconnected)  # connections are not logged
     return (got.prompt, got.view) == (due.prompt, due.view)
 
 

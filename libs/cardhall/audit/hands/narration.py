@@ -75,6 +75,8 @@ class Narrator:
                 left = event.left
                 taken, held = _chips(" with", left.paid_out), _chips(", leaving behind", left.held)
                 return f"{self._name(left.player_id)} stands up{taken}{held}"
+            case "sat_in":
+                return f"{self._name(event.sat_in.player_id)} comes back for the next deal"
             case "settled":
                 return _settlement(event.settled, names)
             case "sealed":

@@ -218,6 +218,8 @@ def _update_difference(kept: Update, shown: Update) -> Difference | None:
     for name in ("cursor", "catching_up", "skipped"):
         setattr(expected, name, getattr(kept, name))
     expected.view.next_hand_at_ms = kept.view.next_hand_at_ms
+    # Connections are not logged.
+    expected.view.disconnected.extend(kept.view.disconnected)
     if not kept.events:
         expected.time_ms, expected.by_table = kept.time_ms, False
         expected.ClearField("events")
@@ -225,7 +227,26 @@ def _update_difference(kept: Update, shown: Update) -> Difference | None:
         expected.ClearField("view")
     if expected.prompt.legal_moves and not kept.prompt.legal_moves:
         expected.prompt.ClearField("legal_moves")
-    return message_difference(kept, expected)
+    return message_difference(kept, expected) and message_difference(
+        _as_first_release_saves(kept), _as_first_release_saves(expected)
+    )
+
+
+def _as_first_release_saves(update: Update) -> Update:
+    """Its client saves a receipt as JSON, which loses the fields that it does not know.
+
+    None of them bears on the hand's cards or chips.
+    """
+    update = copy(update)
+    seatings = [*update.view.seatings]
+    for event in update.events:
+        event.ClearField("sat_in")
+        if event.HasField("hand_opened"):
+            event.hand_opened.ClearField("keeps_chairs")
+            seatings += event.hand_opened.waiting
+    for seating in seatings:
+        seating.ClearField("sitting_out")
+    return update
 
 
 def _copy_of(table: Table) -> Table:

@@ -7,7 +7,7 @@ from cardhall.games.rummy.state import State
 from cardhall.refusals import Reason, Refused, quoted
 
 _OUT_OF_THE_HAND = {
-    pb.SEAT_STATE_DROPPED: "You have dropped. Join another table.",
+    pb.SEAT_STATE_DROPPED: "You have dropped. Wait for the next deal.",
     pb.SEAT_STATE_LAID_DOWN: "You have declared. Wait for the others.",
     pb.SEAT_STATE_WON: "You have won. Wait for the others to declare.",
 }

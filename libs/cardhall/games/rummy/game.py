@@ -19,6 +19,7 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     title = "Rummy Classic"
     rules_version = 1
     ranking = RANKING_NET_CHIPS
+    keeps_private_chairs = True
 
     settings_type = Settings
     command_type = Command
@@ -64,6 +65,9 @@ class Rummy(Game[Settings, State, Command, Event, View]):
 
     def answers_prompt(self, command: Command) -> bool:
         return command.WhichOneof("kind") not in _NEED_NO_PROMPT
+
+    def is_turn(self, command: Command) -> bool:
+        return not command.HasField("declare")
 
     def advice_is_slow(self, state: State, seat: int, command: Command) -> bool:
         return command.HasField("hint") and advice.needs_hint(state, seat)

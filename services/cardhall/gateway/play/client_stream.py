@@ -20,6 +20,8 @@ class ActiveWatch:
     cursor: str
     events_only: bool
     without_legal_moves: bool
+    #: As in `Watch`. It is set once the client's own watch has been answered.
+    automatic: bool = False
     link: TableLink | None = None
     #: Since when it has had no link, by the loop's clock.
     unlinked_since_s: float | None = None

@@ -85,6 +85,7 @@ class PlayRouter:
         if earlier and earlier.link is not self._shards.link_to(watch.table_id):
             self._disconnect(stream, watch.table_id, earlier)
         active = ActiveWatch(watch.cursor, watch.events_only, watch.without_legal_moves)
+        active.automatic = watch.automatic
         stream.watches[watch.table_id] = active
         self._connect(stream, watch.table_id, active)
 
@@ -165,6 +166,7 @@ class PlayRouter:
             cursor=active.cursor,
             events_only=active.events_only,
             without_legal_moves=active.without_legal_moves,
+            automatic=active.automatic,
         )
         link.send(Instruction(session=stream.number, player_id=stream.player_id, watch=watch))
 
@@ -190,6 +192,7 @@ class PlayRouter:
             active = stream.watches.get(update.table_id)
             if active and active.link is link:
                 active.cursor, active.unlinked_since_s = update.cursor, None
+                active.automatic = True
             else:
                 stale.append(place)
         for place in reversed(stale):

@@ -78,7 +78,7 @@ class TableAdminService(TableAdminHandlers):
             elif not (table := live.require()).closed:
                 # It does not resume first, since that may be the very step that fails.
                 now_ms = max(self._clock.now_ms() + live.clock_offset_ms, table.time_ms)
-                live.must_void = False
+                live.restored = False
                 self._writer.act(live, now_ms, Act(close=Closed(reason=reason)))
         await self._commits.flushed()
         return pb.CloseTableResponse()

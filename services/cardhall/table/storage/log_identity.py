@@ -1,4 +1,4 @@
-"""The log's id. A restore gives the log a new one, and marks its live hands to be voided."""
+"""The log's id. A restore gives the log a new one, and marks the tables that have players."""
 
 from cardhall.runtime.db.database import Reader, Transaction
 
@@ -8,10 +8,12 @@ async def log_id_of(reader: Reader) -> str:
 
 
 async def begin_log(tx: Transaction, log_id: str) -> None:
-    """Names a new log, or a restored one, whose live hands are voided when they are next loaded.
+    """Names a new log, or a restored one, whose tables pay everybody out when next loaded.
 
-    Their seeds may have been revealed since the backup was taken.
+    Those players left long ago. Live hands are voided first, since their seeds may have been
+    revealed since the backup was taken. The schema must be the newest.
     """
     await tx.execute("DELETE FROM log_identity")
     await tx.execute("INSERT INTO log_identity VALUES ($1)", log_id)
     await tx.execute("UPDATE hands SET must_void = 1 WHERE ended_ms = 0")
+    await tx.execute("UPDATE tables SET restored_sequence = sequence WHERE seated > 0")

@@ -4,6 +4,7 @@ commands        players' commands, each carried out once
 request_index   finds a retried command's record by its idempotency key
 offers          buy-ins, top-ups and item uses, each answered once
 timers          the table's own acts, such as dealing and time-outs
+attendance      who sits out, and what brings them back
 record_writer   adds a record, its facts and its updates to the open batch
 game_faults     reports a fault in a game's code, and tells whether it voids the hand
 loaded_tables   loads, locks and unloads tables; live_table is one of them

@@ -102,6 +102,8 @@ class Commands:
             await self._wait_for_search_slot()
         try:
             _, now_ms = self._writer.prepare(live)
+            if command.HasField("move") or command.HasField("come_back"):
+                self._writer.show_up(live, now_ms, player_id)
             record = Record(time_ms=now_ms, actor=player_id, command=command)
             return self._write(live, record, key)
         except Refused as refused:

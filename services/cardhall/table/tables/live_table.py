@@ -5,10 +5,12 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cardhall.api.table.v1.play_pb2 import Update
 from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.table.storage.stretches import Stretch
+from cardhall.table.tables.attendance import Attendance
 from cardhall.table.tables.request_index import RequestIndex
 from cardhall.table.viewers.gateway_links import ClientRoute
 from cardhall.table.viewers.presence import TablePresence
@@ -48,7 +50,8 @@ class LiveTable:
     damage: str = ""
     #: Whether an operator has closed the table despite its damage.
     salvaged: bool = False
-    must_void: bool = False
+    #: It comes from a backup, so its hand is to be voided and its players paid out.
+    restored: bool = False
     #: Hands in a row that a fault in the game has voided.
     failed_hands: int = 0
     #: The table's sequence when a fault was last logged, and when its time-out was last tried out.
@@ -65,6 +68,11 @@ class LiveTable:
     stretch: Stretch | None = None
     watchers: dict[ClientRoute, Watcher] = field(default_factory=dict)
     presence: TablePresence = field(init=False)
+    attendance: Attendance = field(default_factory=Attendance)
+    #: The players who had no watch at the latest look, and have begun none since.
+    unwatched: set[str] = field(default_factory=set)
+    #: Those whom viewers were last told have no connection.
+    disconnected: set[str] = field(default_factory=set)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     #: How many tasks hold the lock or wait for it.
     tasks: int = 0
@@ -96,6 +104,7 @@ class LiveTable:
 
     def add_watcher(self, client: ClientRoute, watcher: Watcher) -> None:
         self.watchers[client] = watcher
+        self.unwatched.discard(watcher.player_id)
         client.link.watching[client.number, self.id] = None
         self.presence.add_watch(watcher.player_id, client)
 
@@ -104,6 +113,16 @@ class LiveTable:
         if watcher := self.watchers.pop(client, None):
             del client.link.watching[client.number, self.id]
             self.presence.remove_watch(watcher.player_id, client, interrupted=interrupted)
+
+    def watching_players(self) -> set[str]:
+        return {watcher.player_id for watcher in self.watchers.values()}
+
+    def add_disconnected(self, update: Update) -> None:
+        """Adds to an update's view, if it has one, what the log does not hold."""
+        if self.disconnected and update.HasField("view"):
+            seated = (seating.player.id for seating in update.view.seatings)
+            still_away = self.disconnected & self.unwatched
+            update.view.disconnected[:] = [each for each in seated if each in still_away]
 
 
 def no_such_table() -> Refused:

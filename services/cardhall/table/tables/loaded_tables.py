@@ -105,7 +105,8 @@ class LoadedTables:
         elif table and table.seatings and live.outages != self._clock.outages:
             self.deadlines.add(live.id, 0)
         elif table and (due := next_act(table)):
-            self.deadlines.add(live.id, due[0] - live.clock_offset_ms)
+            held_until_ms = live.attendance.deal_held_until_ms if due[1] == "open_hand" else 0
+            self.deadlines.add(live.id, max(due[0], held_until_ms) - live.clock_offset_ms)
         elif not (table and table.seatings):
             self.deadlines.remove(live.id)
         if expiry_ms is not None:
@@ -216,7 +217,8 @@ class LoadedTables:
         elif live.state:
             if known_damage:
                 self._commits.batch.set_damage(live.shard, live.id, "")
-            if live.outages == NOT_RESUMED:  # one that was unloaded for idleness had nobody
+            # One that was unloaded for idleness had nobody, and a restored one waits for nobody.
+            if live.outages == NOT_RESUMED and not live.restored:
                 live.presence.await_all()
             self.schedule(live)
 

@@ -13,6 +13,7 @@ from cardhall.table.tables.live_table import LiveTable
 from cardhall.table.tables.request_index import REQUESTS_REMEMBERED
 
 _PAGE_RECORDS = 200
+_SUMMARY = "SELECT sequence, restored_sequence, closed, damage FROM tables WHERE id = $1"
 
 
 async def snapshot_before(db: Reader, table_id: str, step: int = NEWEST) -> Table | None:
@@ -50,8 +51,9 @@ async def replay(
 
 async def load(db: Reader, live: LiveTable) -> str:
     """Fills in the table or its damage, and returns the damage that was on record before."""
-    row = await db.fetch_one("SELECT sequence, closed, damage FROM tables WHERE id = $1", live.id)
-    known_sequence, closed, known_damage = row or (0, 0, "")
+    row = await db.fetch_one(_SUMMARY, live.id)
+    known_sequence, restored_sequence, closed, known_damage = row or (0, 0, 0, "")
+    live.restored = 0 < restored_sequence == known_sequence
     if closed and known_damage:
         live.damage, live.salvaged = known_damage, True
         return live.damage
@@ -84,7 +86,7 @@ async def _load_requests_and_void_mark(db: Reader, live: LiveTable, table: Table
     await live.requests.load_recent(db, live.id, first, table.sequence)
     if hand:
         must_void = await db.fetch_value("SELECT must_void FROM hands WHERE id = $1", hand.id)
-        live.must_void = bool(must_void)
+        live.restored |= bool(must_void)
 
 
 def _first_table(sequence: int, body: bytes) -> Table:

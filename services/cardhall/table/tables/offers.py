@@ -66,6 +66,7 @@ class Offers:
             if not offer.HasField("use_item"):
                 _count(live, table, offer.player.id)
             self._writer.write(live, Record(time_ms=now_ms, offer=offer))
+            self._writer.show_up(live, now_ms, offer.player.id)
             if offer.HasField("buy_in"):
                 live.presence.note_contact(offer.player.id)
         except Refused as refused:

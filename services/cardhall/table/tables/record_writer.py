@@ -3,7 +3,7 @@
 from functools import partial
 
 from cardhall.api.table.v1.events_pb2 import Closed, Resumed, Seal
-from cardhall.api.table.v1.log_pb2 import Act, OpenHand, Record, VoidHand
+from cardhall.api.table.v1.log_pb2 import Act, OpenHand, Record, Vacate, VoidHand
 from cardhall.api.table.v1.play_pb2 import (
     HAND_PHASE_PLAYING,
     HAND_PHASE_SEALED,
@@ -55,7 +55,7 @@ class RecordWriter:
         """The table and the time.
 
         After an outage the table first logs that it has resumed. After a restore it first voids
-        its live hand.
+        its live hand and pays everybody out.
         """
         table = live.require()
         live.touched_ms = self._clock.now_ms()
@@ -64,9 +64,12 @@ class RecordWriter:
         now_ms = max(live.touched_ms + live.clock_offset_ms, table.time_ms)
         if must_resume:
             live.outages = self._clock.outages
-            if live.must_void:
-                live.must_void = False
-                self.act(live, now_ms, Act(void_hand=VoidHand(reason=_RESTORED)))
+            if live.restored:
+                live.restored = False
+                if table.live_hand:
+                    self.act(live, now_ms, Act(void_hand=VoidHand(reason=_RESTORED)))
+                if table.seatings:
+                    self.act(live, now_ms, Act(vacate=Vacate()))
             if table.seatings:
                 self._metrics.resumes.inc()
                 self.act(live, now_ms, Act(resume=Resumed()))
@@ -121,10 +124,17 @@ class RecordWriter:
         """Writes a record whose cause is the table's own."""
         self.write(live, Record(time_ms=now_ms, act=act))
 
+    def show_up(self, live: LiveTable, now_ms: int, player_id: str) -> None:
+        """A player has done something, which ends their sitting out."""
+        if act := live.attendance.show_up(live.require(), player_id):
+            self.act(live, now_ms, act)
+
     def open_hand(self, live: LiveTable, now_ms: int, hand_id: str, seed: bytes) -> None:
+        table = live.require()
         statement = commitment_statement(hand_id, seed_commitment(hand_id, seed))
         key_id, signature = self._keyring.sign(statement)
         opening = OpenHand(hand_id=hand_id, seed=seed, key_id=key_id, signature=signature)
+        opening.keeps_chairs = table.private and table.game.keeps_private_chairs
         self.act(live, now_ms, Act(open_hand=opening))
 
     def seal_hand(self, live: LiveTable, table: Table) -> None:
@@ -139,6 +149,8 @@ class RecordWriter:
             live.failed_hands = 0
         ending = "voided" if hand.settled.voided else "played"
         self._metrics.hands.labels(table.game.name, ending).inc()
+        for sit_out in live.attendance.after_hand(table, live.watching_players()):
+            self._append(live, table, Record(time_ms=table.time_ms, act=sit_out), None)
 
     def _append(self, live: LiveTable, table: Table, record: Record, request: int | None) -> str:
         snapshot = None
@@ -151,6 +163,7 @@ class RecordWriter:
         cursor = self._cursors.of(table, record.actor)
         if applied is None:
             return cursor
+        live.attendance.note_record(table, record)
         resumes = record.act.HasField("resume")
         live.resumption = Resumption(applied, *steps_before) if resumes else None
         batch = self._commits.batch
@@ -201,6 +214,7 @@ class RecordWriter:
         batch = self._commits.batch
         for client, watcher in list(live.watchers.items()):
             if update := updates[client]:
+                live.add_disconnected(update)
                 batch.add_update(client, update)
             if not may_watch(table, watcher.player_id):
                 self._tables.end_watch(live, client, not_invited())

@@ -134,6 +134,10 @@ class Timers:
         try:
             table, now_ms = self._writer.prepare(live)
             due = next_act(table)
+            if due and due[0] <= now_ms and due[1] == "open_hand":
+                for act in live.attendance.before_deal(table, live.watching_players(), now_ms):
+                    self._writer.act(live, now_ms, act)
+                due = None if live.attendance.deal_held_until_ms else next_act(table)
             if due and due[0] <= now_ms:
                 self._metrics.timer_lateness.observe((now_ms - due[0]) / 1000)
                 self._act(live, table, now_ms, due[1])

@@ -143,6 +143,8 @@ class TablePresence:
         table = self._table()
         if table is None or player_id not in table.seatings:
             return
+        if table.seatings[player_id].HasField("sitting_out"):
+            return  # they have no turn to miss
         if (turn := _turn_of(table)) != self._turn_of_waits:
             self._turn_of_waits = turn
             self._waits.clear()

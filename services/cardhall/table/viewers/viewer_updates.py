@@ -46,9 +46,7 @@ class RecordUpdates:
 
     def for_watcher(self, watcher: Watcher) -> Update | None:
         """None if they are told nothing. A public table's spectators share one, so copy it."""
-        table = self._table
-        if not (table.private or _is_dealt_in(table, watcher.player_id)):
-            watcher = watcher._replace(player_id="")
+        watcher = shared_watcher(self._table, watcher)
         if watcher not in self._built:
             self._built[watcher] = self._build(watcher)
         return self._built[watcher]
@@ -68,6 +66,12 @@ class RecordUpdates:
         update = updates.update_of(self._table, self._applied.record, seen)
         update.cursor = self._cursors.of(self._table, player_id)
         return update
+
+
+def shared_watcher(table: Table, watcher: Watcher) -> Watcher:
+    """One value for all those who are sent the same."""
+    is_own = table.private or _is_dealt_in(table, watcher.player_id)
+    return watcher if is_own else watcher._replace(player_id="")
 
 
 def add_state(update: Update, table: Table, watcher: Watcher, on_fault: OnFault) -> None:

@@ -62,12 +62,15 @@ class Watches:
             async with self._tables.lock(watch.table_id, player_id) as live:
                 live.presence.expect_watch(player_id, client.link)
                 live.remove_watcher(client)
-                table, _ = self._writer.prepare(live)
+                table, now_ms = self._writer.prepare(live)
                 if player_id not in table.seatings and len(live.watchers) >= SPECTATORS_MAX:
                     message = f"A table has at most {SPECTATORS_MAX:,} spectators. Try again later."
                     raise Refused(Reason.REASON_LIMIT_REACHED, message)
                 if not (may_watch(table, player_id) or player_id in live.departed):
                     raise not_invited()
+                seen_step, _ = self._cursors.position(watch.cursor) or (0, 0)
+                if not watch.automatic or live.attendance.was_cut_off(table, player_id, seen_step):
+                    self._writer.show_up(live, now_ms, player_id)
                 missed = await self._missed(live, watcher, watch.cursor)
                 live.require()
                 for update in missed or ():
@@ -160,6 +163,9 @@ class Watches:
         live.add_watcher(client, watcher)
         if watcher.player_id in table.seatings:
             self._take_over(live, client, watcher.player_id)
+            if live.attendance.deal_held_until_ms:  # it may be held for this very watch
+                live.attendance.deal_held_until_ms = 0
+                self._tables.schedule(live)
         try:
             update = self._present(live, watcher, skipped)
         except Exception as fault:
@@ -177,6 +183,7 @@ class Watches:
             skipped=skipped,
         )
         add_state(update, table, watcher, partial(self._writer.report_fault, live))
+        live.add_disconnected(update)
         return update
 
     def _take_over(self, live: LiveTable, newest: ClientRoute, player_id: str) -> None:

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { type Timing, TurnClock } from "../ui/Clock";
 import { Avatar, Name } from "../ui/Player";
+import { AbsenceTag } from "./Absence";
 import { playerAt, type Scene } from "./scene";
 
 interface Props {
@@ -25,6 +26,7 @@ export function SeatPlate({ scene, seat, timing, out, children }: Props) {
         <Name player={player} />
         <small>{children}</small>
       </span>
+      <AbsenceTag table={scene.table} playerId={player?.id} />
     </div>
   );
 }

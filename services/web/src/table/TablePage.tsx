@@ -15,6 +15,7 @@ import { Field, Form } from "../ui/Form";
 import { Icon } from "../ui/Icon";
 import { Spinner, useLoad } from "../ui/loading";
 import { attempt, toast } from "../ui/Toasts";
+import { SittingOut } from "./Absence";
 import { LiveTable } from "./live";
 import { Room } from "./Room";
 import { Stage } from "./Stage";
@@ -33,6 +34,8 @@ const WHY_LEFT = {
   [LeaveReason.IDLE]: "idle",
   [LeaveReason.TABLE_CLOSED]: "closed",
   [LeaveReason.REGROUPED]: "movingOn",
+  [LeaveReason.ABSENT]: "absent",
+  [LeaveReason.RESTORED]: "restored",
 } as const;
 
 function mySeating(table: TableView | undefined) {
@@ -90,6 +93,8 @@ function Notice({
   const ended = live.ended.value;
   const left = live.left.value;
   const hand = table?.hand;
+  const away = live.connected.value && !ended ? seating?.sittingOut : undefined;
+  const standUpMs = away?.untilMs ?? seating?.topUpByMs;
   const words = () => {
     if (!live.connected.value) return t("reconnecting");
     if (movingOn) return t("movingOn");
@@ -98,13 +103,19 @@ function Notice({
     if (ended && !left) return inWords(ended);
     if (table?.closed) return t("closed");
     if (table?.leaving) return t("leaving");
+    if (away) return t("away");
     if (seating?.topUpByMs) return t("short");
     return seating && hand && !hand.settled && hand.mySeat === undefined ? t("nextDeal") : "";
   };
   return (
     <div class={live.connected.value ? "notice" : "notice notice-bad"} role="status">
       {words()}
-      {seating?.topUpByMs ? <Seconds until={seating.topUpByMs} /> : null}
+      {standUpMs ? <Seconds until={standUpMs} /> : null}
+      {away && (
+        <button type="button" class="button primary" onClick={() => attempt(() => live.comeBack())}>
+          {t("comeBack")}
+        </button>
+      )}
       {ended?.reason === Reason.TAKEN_OVER && (
         <button type="button" class="button primary" onClick={() => live.watch()}>
           {t("playHere")}
@@ -251,11 +262,13 @@ function Table({ live }: { live: LiveTable }) {
     <Room game={game} subtitle={subtitle} exit={exit} tools={tools}>
       <Notice live={live} table={table} movingOn={movingOn} />
       {!table && !live.ended.value && <Spinner />}
+      {scene && !gathering && <SittingOut table={scene.table} />}
       {scene && !gathering && <Stage scene={scene} />}
       {table && gathering && (
         <Waiting
           title={t(table.nextHandAtMs ? "dealing" : "waiting")}
           seatings={table.seatings}
+          table={table}
           chairs={room?.playersMax}
         >
           {table.nextHandAtMs > 0n && (

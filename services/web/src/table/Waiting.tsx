@@ -1,18 +1,22 @@
 import type { Seating } from "@api/table/v1/events_pb";
+import type { TableView } from "@api/table/v1/play_pb";
 import type { ComponentChildren } from "preact";
 import { Card } from "../ui/Card";
 import { Avatar, Name } from "../ui/Player";
+import { AbsenceTag } from "./Absence";
 
 interface Props {
   title: string;
   seatings?: readonly Seating[];
+  /** Says who of them is away. */
+  table?: TableView;
   /** How many chairs to draw, taken or not. */
   chairs?: number;
   children?: ComponentChildren;
 }
 
 /** The felt before a deal: while a seat is found, players gather or the cards are shuffled. */
-export function Waiting({ title, seatings = [], chairs = 0, children }: Props) {
+export function Waiting({ title, seatings = [], table, chairs = 0, children }: Props) {
   return (
     <div class="stage waiting">
       <div class="riffle" aria-hidden="true">
@@ -26,6 +30,7 @@ export function Waiting({ title, seatings = [], chairs = 0, children }: Props) {
           <li key={id}>
             <Avatar player={player} />
             <Name player={player} />
+            <AbsenceTag table={table} playerId={player?.id} />
           </li>
         ))}
         {Array.from({ length: chairs - seatings.length }, (_, chair) => (

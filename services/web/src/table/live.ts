@@ -53,6 +53,8 @@ export class LiveTable {
   private stream = new AbortController();
   private cursors: string[] = [];
   private echo: { cursor: string; arrived: () => void } | undefined;
+  /** Whether the next watch only replaces a broken one, and so does not show that anyone is here. */
+  private automatic = false;
   private answeredPrompt = "";
   private sending: Promise<unknown> = Promise.resolve();
 
@@ -60,6 +62,7 @@ export class LiveTable {
 
   async watch(): Promise<void> {
     this.ended.value = undefined;
+    this.automatic = false;
     for (let failures = 0; !this.closed; failures++) {
       const refusal = await this.follow(() => {
         failures = 0;
@@ -95,6 +98,10 @@ export class LiveTable {
 
   topUp(chips: bigint): Promise<unknown> {
     return once((requestId) => match.topUp({ requestId, tableId: this.id, chips }));
+  }
+
+  comeBack(): Promise<void> {
+    return this.send({ case: "comeBack", value: {} });
   }
 
   leave(): Promise<void> {
@@ -136,7 +143,7 @@ export class LiveTable {
     const onWaking = () => Date.now() - heardMs > SILENCE_ON_WAKING_MS && stream.abort();
     document.addEventListener("visibilitychange", onWaking);
     try {
-      const watch = { tableId: this.id, cursor: this.cursors.at(-1) };
+      const watch = { tableId: this.id, cursor: this.cursors.at(-1), automatic: this.automatic };
       for await (const { frame } of play.watch(
         { watch },
         { signal: stream.signal, timeoutMs: 0 },
@@ -161,6 +168,7 @@ export class LiveTable {
 
   private take({ updates }: Frame): void {
     this.connected.value = true;
+    this.automatic = true;
     for (const { cursor, events } of updates) {
       this.cursors = [...this.cursors.slice(-CURSORS_MAX), cursor];
       if (cursor === this.echo?.cursor) this.echo.arrived();

@@ -40,6 +40,8 @@ class AnswerModel:
         if self.is_logged(player_id, command):
             if self._cursors.setdefault((player_id, command.request_id), cursor) != cursor:
                 self._trace.violate("moves", f"a retry of the {what} got another answer")
+        elif command.HasField("come_back"):
+            pass  # the table logs a return as its own act
         elif not self._is_harmless_repeat(player_id, command):
             self._trace.violate("moves", f"the {what} was acknowledged and is not on disk")
 

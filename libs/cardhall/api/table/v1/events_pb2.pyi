@@ -21,6 +21,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Absence:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _AbsenceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Absence.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ABSENCE_UNSPECIFIED: _Absence.ValueType  # 0
+    """Not used."""
+    ABSENCE_DISCONNECTED: _Absence.ValueType  # 1
+    """They had no connection. Any watch or command brings them back."""
+    ABSENCE_TIMED_OUT: _Absence.ValueType  # 2
+    """They were connected, and the table played their last turn of a hand. A command brings them
+    back, and so does a watch that is not `automatic`.
+    """
+
+class Absence(_Absence, metaclass=_AbsenceEnumTypeWrapper):
+    """How a player came to sit out."""
+
+ABSENCE_UNSPECIFIED: Absence.ValueType  # 0
+"""Not used."""
+ABSENCE_DISCONNECTED: Absence.ValueType  # 1
+"""They had no connection. Any watch or command brings them back."""
+ABSENCE_TIMED_OUT: Absence.ValueType  # 2
+"""They were connected, and the table played their last turn of a hand. A command brings them
+back, and so does a watch that is not `automatic`.
+"""
+Global___Absence: _TypeAlias = Absence  # noqa: Y015
+
 class _LeaveReason:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -43,6 +71,10 @@ class _LeaveReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LeaveReas
     """Others wait at another table of the room, and together there are enough for a deal. Ask for a
     seat in the same room at once.
     """
+    LEAVE_REASON_ABSENT: _LeaveReason.ValueType  # 7
+    """The player sat out and did not come back."""
+    LEAVE_REASON_RESTORED: _LeaveReason.ValueType  # 8
+    """The server was restored from a backup."""
 
 class LeaveReason(_LeaveReason, metaclass=_LeaveReasonEnumTypeWrapper):
     """Why a seating ended."""
@@ -63,6 +95,10 @@ LEAVE_REASON_REGROUPED: LeaveReason.ValueType  # 6
 """Others wait at another table of the room, and together there are enough for a deal. Ask for a
 seat in the same room at once.
 """
+LEAVE_REASON_ABSENT: LeaveReason.ValueType  # 7
+"""The player sat out and did not come back."""
+LEAVE_REASON_RESTORED: LeaveReason.ValueType  # 8
+"""The server was restored from a backup."""
 Global___LeaveReason: _TypeAlias = LeaveReason  # noqa: Y015
 
 @_typing.final
@@ -168,6 +204,7 @@ class Seating(_message.Message):
     CHAIR_FIELD_NUMBER: _builtins.int
     STACK_FIELD_NUMBER: _builtins.int
     TOP_UP_BY_MS_FIELD_NUMBER: _builtins.int
+    SITTING_OUT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The id of the offer that began it."""
     chair: _builtins.int
@@ -180,6 +217,10 @@ class Seating(_message.Message):
     def player(self) -> _common_pb2.Player:
         """Who sits."""
 
+    @_builtins.property
+    def sitting_out(self) -> Global___SittingOut:
+        """Set while the player sits out, and so is not dealt in."""
+
     def __init__(
         self,
         *,
@@ -188,14 +229,41 @@ class Seating(_message.Message):
         chair: _builtins.int = ...,
         stack: _builtins.int = ...,
         top_up_by_ms: _builtins.int = ...,
+        sitting_out: Global___SittingOut | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["player", b"player"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["player", b"player", "sitting_out", b"sitting_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chair", b"chair", "id", b"id", "player", b"player", "stack", b"stack", "top_up_by_ms", b"top_up_by_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chair", b"chair", "id", b"id", "player", b"player", "sitting_out", b"sitting_out", "stack", b"stack", "top_up_by_ms", b"top_up_by_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Seating: _TypeAlias = Seating  # noqa: Y015
+
+@_typing.final
+class SittingOut(_message.Message):
+    """A player keeps their chair, and is not dealt in until they come back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ABSENCE_FIELD_NUMBER: _builtins.int
+    UNTIL_MS_FIELD_NUMBER: _builtins.int
+    absence: Global___Absence.ValueType
+    """Why."""
+    until_ms: _builtins.int
+    """When they will be stood up and paid out, unless they come back."""
+    def __init__(
+        self,
+        *,
+        absence: Global___Absence.ValueType = ...,
+        until_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence", b"absence", "until_ms", b"until_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SittingOut: _TypeAlias = SittingOut  # noqa: Y015
 
 @_typing.final
 class TableEvent(_message.Message):
@@ -220,6 +288,8 @@ class TableEvent(_message.Message):
     RESUMED_FIELD_NUMBER: _builtins.int
     TIME_MARKED_FIELD_NUMBER: _builtins.int
     CLOSED_FIELD_NUMBER: _builtins.int
+    SAT_OUT_FIELD_NUMBER: _builtins.int
+    SAT_IN_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def game(self) -> _any_pb2.Any:
         """The game's own Event message. A viewer gets only the part that they may see."""
@@ -288,6 +358,14 @@ class TableEvent(_message.Message):
     def closed(self) -> Global___Closed:
         """An operator closed the table for good."""
 
+    @_builtins.property
+    def sat_out(self) -> Global___SatOut:
+        """An absent player began to sit out."""
+
+    @_builtins.property
+    def sat_in(self) -> Global___SatIn:
+        """A player who sat out came back."""
+
     def __init__(
         self,
         *,
@@ -308,16 +386,66 @@ class TableEvent(_message.Message):
         resumed: Global___Resumed | None = ...,
         time_marked: Global___TimeMarked | None = ...,
         closed: Global___Closed | None = ...,
+        sat_out: Global___SatOut | None = ...,
+        sat_in: Global___SatIn | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "commitments_shown", b"commitments_shown", "dealt", b"dealt", "entropy_committed", b"entropy_committed", "entropy_revealed", b"entropy_revealed", "game", b"game", "hand_opened", b"hand_opened", "item_used", b"item_used", "kind", b"kind", "leave_asked", b"leave_asked", "left", b"left", "opened", b"opened", "resumed", b"resumed", "sealed", b"sealed", "seated", b"seated", "settled", b"settled", "time_marked", b"time_marked", "topped_up", b"topped_up"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "commitments_shown", b"commitments_shown", "dealt", b"dealt", "entropy_committed", b"entropy_committed", "entropy_revealed", b"entropy_revealed", "game", b"game", "hand_opened", b"hand_opened", "item_used", b"item_used", "kind", b"kind", "leave_asked", b"leave_asked", "left", b"left", "opened", b"opened", "resumed", b"resumed", "sat_in", b"sat_in", "sat_out", b"sat_out", "sealed", b"sealed", "seated", b"seated", "settled", b"settled", "time_marked", b"time_marked", "topped_up", b"topped_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "commitments_shown", b"commitments_shown", "dealt", b"dealt", "entropy_committed", b"entropy_committed", "entropy_revealed", b"entropy_revealed", "game", b"game", "hand_opened", b"hand_opened", "item_used", b"item_used", "kind", b"kind", "leave_asked", b"leave_asked", "left", b"left", "opened", b"opened", "resumed", b"resumed", "sealed", b"sealed", "seated", b"seated", "settled", b"settled", "time_marked", b"time_marked", "topped_up", b"topped_up"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "commitments_shown", b"commitments_shown", "dealt", b"dealt", "entropy_committed", b"entropy_committed", "entropy_revealed", b"entropy_revealed", "game", b"game", "hand_opened", b"hand_opened", "item_used", b"item_used", "kind", b"kind", "leave_asked", b"leave_asked", "left", b"left", "opened", b"opened", "resumed", b"resumed", "sat_in", b"sat_in", "sat_out", b"sat_out", "sealed", b"sealed", "seated", b"seated", "settled", b"settled", "time_marked", b"time_marked", "topped_up", b"topped_up"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["game", "opened", "seated", "topped_up", "item_used", "leave_asked", "left", "hand_opened", "entropy_committed", "commitments_shown", "entropy_revealed", "dealt", "settled", "sealed", "resumed", "time_marked", "closed"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["game", "opened", "seated", "topped_up", "item_used", "leave_asked", "left", "hand_opened", "entropy_committed", "commitments_shown", "entropy_revealed", "dealt", "settled", "sealed", "resumed", "time_marked", "closed", "sat_out", "sat_in"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___TableEvent: _TypeAlias = TableEvent  # noqa: Y015
+
+@_typing.final
+class SatOut(_message.Message):
+    """A player is not dealt in until they come back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    ABSENCE_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """Who."""
+    absence: Global___Absence.ValueType
+    """Why."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+        absence: Global___Absence.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absence", b"absence", "player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SatOut: _TypeAlias = SatOut  # noqa: Y015
+
+@_typing.final
+class SatIn(_message.Message):
+    """A player is dealt in again from the next hand."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    player_id: _builtins.str
+    """Who."""
+    def __init__(
+        self,
+        *,
+        player_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player_id", b"player_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SatIn: _TypeAlias = SatIn  # noqa: Y015
 
 @_typing.final
 class ToppedUp(_message.Message):
@@ -461,6 +589,7 @@ class HandOpened(_message.Message):
     COMMITMENT_FIELD_NUMBER: _builtins.int
     KEY_ID_FIELD_NUMBER: _builtins.int
     SIGNATURE_FIELD_NUMBER: _builtins.int
+    KEEPS_CHAIRS_FIELD_NUMBER: _builtins.int
     hand_id: _builtins.str
     """Unique among all tables."""
     number: _builtins.int
@@ -471,6 +600,8 @@ class HandOpened(_message.Message):
     """The key that signed the commitment."""
     signature: _builtins.bytes
     """The Ed25519 signature of the commitment."""
+    keeps_chairs: _builtins.bool
+    """A player who drops out of this hand keeps their chair, unless they ask to leave."""
     @_builtins.property
     def table(self) -> Global___TableInfo:
         """The game, its rules version and its settings."""
@@ -494,10 +625,11 @@ class HandOpened(_message.Message):
         commitment: _builtins.bytes = ...,
         key_id: _builtins.str = ...,
         signature: _builtins.bytes = ...,
+        keeps_chairs: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["table", b"table"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "hand_id", b"hand_id", "key_id", b"key_id", "number", b"number", "seats", b"seats", "signature", b"signature", "table", b"table", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["commitment", b"commitment", "hand_id", b"hand_id", "keeps_chairs", b"keeps_chairs", "key_id", b"key_id", "number", b"number", "seats", b"seats", "signature", b"signature", "table", b"table", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -238,6 +238,9 @@ class Act(_message.Message):
     VOID_HAND_FIELD_NUMBER: _builtins.int
     CLOSE_FIELD_NUMBER: _builtins.int
     REGROUP_FIELD_NUMBER: _builtins.int
+    SIT_OUT_FIELD_NUMBER: _builtins.int
+    SIT_IN_FIELD_NUMBER: _builtins.int
+    VACATE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def open_hand(self) -> Global___OpenHand:
         """Starts a hand."""
@@ -278,6 +281,18 @@ class Act(_message.Message):
     def regroup(self) -> Global___Regroup:
         """Stands everyone up, so that they can join others who wait."""
 
+    @_builtins.property
+    def sit_out(self) -> _events_pb2.SatOut:
+        """Between hands, has an absent player sit out."""
+
+    @_builtins.property
+    def sit_in(self) -> _events_pb2.SatIn:
+        """Notes that a player who sits out has come back."""
+
+    @_builtins.property
+    def vacate(self) -> Global___Vacate:
+        """Stands everyone up after a restore."""
+
     def __init__(
         self,
         *,
@@ -291,12 +306,15 @@ class Act(_message.Message):
         void_hand: Global___VoidHand | None = ...,
         close: _events_pb2.Closed | None = ...,
         regroup: Global___Regroup | None = ...,
+        sit_out: _events_pb2.SatOut | None = ...,
+        sit_in: _events_pb2.SatIn | None = ...,
+        vacate: Global___Vacate | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "mark_time", b"mark_time", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "mark_time", b"mark_time", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sit_in", b"sit_in", "sit_out", b"sit_out", "sweep", b"sweep", "time_out", b"time_out", "vacate", b"vacate", "void_hand", b"void_hand"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "mark_time", b"mark_time", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sweep", b"sweep", "time_out", b"time_out", "void_hand", b"void_hand"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["close", b"close", "close_entropy", b"close_entropy", "kind", b"kind", "mark_time", b"mark_time", "open_hand", b"open_hand", "regroup", b"regroup", "resume", b"resume", "seal_hand", b"seal_hand", "sit_in", b"sit_in", "sit_out", b"sit_out", "sweep", b"sweep", "time_out", b"time_out", "vacate", b"vacate", "void_hand", b"void_hand"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["open_hand", "close_entropy", "time_out", "seal_hand", "sweep", "mark_time", "resume", "void_hand", "close", "regroup"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["open_hand", "close_entropy", "time_out", "seal_hand", "sweep", "mark_time", "resume", "void_hand", "close", "regroup", "sit_out", "sit_in", "vacate"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -312,6 +330,7 @@ class OpenHand(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     KEY_ID_FIELD_NUMBER: _builtins.int
     SIGNATURE_FIELD_NUMBER: _builtins.int
+    KEEPS_CHAIRS_FIELD_NUMBER: _builtins.int
     hand_id: _builtins.str
     """The new hand's id."""
     seed: _builtins.bytes
@@ -320,6 +339,8 @@ class OpenHand(_message.Message):
     """The key that signed the commitment."""
     signature: _builtins.bytes
     """Its signature."""
+    keeps_chairs: _builtins.bool
+    """Those who drop keep their chairs. Only at a private table, of a game that allows it."""
     def __init__(
         self,
         *,
@@ -327,10 +348,11 @@ class OpenHand(_message.Message):
         seed: _builtins.bytes = ...,
         key_id: _builtins.str = ...,
         signature: _builtins.bytes = ...,
+        keeps_chairs: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_id", b"hand_id", "key_id", b"key_id", "seed", b"seed", "signature", b"signature"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_id", b"hand_id", "keeps_chairs", b"keeps_chairs", "key_id", b"key_id", "seed", b"seed", "signature", b"signature"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -383,7 +405,7 @@ Global___TimeOut: _TypeAlias = TimeOut  # noqa: Y015
 
 @_typing.final
 class Sweep(_message.Message):
-    """Stands up short stacks, or everyone at a table that cannot deal."""
+    """Stands up short stacks and those who sat out too long, or everyone at a table that cannot deal."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -414,6 +436,23 @@ class Regroup(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Regroup: _TypeAlias = Regroup  # noqa: Y015
+
+@_typing.final
+class Vacate(_message.Message):
+    """Stands up everyone between hands, because the server was restored from a backup."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Vacate: _TypeAlias = Vacate  # noqa: Y015
 
 @_typing.final
 class VoidHand(_message.Message):

@@ -98,6 +98,7 @@ class Command(_message.Message):
     COMMIT_ENTROPY_FIELD_NUMBER: _builtins.int
     REVEAL_ENTROPY_FIELD_NUMBER: _builtins.int
     LEAVE_FIELD_NUMBER: _builtins.int
+    COME_BACK_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """An idempotency key, chosen by the client: 1 to 64 characters, new for each command. Sending an
     accepted command again gets the first answer and changes nothing.
@@ -120,6 +121,10 @@ class Command(_message.Message):
     def leave(self) -> Global___Leave:
         """Stands up, at once or as soon as the game allows."""
 
+    @_builtins.property
+    def come_back(self) -> Global___ComeBack:
+        """Ends sitting out. It is harmless at any other time."""
+
     def __init__(
         self,
         *,
@@ -129,12 +134,13 @@ class Command(_message.Message):
         commit_entropy: Global___Entropy | None = ...,
         reveal_entropy: Global___Entropy | None = ...,
         leave: Global___Leave | None = ...,
+        come_back: Global___ComeBack | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["commit_entropy", b"commit_entropy", "kind", b"kind", "leave", b"leave", "move", b"move", "reveal_entropy", b"reveal_entropy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["come_back", b"come_back", "commit_entropy", b"commit_entropy", "kind", b"kind", "leave", b"leave", "move", b"move", "reveal_entropy", b"reveal_entropy"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["commit_entropy", b"commit_entropy", "kind", b"kind", "leave", b"leave", "move", b"move", "request_id", b"request_id", "reveal_entropy", b"reveal_entropy", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["come_back", b"come_back", "commit_entropy", b"commit_entropy", "kind", b"kind", "leave", b"leave", "move", b"move", "request_id", b"request_id", "reveal_entropy", b"reveal_entropy", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["move", "commit_entropy", "reveal_entropy", "leave"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["move", "commit_entropy", "reveal_entropy", "leave", "come_back"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -219,6 +225,23 @@ class Leave(_message.Message):
 Global___Leave: _TypeAlias = Leave  # noqa: Y015
 
 @_typing.final
+class ComeBack(_message.Message):
+    """Says that the player is there, and wants to be dealt in. A move says so too, even a refused one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ComeBack: _TypeAlias = ComeBack  # noqa: Y015
+
+@_typing.final
 class Answer(_message.Message):
     """The answer to a command. It comes after the updates that the command caused."""
 
@@ -264,6 +287,7 @@ class Watch(_message.Message):
     CURSOR_FIELD_NUMBER: _builtins.int
     EVENTS_ONLY_FIELD_NUMBER: _builtins.int
     WITHOUT_LEGAL_MOVES_FIELD_NUMBER: _builtins.int
+    AUTOMATIC_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Which table."""
     cursor: _builtins.str
@@ -276,6 +300,10 @@ class Watch(_message.Message):
     """Leaves the legal moves out of prompts, for clients that know the rules. In Rummy they are
     most of the bytes of an update without a view.
     """
+    automatic: _builtins.bool
+    """The watch replaces a broken one, and the player did not ask for it. So it does not bring back
+    a player who was shown their turn and let it run out.
+    """
     def __init__(
         self,
         *,
@@ -283,10 +311,11 @@ class Watch(_message.Message):
         cursor: _builtins.str = ...,
         events_only: _builtins.bool = ...,
         without_legal_moves: _builtins.bool = ...,
+        automatic: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "events_only", b"events_only", "table_id", b"table_id", "without_legal_moves", b"without_legal_moves"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["automatic", b"automatic", "cursor", b"cursor", "events_only", b"events_only", "table_id", b"table_id", "without_legal_moves", b"without_legal_moves"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -324,7 +353,9 @@ class Update(_message.Message):
     """The cursor was too old or unknown, so updates were skipped. The view is still complete."""
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_events_pb2.TableEvent]:
-        """What happened. Empty in the update that brings a new watch to the present."""
+        """What happened. Empty in the update that brings a new watch to the present, and in one that
+        only changes `TableView.disconnected`. Neither moves the cursor.
+        """
 
     @_builtins.property
     def prompt(self) -> Global___Prompt:
@@ -404,6 +435,7 @@ class TableView(_message.Message):
     NEXT_HAND_AT_MS_FIELD_NUMBER: _builtins.int
     LEAVING_FIELD_NUMBER: _builtins.int
     CLOSED_FIELD_NUMBER: _builtins.int
+    DISCONNECTED_FIELD_NUMBER: _builtins.int
     next_hand_at_ms: _builtins.int
     """When the next hand opens. 0 during a hand and while there are too few players."""
     leaving: _builtins.bool
@@ -422,6 +454,12 @@ class TableView(_message.Message):
     def hand(self) -> Global___HandView:
         """The hand in play or just ended, if any."""
 
+    @_builtins.property
+    def disconnected(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of seated players who have had no connection for a second or two. It is not logged, so
+        replays and updates that catch up leave it empty.
+        """
+
     def __init__(
         self,
         *,
@@ -431,10 +469,11 @@ class TableView(_message.Message):
         next_hand_at_ms: _builtins.int = ...,
         leaving: _builtins.bool = ...,
         closed: _builtins.bool = ...,
+        disconnected: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hand", b"hand", "info", b"info"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "hand", b"hand", "info", b"info", "leaving", b"leaving", "next_hand_at_ms", b"next_hand_at_ms", "seatings", b"seatings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "disconnected", b"disconnected", "hand", b"hand", "info", b"info", "leaving", b"leaving", "next_hand_at_ms", b"next_hand_at_ms", "seatings", b"seatings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

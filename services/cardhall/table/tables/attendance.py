@@ -1,0 +1,79 @@
+"""Sitting out: who is absent and so not dealt in, and what brings them back."""
+
+from cardhall.api.table.v1.events_pb2 import ABSENCE_DISCONNECTED, ABSENCE_TIMED_OUT, SatIn, SatOut
+from cardhall.api.table.v1.log_pb2 import Act, Record
+from cardhall.eventlog.state import Table, whose_turn_was_played
+
+#: How long a deal waits for a watch, such as a newcomer's first or one that is being replaced.
+CONNECT_WAIT_MS = 3_000
+
+
+class Attendance:
+    """Decides one table's `sit_out` and `sit_in` acts, by what the log cannot know.
+
+    It is kept in memory only. Losing it errs towards sitting out, which costs no chips.
+    """
+
+    def __init__(self) -> None:
+        #: The deal is due, and waits until then for a watch. 0 if it does not.
+        self.deal_held_until_ms = 0
+        #: By player, the cursor step of the table's latest move for them, until they show up.
+        self._timed_out_at: dict[str, int] = {}
+        #: Those who have shown up in this hand since the table moved for them.
+        self._returned: set[str] = set()
+
+    def note_record(self, table: Table, record: Record) -> None:
+        """Takes the table's newest record."""
+        if player_id := whose_turn_was_played(table, record):
+            self._timed_out_at[player_id] = table.step
+            self._returned.discard(player_id)
+
+    def after_hand(self, table: Table, watching: set[str]) -> list[Act]:
+        """Where chips are staked, those whose last turn the table played sit out."""
+        assert table.hand is not None
+        absent = table.hand.timed_out - self._returned if table.limits.stack_min else frozenset()
+        self._returned.clear()
+        self._timed_out_at = {
+            player_id: step
+            for player_id, step in self._timed_out_at.items()
+            if player_id in table.seatings
+        }
+        return [
+            _sit_out(player_id, watching) for player_id in sorted(absent & table.seatings.keys())
+        ]
+
+    def before_deal(self, table: Table, watching: set[str], now_ms: int) -> list[Act]:
+        """Those without a watch sit out, unless the deal is held for them a little longer."""
+        self.deal_held_until_ms = 0
+        if table.limits.players_max == 1 and not table.limits.stack_min:
+            return []  # nobody waits for them, and they have nothing to lose
+        players = [seating.player.id for seating in table.can_be_dealt_in()]
+        absent = [player_id for player_id in players if player_id not in watching]
+        if absent and now_ms < table.deal_at_ms + CONNECT_WAIT_MS:
+            self.deal_held_until_ms = table.deal_at_ms + CONNECT_WAIT_MS
+            return []
+        return [_sit_out(player_id, watching) for player_id in absent]
+
+    def show_up(self, table: Table, player_id: str) -> Act | None:
+        """Notes that a player is there. Returns the act that ends their sitting out, if they do."""
+        if (seating := table.seatings.get(player_id)) is None:
+            return None
+        self._timed_out_at.pop(player_id, None)
+        if (hand := table.live_hand) and player_id in hand.timed_out:
+            self._returned.add(player_id)
+        return Act(sit_in=SatIn(player_id=player_id)) if seating.HasField("sitting_out") else None
+
+    def was_cut_off(self, table: Table, player_id: str, seen_step: int) -> bool:
+        """Whether a player's absence is their connection's, so that a new one ends it.
+
+        One who was shown their turn, and then the table's move, has walked away from a client
+        that reconnects by itself.
+        """
+        seating = table.seatings.get(player_id)
+        disconnected = seating is not None and seating.sitting_out.absence == ABSENCE_DISCONNECTED
+        return disconnected or seen_step < self._timed_out_at.get(player_id, 0)
+
+
+def _sit_out(player_id: str, watching: set[str]) -> Act:
+    absence = ABSENCE_TIMED_OUT if player_id in watching else ABSENCE_DISCONNECTED
+    return Act(sit_out=SatOut(player_id=player_id, absence=absence))
