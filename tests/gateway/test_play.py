@@ -3,7 +3,7 @@ import asyncio
 import structlog
 
 from cardhall.api.table.v1.play_pb2 import Command, Leave, Watch
-from cardhall.gateway.handlers.play import KEEP_ALIVE_S
+from cardhall.gateway.play.client_stream import KEEP_ALIVE_S
 from cardhall.gateway.play.router import UNLINKED_MAX_S
 from cardhall.runtime.db.database import DatabaseUnavailable
 from cardhall.runtime.shards import shard_of

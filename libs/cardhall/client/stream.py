@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import aclosing, suppress
 from typing import Any, Protocol
@@ -13,10 +14,15 @@ from cardhall.client.retries import ATTEMPT_TIMEOUT_S, Backoff, RetryPolicy, is_
 from cardhall.client.session import Tokens, bearer
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
+from cardhall.runtime.rpc.grpc_client import GrpcChannel
 from cardhall.runtime.world import World
 
-#: The gateway sends something every 15 seconds.
-_SILENCE_MAX_S = 35
+#: For a gateway whose frames do not say how often they come.
+_KEEP_ALIVE_MS = 15_000
+#: For a stream's first frame. It doubles with each miss, for the sake of slow networks.
+_FIRST_FRAME_S = 3
+#: A command that is unanswered for so long is followed by a ping, whose answer has its own time.
+_PING_AFTER_S, _PONG_TIMEOUT_S = 1.5, 3
 _RENEWAL_RETRY_S = 1
 
 
@@ -39,6 +45,7 @@ class PlayStream:
     def __init__(
         self, channel: rpc.Channel, tokens: Tokens, retries: RetryPolicy, world: World
     ) -> None:
+        self._channel = channel
         self._play = PlayClient(channel)
         self._tokens = tokens
         self._retries = retries
@@ -48,6 +55,11 @@ class PlayStream:
         self._answers: dict[str, asyncio.Future[Answer | Refused]] = {}
         #: What the present connection has yet to send. None while there is no connection.
         self._send_queue: asyncio.Queue[PlayRequest | None] | None = None
+        #: Ends the present connection when it has been silent for too long.
+        self._silence: asyncio.Timeout | None = None
+        self._first_frame_s: float = _FIRST_FRAME_S
+        self._gateway_answers_pings = False
+        self._pong_due_s = math.inf
         self._resumed = asyncio.Event()
         self._running = False
         self._tasks: dict[asyncio.Task[None], None] = {}
@@ -105,10 +117,12 @@ class PlayStream:
         if self._send_queue is None:
             raise rpc.unavailable("the server")
         pending = self._answers[command.request_id] = asyncio.Future[Answer | Refused]()
+        pinging = asyncio.get_running_loop().call_later(_PING_AFTER_S, self._ping)
         try:
             self._put(PlayRequest(command=command))
             answer = await pending
         finally:
+            pinging.cancel()
             del self._answers[command.request_id]
         if isinstance(answer, Refused):
             raise answer
@@ -117,6 +131,24 @@ class PlayStream:
         ):
             raise refused
         return answer
+
+    def _ping(self) -> None:
+        """Frames may go on arriving over a connection that carries nothing the other way."""
+        silence = self._silence
+        if not silence or silence.expired() or not self._gateway_answers_pings:
+            return
+        if self._pong_due_s == math.inf:
+            self._pong_due_s = asyncio.get_running_loop().time() + _PONG_TIMEOUT_S
+            self._put(PlayRequest(ping=True))
+            silence.reschedule(min(silence.when() or math.inf, self._pong_due_s))
+
+    def _note_frame(self, frame: Frame, silence: asyncio.Timeout) -> None:
+        self._first_frame_s = _FIRST_FRAME_S
+        self._gateway_answers_pings = bool(frame.keep_alive_ms)
+        if frame.pong:
+            self._pong_due_s = math.inf
+        silence_max_s = 2 * (frame.keep_alive_ms or _KEEP_ALIVE_MS) / 1000
+        silence.reschedule(min(asyncio.get_running_loop().time() + silence_max_s, self._pong_due_s))
 
     async def _stay_connected(self) -> None:
         backoff = Backoff(self._world)
@@ -146,22 +178,32 @@ class PlayStream:
                     raise
 
     async def _run_stream(self, token: str, backoff: Backoff) -> None:
-        clock = asyncio.get_running_loop().time
+        opened_s = time.monotonic()
+        first_frame_by_s = asyncio.get_running_loop().time() + self._first_frame_s
+        self._gateway_answers_pings, self._pong_due_s = False, math.inf
         send_queue = self._send_queue = asyncio.Queue()
         for table_id, listener in self._listeners.items():
             self._watch(table_id, listener)
         renewal = asyncio.create_task(self._renew(token))
         try:
             async with (
-                asyncio.timeout(ATTEMPT_TIMEOUT_S) as silence,
+                asyncio.timeout_at(first_frame_by_s) as silence,
                 aclosing(self._play.play(_drain(send_queue), bearer(token))) as responses,
             ):
+                self._silence = silence
                 async for response in responses:
-                    silence.reschedule(clock() + _SILENCE_MAX_S)
+                    self._note_frame(response.frame, silence)
                     if response.frame.updates:
                         backoff.reset()
                     self._dispatch(response.frame)
+        except TimeoutError:
+            if silence.when() == first_frame_by_s:
+                self._first_frame_s = min(2 * self._first_frame_s, ATTEMPT_TIMEOUT_S)
+            if isinstance(self._channel, GrpcChannel):
+                self._channel.reconnect(opened_s)
+            raise
         finally:
+            self._silence = None
             renewal.cancel()
             send_queue.put_nowait(None)
             self._send_queue = None

@@ -22,6 +22,7 @@ from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.operators.exclusions import exclusion_senders
 from cardhall.gateway.operators.operator_log import OperatorLog
+from cardhall.gateway.play.reachability import Reachability
 from cardhall.gateway.play.router import PlayRouter
 from cardhall.gateway.play.shard_map import ShardMap
 from cardhall.gateway.play.validation import RequestValidator
@@ -48,7 +49,8 @@ async def build(env: Env, settings: Settings) -> App:
     )
 
     shards = ShardMap(env, metrics)
-    router = PlayRouter(shards, env.world, metrics, settings.backlog_bytes_max)
+    reachability = Reachability(env.db, env.world, shards)
+    router = PlayRouter(shards, reachability, env.world, metrics, settings.backlog_bytes_max)
     validator = RequestValidator(settings, router, limiters)
     play = PlayService(env.world, settings, authenticator, router, nicknames, validator, metrics)
     authenticator.listeners += [nicknames.forget, play.end_revoked_streams]
@@ -83,15 +85,18 @@ async def build(env: Env, settings: Settings) -> App:
         # Slow to import, and the simulator opens no ports.
         from cardhall.gateway.http.http_server import HttpApplication, serve_http
 
-        return serve_http(
-            HttpApplication(server, settings, routes, dispatcher.limit_anonymous), settings
+        application = HttpApplication(
+            server, settings, routes, dispatcher.limit_anonymous, lambda: reachability.lacks_shards
         )
+        return serve_http(application, settings)
 
     return App(
         server=dispatcher,
         jobs=[
             keep_links,
             shards.send_heartbeats,
+            reachability.exchange_reports,
+            reachability.compare,
             router.retry_watches,
             play.expire_and_keep_alive,
             authenticator.poll_account_changes,
@@ -99,8 +104,8 @@ async def build(env: Env, settings: Settings) -> App:
             sessions.purge_idle,
             limiters.sweep,
         ],
-        # Not by the links: sign-in and the lobby work while the tables are away.
-        ready=lambda: not validator.draining,
+        # While no gateway reaches the tables, all stay ready: sign-in and the lobby still work.
+        ready=lambda: not (validator.draining or reachability.cut_off),
         drain=play.drain,
         extra_listeners=http_listener,
     )

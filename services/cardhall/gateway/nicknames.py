@@ -1,6 +1,6 @@
 """Puts nicknames into what inner services send, which name players only by id."""
 
-from contextlib import suppress
+import asyncio
 from functools import cache
 from typing import Any
 
@@ -10,6 +10,8 @@ from cardhall.api.common.v1.common_pb2 import Player
 from cardhall.gateway.auth.accounts import read_players
 from cardhall.gateway.bounded_cache import BoundedCache
 from cardhall.runtime.db.database import DatabaseUnavailable, Reader
+
+_PROMPT_S = 1
 
 
 @cache
@@ -46,17 +48,33 @@ class Nicknames:
         self._db = db
         self._known = BoundedCache[str]()
         self._forgotten = 0
+        self._overdue: set[asyncio.Task[None]] = set()
 
     async def fill(self, response: Message) -> None:
+        if unknown := self._fill_known(response):
+            await self._look_up(unknown)
+
+    async def fill_promptly(self, frame: Message) -> None:
+        """Leaves names out if the database is slow, since the player's clock is running."""
+        if not (unknown := self._fill_known(frame)) or self._overdue:
+            return
+        looking = asyncio.create_task(self._look_up(unknown))
+        await asyncio.wait([looking], timeout=_PROMPT_S)
+        if looking.done():
+            looking.result()
+        else:
+            self._overdue.add(looking)
+            looking.add_done_callback(self._overdue.discard)
+
+    def _fill_known(self, response: Message) -> list[Player]:
+        """Returns the players who are not in the cache."""
         unknown = []
         for player in _players_in(response):
             if (nickname := self._known.get(player.id)) is None:
                 unknown.append(player)
             else:
                 player.nickname = nickname
-        if unknown:
-            with suppress(DatabaseUnavailable):  # a hand can go on without names
-                await self._look_up(unknown)
+        return unknown
 
     async def forget(self, player_id: str) -> None:
         self._forgotten += 1
@@ -64,7 +82,10 @@ class Nicknames:
 
     async def _look_up(self, players: list[Player]) -> None:
         forgotten = self._forgotten
-        found = await read_players(self._db, list({player.id: None for player in players}))
+        try:
+            found = await read_players(self._db, list({player.id: None for player in players}))
+        except DatabaseUnavailable:
+            return  # a hand can go on without names
         for player in players:
             player.nickname = found[player.id].nickname if player.id in found else ""
             if forgotten == self._forgotten:  # otherwise what was read may be out of date

@@ -61,5 +61,14 @@ SCHEMA = Schema(
             "CREATE INDEX excluded_accounts ON accounts (id)"
             " WHERE ban_reason IS NOT NULL OR erased = 1",
         ],
+        [
+            # Which shards each gateway reaches, written only while one of them lacks some.
+            """CREATE TABLE gateway_reports (
+                id TEXT PRIMARY KEY,
+                beat BIGINT NOT NULL,
+                shards TEXT NOT NULL,
+                time_ms BIGINT NOT NULL
+            )""",
+        ],
     ],
 )

@@ -31,7 +31,13 @@ from cardhall.runtime.rpc.calls import (
     Server,
     value_of,
 )
-from cardhall.runtime.rpc.errors import failed, reason_name, too_large, unavailable
+from cardhall.runtime.rpc.errors import (
+    TryAnotherServer,
+    failed,
+    reason_name,
+    too_large,
+    unavailable,
+)
 from cardhall.runtime.rpc.methods import Method, method_of, methods_of
 from cardhall.runtime.rpc.observed import Observed
 from cardhall.runtime.rpc.router import Router
@@ -48,6 +54,7 @@ __all__ = [
     "Observed",
     "Router",
     "Server",
+    "TryAnotherServer",
     "failed",
     "method_of",
     "methods_of",

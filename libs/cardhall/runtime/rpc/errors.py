@@ -3,6 +3,16 @@
 from cardhall.refusals import Reason, Refused
 
 
+class TryAnotherServer(Refused):
+    """UNAVAILABLE from a server whose replicas can do what it cannot.
+
+    Over gRPC it carries no details, as if the server were down, so that every client fails over.
+    """
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Reason.REASON_UNAVAILABLE, message)
+
+
 def reason_name(reason: Reason.ValueType) -> str:
     return Reason.Name(reason).removeprefix("REASON_")
 

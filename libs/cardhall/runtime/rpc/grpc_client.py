@@ -1,7 +1,9 @@
 """Makes calls over gRPC, for the services and the Python client."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
 from operator import methodcaller
 from traceback import clear_frames
 from typing import Any
@@ -16,8 +18,9 @@ _OPTIONS = (
     ("grpc.max_receive_message_length", 64 << 20),
     # Despite its name, this is how long an attempt to connect may take.
     ("grpc.min_reconnect_backoff_ms", 5_000),
-    ("grpc.keepalive_time_ms", 20_000),
-    ("grpc.keepalive_timeout_ms", 10_000),
+    # A connection with calls is pinged only once it is quiet, and any data counts as an answer.
+    ("grpc.keepalive_time_ms", 3_500),
+    ("grpc.keepalive_timeout_ms", 3_000),
     ("grpc.http2.ping_timeout_ms", 10_000),
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.enable_http_proxy", 0),
@@ -37,6 +40,16 @@ def open_channel(
     return grpc.aio.insecure_channel(address, (*_OPTIONS, *options))
 
 
+@dataclass(eq=False)
+class _Connection:
+    channel: grpc.aio.Channel
+    #: When its first call began, by the monotonic clock.
+    used_since_s: float | None = None
+    calls: int = 0
+    #: It gets no more calls, and is closed once it has none.
+    retired: bool = False
+
+
 class GrpcChannel:
     """A connection to one of some addresses, failing over to the next when one gives no answer."""
 
@@ -52,27 +65,36 @@ class GrpcChannel:
         self._credentials = credentials
         self._timeout_s = timeout_s
         self._on_no_answer = on_no_answer
-        self._channels = [open_channel(address, credentials) for address in self._addresses]
+        self._connections = [
+            _Connection(open_channel(address, credentials)) for address in self._addresses
+        ]
+        self._retired: list[_Connection] = []
         self._current = 0
+        self._failed_over_s = 0.0
 
     async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
         index = self._current
-        call = (await self._channel(index)).unary_unary(method.path, *_codecs(method))
+        connection = await self._connection(index)
+        call = connection.channel.unary_unary(method.path, *_codecs(method))
+        connection.calls += 1
         try:
             return await call(request, metadata=tuple(metadata), timeout=self._timeout_s)
         except grpc.aio.AioRpcError as error:
-            raise self._refusal(error, index) from None
+            raise self._refusal(error, index, connection) from None
         except asyncio.CancelledError:
             self._fail_over(index)  # the caller's patience ran out, so this server may be frozen
             if _task_is_cancelled():
                 raise
             raise rpc.unavailable("the server") from None
+        finally:
+            connection.calls -= 1
 
     async def stream(
         self, method: rpc.Method, request: Any, metadata: rpc.Metadata
     ) -> AsyncGenerator[Any, None]:
         index = self._current
-        channel, sending = await self._channel(index), None
+        connection = await self._connection(index)
+        channel, sending = connection.channel, None
         call: Any
         if method.client_streaming:
             call = channel.stream_stream(method.path, *_codecs(method))(metadata=tuple(metadata))
@@ -81,17 +103,19 @@ class GrpcChannel:
             opening = channel.unary_stream(method.path, *_codecs(method))
             call = opening(request, metadata=tuple(metadata))
         responses = aiter(call)
+        connection.calls += 1
         try:
             async for response in responses:
                 yield response
         except grpc.aio.AioRpcError as error:
-            raise self._refusal(error, index) from None
+            raise self._refusal(error, index, connection) from None
         except asyncio.CancelledError as cancelled:
             clear_frames(cancelled.__traceback__)
             if _task_is_cancelled():
                 raise
             raise rpc.unavailable(self._addresses[index]) from None
         finally:
+            connection.calls -= 1
             call.cancel()
             if sending:
                 sending.cancel()
@@ -100,30 +124,50 @@ class GrpcChannel:
             # to it. Tracebacks would, until the next full garbage collection.
             del call
 
-    async def close(self) -> None:
-        for channel in self._channels:
-            await channel.close()
+    def reconnect(self, opened_s: float) -> None:
+        """Moves to the next address and to new connections, since a stream has gone silent.
 
-    async def _channel(self, index: int) -> grpc.aio.Channel:
-        """Replaces a channel that failed to connect. It would fail every call until its backoff
-        ends, and keep its host's old IP address, although the server may be back."""
-        channel = self._channels[index]
-        state = channel.get_state()
+        `opened_s` is when that stream began, by `time.monotonic`. With it, the many clients of one
+        channel who notice the same silence cause one move.
+        """
+        for connection in self._connections:
+            if connection.used_since_s is not None and connection.used_since_s <= opened_s + 0.1:
+                connection.retired = True
+        if self._failed_over_s <= opened_s:
+            self._fail_over(self._current)
+
+    async def close(self) -> None:
+        for connection in (*self._connections, *self._retired):
+            await connection.channel.close()
+
+    async def _connection(self, index: int) -> _Connection:
+        """Also replaces a channel that failed to connect. It would fail every call until its
+        backoff ends, and keep its host's old IP address, although the server may be back."""
+        connection = self._connections[index]
+        state = connection.channel.get_state()
         if state == grpc.ChannelConnectivity.SHUTDOWN:
             raise rpc.unavailable("the server")
-        if state == grpc.ChannelConnectivity.TRANSIENT_FAILURE:
-            self._channels[index] = open_channel(self._addresses[index], self._credentials)
-            await channel.close()
-        return self._channels[index]
+        if connection.retired or state == grpc.ChannelConnectivity.TRANSIENT_FAILURE:
+            self._retired.append(connection)
+            channel = open_channel(self._addresses[index], self._credentials)
+            self._connections[index] = _Connection(channel)
+        while idle := next((each for each in self._retired if not each.calls), None):
+            self._retired.remove(idle)
+            await idle.channel.close()
+        connection = self._connections[index]
+        connection.used_since_s = connection.used_since_s or time.monotonic()
+        return connection
 
     def _fail_over(self, failed: int) -> None:
-        self._current = (failed + 1) % len(self._channels)
+        self._current = (failed + 1) % len(self._connections)
+        self._failed_over_s = time.monotonic()
 
-    def _refusal(self, error: grpc.aio.AioRpcError, index: int) -> Refused:
+    def _refusal(self, error: grpc.aio.AioRpcError, index: int, used: _Connection) -> Refused:
         if refused := refusal_of(error, self._addresses[index]):
             return refused
         self._on_no_answer(self._addresses[index], error.details() or "")
         self._fail_over(index)
+        used.retired = True  # behind a load balancer, only a new one can reach another server
         return rpc.unavailable("the server")
 
 

@@ -10,6 +10,7 @@ from grpc_status import rpc_status  # type: ignore[import-untyped]
 
 from cardhall.api.common.v1.common_pb2 import Refusal
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.rpc.errors import TryAnotherServer
 
 _DETAILS_KEY = "grpc-status-details-bin"
 
@@ -43,7 +44,8 @@ def status_code(reason: Reason.ValueType) -> StatusCode:
 
 def status_of(refused: Refused) -> grpc.Status:
     details = Status(code=status_code(refused.reason).value[0], message=refused.message)
-    details.details.add().Pack(refused.to_proto())
+    if not isinstance(refused, TryAnotherServer):
+        details.details.add().Pack(refused.to_proto())
     status: grpc.Status = rpc_status.to_status(details)
     return status
 

@@ -18,7 +18,6 @@ from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.world import World
 
-KEEP_ALIVE_S = 15
 SEND_TIMEOUT_S = 8
 _DRAIN_S = 1
 
@@ -54,7 +53,7 @@ class PlayService(PlayHandlers):
             reading = asyncio.create_task(self._read_requests(stream, request))
             try:
                 while response := await stream.take():
-                    await self._nicknames.fill(response)
+                    await self._nicknames.fill_promptly(response)
                     yield response
             finally:
                 reading.cancel()
@@ -86,7 +85,7 @@ class PlayService(PlayHandlers):
                 ends = [Refused.from_proto(ended.refusal) for ended in response.frame.ended]
                 del response.frame.ended[:]
                 if response.frame.updates or not ends:
-                    await self._nicknames.fill(response)
+                    await self._nicknames.fill_promptly(response)
                     yield pb.WatchResponse(frame=response.frame)
                 if ends:
                     raise ends[0]
@@ -111,7 +110,7 @@ class PlayService(PlayHandlers):
                     stream.quiet_s += 1
                     if stream.identity.expires_at_ms <= now_ms:
                         self._router.abort_stream(stream, expired())
-                    elif stream.quiet_s >= KEEP_ALIVE_S:
+                    elif stream.quiet_s >= stream.keep_alive_s:
                         self._router.send_frame(stream, Frame())
 
     async def drain(self) -> None:
@@ -164,8 +163,10 @@ class PlayService(PlayHandlers):
                         self._router.unwatch(stream, request.unwatch)
                     case "access_token":
                         await self._renew(stream, request.access_token)
+                    case "ping":
+                        self._router.send_frame(stream, Frame(pong=True))
                     case _:
-                        message = "Set one of command, watch, unwatch and access_token."
+                        message = "Set one of command, watch, unwatch, access_token and ping."
                         refused = Refused(Reason.REASON_INVALID_REQUEST, message)
                         self._router.refuse_command(stream, "", "", refused)
         except Refused as refused:

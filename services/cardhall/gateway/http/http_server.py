@@ -70,7 +70,9 @@ class HttpApplication:
         settings: Settings,
         routes: Sequence[Route],
         limit_anonymous: Callable[[rpc.Metadata], None],
+        sheds_connections: Callable[[], bool] = lambda: False,
     ) -> None:
+        self._sheds_connections = sheds_connections
         self._rpcs: Any = ConnectApplication(server, settings.request_bytes_max)
         self._settings = settings
         self._routes = routes
@@ -88,6 +90,8 @@ class HttpApplication:
             send = _adding(send, [sharing, ("access-control-expose-headers", _EXPOSED)])
             cross_origin = False
         send = _adding(send, [("vary", "origin")])
+        if self._sheds_connections():  # only a new connection can be balanced to another gateway
+            send = _adding(send, [("connection", "close")])
         if scope["method"] == "OPTIONS":
             refusal = HttpResponse(403, b"This origin is not in the gateway's allowed_origins.\n")
             await _respond(

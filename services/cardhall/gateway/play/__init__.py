@@ -5,4 +5,5 @@ validation     checks and rate-limits the commands and watches that clients send
 router         routes them to their tables' links, and each frame back to its client
 table_link     one stream to a table process, for all clients
 shard_map      which table process holds which shard, and a link to each
+reachability   whether another gateway reaches tables that this one cannot
 """

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.gateway.v1.play_pb2 import PlayResponse
-from cardhall.api.table.v1.play_pb2 import Frame
+from cardhall.api.table.v1.play_pb2 import Frame, Update
 from cardhall.gateway.auth.tokens import Identity
 from cardhall.gateway.play.table_link import TableLink
 from cardhall.runtime.jobs import Wakeup
+
+#: The longest silence on a stream. A seated player must notice a dead one well inside a turn.
+KEEP_ALIVE_S, SEATED_KEEP_ALIVE_S = 15, 3
 
 
 @dataclass(slots=True)
@@ -49,10 +52,19 @@ class ClientStream:
         #: What the stream ends with.
         self.fault: Exception | None = None
         self.quiet_s = 0
+        self.keep_alive_s = KEEP_ALIVE_S
         self._backlog: deque[PlayResponse] = deque()
         self._backlog_bytes = 0
         self._last_is_open = False
         self._wakeup = Wakeup()
+
+    def note_seat(self, update: Update) -> None:
+        """Shortens the keep-alive for good, once an update shows that the client has a seat."""
+        if self.keep_alive_s == SEATED_KEEP_ALIVE_S:
+            return
+        seatings = () if update.events else update.view.seatings
+        if update.HasField("prompt") or any(each.player.id == self.player_id for each in seatings):
+            self.keep_alive_s = SEATED_KEEP_ALIVE_S
 
     def push(self, frame: Frame) -> int:
         """Returns how many bytes had piled up behind the next frame that the client will take.
@@ -65,6 +77,7 @@ class ClientStream:
             self._backlog_bytes += frame.ByteSize()
         if not (self._backlog and self._last_is_open):
             self._backlog.append(PlayResponse())
+        frame.keep_alive_ms = self.keep_alive_s * 1000
         self._backlog[-1].frame.MergeFrom(frame)
         # Ends are read last, so nothing that came after one may join its frame.
         self._last_is_open = not frame.ended

@@ -13,6 +13,7 @@ from cardhall.api.table.v1.table_pb2 import Instruction, LinkResponse
 from cardhall.gateway.auth.tokens import Identity
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.play.client_stream import ActiveWatch, ClientStream, PendingCommand
+from cardhall.gateway.play.reachability import Reachability
 from cardhall.gateway.play.shard_map import ShardMap
 from cardhall.gateway.play.table_link import TableLink
 from cardhall.refusals import Reason, Refused
@@ -31,12 +32,14 @@ class PlayRouter:
     def __init__(
         self,
         shards: ShardMap,
+        reachability: Reachability,
         world: World,
         metrics: Metrics,
         backlog_bytes_max: int,
     ) -> None:
         self.streams: dict[int, ClientStream] = {}
         self._shards = shards
+        self._reachability = reachability
         self._world = world
         self._metrics = metrics
         self._backlog_bytes_max = backlog_bytes_max
@@ -73,6 +76,8 @@ class PlayRouter:
         request_id, table_id = command.request_id, command.table_id
         link = self._shards.link_to(table_id)
         if link is None:
+            if self._reachability.is_reached_elsewhere(table_id):
+                self.interrupt_stream(stream, _cut_off())
             raise rpc.unavailable("the table")
         if link.congested:
             message = "The table's server is too busy. Try again shortly."
@@ -150,7 +155,9 @@ class PlayRouter:
         active = stream.watches.get(table_id)
         if not active or active.link or active.unlinked_since_s is None:
             return
-        if self._clock() - active.unlinked_since_s > UNLINKED_MAX_S:
+        if self._reachability.is_reached_elsewhere(table_id):
+            self.interrupt_stream(stream, _cut_off())
+        elif self._clock() - active.unlinked_since_s > UNLINKED_MAX_S:
             self.end_watch(stream, table_id, rpc.unavailable("the table"))
         else:
             self._connect(stream, table_id, active)
@@ -193,6 +200,7 @@ class PlayRouter:
             if active and active.link is link:
                 active.cursor, active.unlinked_since_s = update.cursor, None
                 active.automatic = True
+                stream.note_seat(update)
             else:
                 stale.append(place)
         for place in reversed(stale):
@@ -232,3 +240,7 @@ class PlayRouter:
         if stream.push(frame) > self._backlog_bytes_max:
             message = "This client fell too far behind. Watch again from the last cursor."
             self.abort_stream(stream, Refused(Reason.REASON_TOO_SLOW, message))
+
+
+def _cut_off() -> Refused:
+    return rpc.TryAnotherServer("This gateway cannot reach the table. Connect to another.")

@@ -48,9 +48,12 @@ class ShardMap:
         link = self._links.get(self._owners[shard_of(table_id)])
         return link if link and link.up else None
 
-    def unreachable(self) -> int:
+    def reached(self) -> frozenset[int]:
         up = [link.address for link in self._links.values() if link.up]
-        return sum(owner not in up for owner in self._owners)
+        return frozenset(shard for shard, owner in enumerate(self._owners) if owner in up)
+
+    def unreachable(self) -> int:
+        return SHARDS - len(self.reached())
 
     def refresh_soon(self) -> None:
         """Asks again soon who holds the shards."""

@@ -10,6 +10,8 @@ from cardhall.runtime import rpc
 #: With the limit on a command's size, this keeps a batch near 1 MiB at most.
 _BATCH_MAX = 256
 _WAITING_MAX = 64 * _BATCH_MAX
+#: Two seconds' worth. A table process speaks every second.
+_HEARTBEATS_TO_SILENCE = 5
 
 
 class TableLink:
@@ -51,6 +53,7 @@ class TableLink:
     async def __anext__(self) -> LinkRequest:
         await self._due.wait()
         batch = LinkRequest(instructions=self._waiting[:_BATCH_MAX])
+        batch.hears_nothing = self.unanswered_heartbeats > _HEARTBEATS_TO_SILENCE
         del self._waiting[:_BATCH_MAX]
         if not self._waiting:
             batch.pong, self._pong = self._pong, 0

@@ -24,6 +24,8 @@ class GatewayLink:
         self.heard_s = asyncio.get_running_loop().time()
         #: How long this process has listened since then.
         self.silent_s = 0.0
+        #: The gateway says that nothing from this end reaches it.
+        self.unheard = False
         self.ended = False
         #: The task that takes the gateway's instructions, and tidies up when it stops.
         self.reading: asyncio.Task[None] | None = None

@@ -51,8 +51,9 @@ class LinkReader:
                     async for request in requests:
                         if self._commits.full:
                             await self._commits.flushed()
-                        if link.silent:
+                        if link.silent or (link.unheard and not request.hears_nothing):
                             self._watches.give_time_back(link)
+                        link.unheard = request.hears_nothing
                         link.note_heartbeat(request.pong)
                         for instruction in request.instructions:
                             tasks.create_task(self._run(link, instruction))

@@ -23,6 +23,11 @@ export function backOffMs(attempt: number): number {
   return Math.min(3_000, 200 * 2 ** attempt) * (0.75 + Math.random() / 2);
 }
 
+/** How long an attempt at a table may go unanswered. It grows, for the sake of slow networks. */
+export function answerWithinMs(attempt: number): number {
+  return Math.min(10_000, 3_000 + 1_000 * attempt);
+}
+
 /** Makes a call until it has an answer. Every attempt has the same request id, so it acts once. */
 export async function once<T>(call: (requestId: string) => Promise<T>): Promise<T> {
   const requestId = newRequestId();

@@ -7,16 +7,16 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Any } from "@bufbuild/protobuf/wkt";
 import { batch, signal } from "@preact/signals";
 import { setServerTime, sleep } from "../api/clock";
-import { backOffMs, client, once } from "../api/gateway";
+import { answerWithinMs, backOffMs, client, once } from "../api/gateway";
 import { refusalOf } from "../api/refusals";
 import { heed, myId } from "../api/session";
 import { commit, reveal } from "./entropy";
 import { gameEvents } from "./scene";
 
-/** The gateway sends a frame at least every 15 s, so a longer silence is a dead connection. */
-const SILENCE_MAX_MS = 35_000;
-/** A phone that wakes up does not wait that long. */
-const SILENCE_ON_WAKING_MS = 17_000;
+/** For a gateway whose frames do not say how often they come. */
+const KEEP_ALIVE_MS = 15_000;
+/** How late a frame may be when a phone wakes up. Otherwise it may take twice its time. */
+const LATE_ON_WAKING_MS = 2_000;
 const ECHO_WAIT_MS = 1_000;
 const STORY_MAX = 30;
 const CURSORS_MAX = 50;
@@ -64,7 +64,7 @@ export class LiveTable {
     this.ended.value = undefined;
     this.automatic = false;
     for (let failures = 0; !this.closed; failures++) {
-      const refusal = await this.follow(() => {
+      const refusal = await this.follow(answerWithinMs(failures), () => {
         failures = 0;
       });
       if (this.closed) return;
@@ -121,9 +121,7 @@ export class LiveTable {
 
   private send(kind: CommandKind): Promise<void> {
     return this.inTurn(async () => {
-      const { cursor } = await once((requestId) =>
-        play.send({ command: { requestId, tableId: this.id, kind } }),
-      );
+      const { cursor } = await this.deliver(kind);
       // The answer and the update come by different connections, in either order.
       if (this.cursors.includes(cursor)) return;
       await new Promise<void>((arrived) => {
@@ -133,15 +131,27 @@ export class LiveTable {
     });
   }
 
-  /** Reads one stream to its end. */
-  private async follow(onUpdate: () => void): Promise<Refusal | undefined> {
+  /** An attempt that gets no answer is soon given up, since its connection may be dead. */
+  private deliver(kind: CommandKind) {
+    let attempts = 0;
+    return once((requestId) =>
+      play.send(
+        { command: { requestId, tableId: this.id, kind } },
+        { timeoutMs: answerWithinMs(attempts++) },
+      ),
+    );
+  }
+
+  /** Reads one stream, until it ends or goes silent. */
+  private async follow(firstFrameMs: number, onUpdate: () => void): Promise<Refusal | undefined> {
     const stream = new AbortController();
     this.stream = stream;
-    const expectFrame = () => setTimeout(() => stream.abort(), SILENCE_MAX_MS);
-    let silence = expectFrame();
-    let heardMs = Date.now();
-    const onWaking = () => Date.now() - heardMs > SILENCE_ON_WAKING_MS && stream.abort();
+    const abort = () => stream.abort();
+    let silence = setTimeout(abort, firstFrameMs);
+    let frameDueMs = Date.now() + firstFrameMs;
+    const onWaking = () => Date.now() > frameDueMs + LATE_ON_WAKING_MS && abort();
     document.addEventListener("visibilitychange", onWaking);
+    addEventListener("online", abort);
     try {
       const watch = { tableId: this.id, cursor: this.cursors.at(-1), automatic: this.automatic };
       for await (const { frame } of play.watch(
@@ -149,8 +159,9 @@ export class LiveTable {
         { signal: stream.signal, timeoutMs: 0 },
       )) {
         clearTimeout(silence);
-        silence = expectFrame();
-        heardMs = Date.now();
+        const keepAliveMs = frame?.keepAliveMs || KEEP_ALIVE_MS;
+        silence = setTimeout(abort, 2 * keepAliveMs);
+        frameDueMs = Date.now() + keepAliveMs;
         if (!frame) continue;
         setServerTime(frame.serverTimeMs);
         if (frame.updates.length === 0) continue;
@@ -163,6 +174,7 @@ export class LiveTable {
     } finally {
       clearTimeout(silence);
       document.removeEventListener("visibilitychange", onWaking);
+      removeEventListener("online", abort);
     }
   }
 
@@ -201,8 +213,6 @@ export class LiveTable {
     const value = { handId: hand.id, value: (committing ? commit : reveal)(hand, myId.peek()) };
     const kind = { case: committing ? "commitEntropy" : "revealEntropy", value } as const;
     // If it comes too late the hand is dealt without it, and the replay says so.
-    once((requestId) => play.send({ command: { requestId, tableId: this.id, kind } })).catch(
-      () => undefined,
-    );
+    this.deliver(kind).catch(() => undefined);
   }
 }

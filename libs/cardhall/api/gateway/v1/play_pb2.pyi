@@ -27,12 +27,15 @@ class PlayRequest(_message.Message):
     WATCH_FIELD_NUMBER: _builtins.int
     UNWATCH_FIELD_NUMBER: _builtins.int
     ACCESS_TOKEN_FIELD_NUMBER: _builtins.int
+    PING_FIELD_NUMBER: _builtins.int
     unwatch: _builtins.str
     """The id of a table to stop watching."""
     access_token: _builtins.str
     """A newer access token of the same account, to keep the stream open past the old one's
     expiry. One that is not valid ends the stream.
     """
+    ping: _builtins.bool
+    """Gets a frame with `pong` at once. It tells a slow table from a dead connection."""
     @_builtins.property
     def command(self) -> _play_pb2.Command:
         """Gets exactly one Answer. Only players may send commands."""
@@ -48,12 +51,13 @@ class PlayRequest(_message.Message):
         watch: _play_pb2.Watch | None = ...,
         unwatch: _builtins.str = ...,
         access_token: _builtins.str = ...,
+        ping: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["access_token", b"access_token", "command", b"command", "kind", b"kind", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["access_token", b"access_token", "command", b"command", "kind", b"kind", "ping", b"ping", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_token", b"access_token", "command", b"command", "kind", b"kind", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_token", b"access_token", "command", b"command", "kind", b"kind", "ping", b"ping", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["command", "watch", "unwatch", "access_token"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["command", "watch", "unwatch", "access_token", "ping"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

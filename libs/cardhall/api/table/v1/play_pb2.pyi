@@ -589,8 +589,16 @@ class Frame(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
     SERVER_TIME_MS_FIELD_NUMBER: _builtins.int
+    KEEP_ALIVE_MS_FIELD_NUMBER: _builtins.int
+    PONG_FIELD_NUMBER: _builtins.int
     server_time_ms: _builtins.int
     """The server's clock, against which deadlines run."""
+    keep_alive_ms: _builtins.int
+    """The gateway's next frame comes within this time. After twice as long, take the connection for
+    dead and open another. Where it is 0, the time is 15 seconds.
+    """
+    pong: _builtins.bool
+    """Answers a `ping` on the Play stream."""
     @_builtins.property
     def updates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Update]:
         """Changes, oldest first."""
@@ -610,10 +618,12 @@ class Frame(_message.Message):
         answers: _abc.Iterable[Global___Answer] | None = ...,
         ended: _abc.Iterable[Global___WatchEnded] | None = ...,
         server_time_ms: _builtins.int = ...,
+        keep_alive_ms: _builtins.int = ...,
+        pong: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "ended", b"ended", "server_time_ms", b"server_time_ms", "updates", b"updates"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "ended", b"ended", "keep_alive_ms", b"keep_alive_ms", "pong", b"pong", "server_time_ms", b"server_time_ms", "updates", b"updates"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -30,8 +30,11 @@ class LinkRequest(_message.Message):
 
     INSTRUCTIONS_FIELD_NUMBER: _builtins.int
     PONG_FIELD_NUMBER: _builtins.int
+    HEARS_NOTHING_FIELD_NUMBER: _builtins.int
     pong: _builtins.int
     """The newest `ping`, sent back once, with or after every instruction that was waiting by then."""
+    hears_nothing: _builtins.bool
+    """The gateway has heard nothing on this link for two seconds."""
     @_builtins.property
     def instructions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Instruction]:
         """In order."""
@@ -41,10 +44,11 @@ class LinkRequest(_message.Message):
         *,
         instructions: _abc.Iterable[Global___Instruction] | None = ...,
         pong: _builtins.int = ...,
+        hears_nothing: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["instructions", b"instructions", "pong", b"pong"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hears_nothing", b"hears_nothing", "instructions", b"instructions", "pong", b"pong"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
