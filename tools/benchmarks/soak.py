@@ -20,8 +20,9 @@ from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.bots.runner import HUMAN_PAUSE_S, Bot, Stay
 from cardhall.client import connect
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
-from cardhall.stack.local import LocalStack, local_stack
+from cardhall.stack.local import LocalStack
 from cardhall.stack.offline_source import open_offline_source
+from cardhall.stack.scratch import scratch_stack
 
 ROOMS = ("rummy-novice", "rummy-junior", "thirty-spades", "trail-arcade", "trail-timed")
 STAY_S = (15, 60)
@@ -68,7 +69,7 @@ async def sample(stack: LocalStack, minutes: float, counts: Counter[str]) -> Non
 async def soak(data: Path, minutes: float, players: int) -> bool:
     counts: Counter[str] = Counter()
     async with (
-        local_stack(data, settings={"gateway": LOAD_TEST_LIMITS}) as stack,
+        scratch_stack(data, settings={"gateway": LOAD_TEST_LIMITS}) as stack,
         asyncio.TaskGroup() as group,
     ):
         tasks = [

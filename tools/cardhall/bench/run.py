@@ -17,7 +17,8 @@ from cardhall.client.dialling import channel_credentials
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.settings import SettingsError
 from cardhall.stack.discovery import find_local_stack
-from cardhall.stack.local import LocalStack, local_stack
+from cardhall.stack.local import LocalStack
+from cardhall.stack.scratch import scratch_stack
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
             say("Starting a stack")
             settings = {"gateway": LOAD_TEST_LIMITS, "matchmaking": {"rooms": ROOMS_FILE}}
             with cores.starting_servers():
-                stack = await held.enter_async_context(local_stack(data, settings=settings))
+                stack = await held.enter_async_context(scratch_stack(data, settings=settings))
             if not stack.supervisor:
                 raise SettingsError("the bench needs nats-server on PATH, or a --gateway to aim at")
             report["sync_ms"] = machine.sync_ms(data)

@@ -13,9 +13,10 @@ from cardhall.client import dial
 from cardhall.runtime.db.migrations import open_database
 from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.runtime.world import World
-from cardhall.stack.local import LocalStack, local_stack
+from cardhall.stack.local import LocalStack
 from cardhall.stack.offline_source import open_offline_source
 from cardhall.stack.postgres_server import Postgres
+from cardhall.stack.scratch import scratch_stack
 
 CLUSTER = {"gateway": 2, "table": 2}
 
@@ -50,10 +51,9 @@ async def run_chaos(
         raise SettingsError("chaos needs nats-server on PATH (apt-get install nats-server).")
     async with AsyncExitStack() as held:
         url = held.enter_context(Postgres()).new_database() if cluster else ""
-        # Whatever the environment names, only the run's own data may come to harm.
-        settings = settings_for(database_url=url, secrets=data / "secrets")
+        settings = settings_for(database_url=url)
         stack = await held.enter_async_context(
-            local_stack(data, settings=settings, copies=CLUSTER if cluster else {})
+            scratch_stack(data, settings=settings, copies=CLUSTER if cluster else {})
         )
         load = await held.enter_async_context(bot_load_on(stack))
         say(f"{len(load.clients)} bots play three games on {len(stack.endpoints)} processes.")

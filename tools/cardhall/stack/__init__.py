@@ -4,6 +4,7 @@ local            a stack on loopback for commands and tests, as one of the next 
 processes        five processes and a nats-server
 embedded         one process, with the gateway on real ports
 in_process       the services on an in-process network, with no ports
+scratch          a local stack that the environment cannot point at real data
 plan             which process listens where
 ports            free ports
 supervisor       starts and restarts child processes

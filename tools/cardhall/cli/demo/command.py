@@ -39,8 +39,8 @@ from cardhall.client import Client, dial
 from cardhall.games.interface import AnyGame
 from cardhall.games.registry import UnknownGame, find_game
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
-from cardhall.stack.local import local_stack
 from cardhall.stack.offline_source import open_offline_source
+from cardhall.stack.scratch import scratch_stack
 
 app = new_app()
 
@@ -98,7 +98,7 @@ async def _run(
     }
     display.heading(f"Cardhall plays {game.title}")
     async with AsyncExitStack() as held:
-        stack = await held.enter_async_context(local_stack(data, settings=settings))
+        stack = await held.enter_async_context(scratch_stack(data, settings=settings))
         channel = await held.enter_async_context(dial(stack.gateway))
         spectator, *players = [
             await held.enter_async_context(Client(channel)) for _ in range(1 + _BOTS)
