@@ -33,7 +33,7 @@ def _plain_logs():
 
 @pytest.fixture(scope="session")
 def postgres():
-    with Postgres({"fsync": "off"}) as server:
+    with Postgres() as server:
         yield server
 
 

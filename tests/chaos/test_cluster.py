@@ -95,7 +95,7 @@ async def cluster(tmp_path_factory):
     (certificate := folder / "certificate.pem").write_bytes(public)
     async with AsyncExitStack() as held:
         files = {"server.key": private, "server.crt": public}
-        postgres = held.enter_context(Postgres({"ssl": "on", "fsync": "off"}, files))
+        postgres = held.enter_context(Postgres({"ssl": "on"}, files))
         url = f"{postgres.new_database()}?sslmode=verify-full&sslrootcert={certificate}"
         nodes = Supervisor(held.enter_context((folder / "nats.log").open("wb")))
         held.callback(nodes.kill, nodes.children)

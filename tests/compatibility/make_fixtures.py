@@ -252,7 +252,7 @@ def main():
     out = Path(__file__).parent / "fixtures" / git("rev-parse", "--short=7", "HEAD")
     assert not list(out.glob("*.tar.xz")), f"{out} has been made already."
     documented = read_docs(Path(git("rev-parse", "--show-toplevel")))
-    with tempfile.TemporaryDirectory() as scratch, Postgres({"fsync": "off"}) as postgres:
+    with tempfile.TemporaryDirectory() as scratch, Postgres() as postgres:
         folders = {name: Path(scratch, name) for name in ("sqlite", "postgres", "client")}
         database_url = postgres.new_database()
         asyncio.run(make_stack(folders["sqlite"], ""))

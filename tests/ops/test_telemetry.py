@@ -37,7 +37,7 @@ async def test_a_request_id_is_in_every_log_and_a_lost_database_ends_only_readin
         answers = [await get(place.metrics, path) for place in stack.endpoints.values()]
         return {answer.status_code for answer in answers} == {status}
 
-    with Postgres({"fsync": "off"}) as postgres:
+    with Postgres() as postgres:
         shared = {"database_url": postgres.new_database(), "database_capacity": "1GB"}
         shared |= {"log_level": "debug", "log_format": "json"}
         settings = dict.fromkeys(SERVICES, shared) | {"matchmaking": shared | {"rooms": ROOMS}}

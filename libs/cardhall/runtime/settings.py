@@ -79,6 +79,7 @@ class ServiceSettings(BaseSettings):
     secrets: Path | None = None
     database_url: str = ""
     database_capacity: ByteSize = ByteSize(0)
+    allow_fsync_off: bool = False
     nats_url: str = "nats://127.0.0.1:4222"
     nats_replicas: int = 1
 

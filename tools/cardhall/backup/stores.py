@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from cardhall.runtime.db.database import Database, DatabaseUnavailable
-from cardhall.runtime.db.migrations import open_database
-from cardhall.runtime.settings import SERVICES, ServiceSettings, SettingsError, load_settings
+from cardhall.runtime.db.database import Database
+from cardhall.runtime.db.migrations import open_database, unusable_as_settings_error
+from cardhall.runtime.settings import SERVICES, ServiceSettings, load_settings
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import app_module
 
@@ -27,11 +27,9 @@ def find_stores(file: Path | None = None, **options: object) -> Stores:
 async def opened(
     service: str, data: Path, url: str = "", *, read_only: bool = False
 ) -> AsyncIterator[Database]:
-    try:
+    with unusable_as_settings_error(service):
         db = await open_database(service, data, url, World(), read_only=read_only)
         try:
             yield db
         finally:
             await db.close()
-    except DatabaseUnavailable as error:
-        raise SettingsError(f"cannot use the {service} database: {error.cause}") from error

@@ -12,7 +12,7 @@ from prometheus_client import CollectorRegistry
 from cardhall.runtime import rpc
 from cardhall.runtime.app import App, Env
 from cardhall.runtime.db.database import Database
-from cardhall.runtime.db.migrations import open_database
+from cardhall.runtime.db.migrations import open_database, require_fsync, unusable_as_settings_error
 from cardhall.runtime.events.bus import Bus, LocalBus
 from cardhall.runtime.jobs import keep_running
 from cardhall.runtime.process.telemetry import observed
@@ -92,10 +92,12 @@ class InProcessStack:
         peers = {f"{peer}_address": self.address_of(peer) for peer in SERVICES if peer != "gateway"}
         overrides = {"data": self.data, **peers, **self._settings.get(service, {})}
         settings = load_settings(module.Settings, service, self._settings_file, overrides)
+        with unusable_as_settings_error(service):
+            db = await self.open_database(service, settings)
         env = Env(
             settings=settings,
             world=self.world,
-            db=await self.open_database(service, settings),
+            db=db,
             bus=self.bus_for(service),
             secrets=SecretStore(settings.secrets_folder, self.world),
             metrics=CollectorRegistry(),
@@ -106,7 +108,9 @@ class InProcessStack:
         context.run(structlog.contextvars.bind_contextvars, service=service)
         node = self.nodes[env.address] = Node(context)
         try:
-            app: App = await node.spawn(module.build(env, settings))
+            with unusable_as_settings_error(service):
+                await require_fsync(db, settings)
+                app: App = await node.spawn(module.build(env, settings))
         except BaseException:
             await node.stop()
             await env.db.close()

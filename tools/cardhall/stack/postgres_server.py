@@ -36,14 +36,20 @@ def _programs() -> Path:
 class Postgres:
     """A temporary PostgreSQL server, as a context manager."""
 
-    def __init__(self, options: Mapping[str, str] = {}, files: Mapping[str, bytes] = {}) -> None:
+    def __init__(
+        self,
+        options: Mapping[str, str] = {},
+        files: Mapping[str, bytes] = {},
+        standby_of: "Postgres | None" = None,
+    ) -> None:
         """`files`, such as server.crt and server.key, are put in the server's data folder."""
+        self._primary = standby_of
         self._programs = _programs()
         self._options = options
         self._files = files
         # PostgreSQL refuses to run as root.
         self._owner = os.geteuid() or pwd.getpwnam("nobody").pw_uid
-        self._password = secrets.token_hex(16)
+        self._password: str = standby_of._password if standby_of else secrets.token_hex(16)
         self._databases = 0
         self._process: subprocess.Popen[bytes] | None = None
         self.port = split_address(Ports().free())[1]
@@ -52,9 +58,13 @@ class Postgres:
         self._folder = Path(tempfile.mkdtemp(prefix="cardhall-pg-"))
         try:
             os.chown(self._folder, self._owner, -1)
-            self._write("password", self._password.encode())
-            access = ("-U", _USER, "-A", "scram-sha-256", "--pwfile", "password")
-            self._run("initdb", "-D", "data", "-E", "UTF8", "--no-locale", "--no-sync", *access)
+            if self._primary:
+                source = ("-h", "127.0.0.1", "-p", str(self._primary.port), "-U", _USER)
+                self._run("pg_basebackup", "-D", "data", "-R", "-c", "fast", "--no-sync", *source)
+            else:
+                self._write("password", self._password.encode())
+                access = ("-U", _USER, "-A", "scram-sha-256", "--pwfile", "password")
+                self._run("initdb", "-D", "data", "-E", "UTF8", "--no-locale", "--no-sync", *access)
             for name, content in self._files.items():
                 self._write(f"data/{name}", content)
             self.start()
@@ -106,6 +116,10 @@ class Postgres:
             self._process.send_signal(number)
             self._process.wait()
 
+    def promote(self) -> None:
+        """Makes a standby the primary."""
+        self._run("pg_ctl", "promote", "-D", "data")
+
     def _write(self, name: str, content: bytes) -> None:
         path = self._folder / name
         path.touch(mode=0o600)
@@ -113,10 +127,12 @@ class Postgres:
         os.chown(path, self._owner, -1)
 
     def _run(self, program: str, *arguments: str) -> None:
+        # PGHOSTADDR, for one, would send the program to another server.
+        environment = {name: value for name, value in os.environ.items() if name[:2] != "PG"}
         done = subprocess.run(
             dies_with_parent([str(self._programs / program), *arguments], user=self._owner),
             cwd=self._folder,
-            env=os.environ | {"PGPASSWORD": self._password},
+            env=environment | {"PGPASSWORD": self._password},
             capture_output=True,
         )
         if done.returncode:

@@ -1,13 +1,14 @@
 """Opens a service's database and brings its schema up to date."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from cardhall.runtime.db.database import Database, DatabaseUnavailable, Transaction
 from cardhall.runtime.db.sqlite import SqliteDatabase
-from cardhall.runtime.settings import SettingsError
+from cardhall.runtime.settings import ServiceSettings, SettingsError
 from cardhall.runtime.world import World
 
 #: Marks a folder of databases that may be read, but not played on as they are.
@@ -65,6 +66,26 @@ async def open_database(
         return await SqliteDatabase(path, world, read_only=read_only).open()
     except DatabaseUnavailable as error:
         raise SettingsError(f"cannot open {path}: {error.cause}") from error
+
+
+@contextmanager
+def unusable_as_settings_error(service: str) -> Iterator[None]:
+    """For a start or a command, which stops with one line rather than trying again."""
+    try:
+        yield
+    except DatabaseUnavailable as error:
+        raise SettingsError(f"cannot use the {service} database: {error.cause}") from error
+
+
+async def require_fsync(db: Database, settings: ServiceSettings) -> None:
+    """Unlike `synchronous_commit`, a session cannot turn it on for itself."""
+    if db.engine != "postgres" or settings.allow_fsync_off:
+        return
+    if await db.fetch_value("SHOW fsync") == "off":
+        raise SettingsError(
+            "PostgreSQL runs with fsync = off, so a power cut would lose acknowledged moves and "
+            "chips. Turn it on, or set allow_fsync_off = true."
+        )
 
 
 async def migrate(db: Database, *schemas: Schema) -> None:

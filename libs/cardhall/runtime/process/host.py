@@ -1,7 +1,9 @@
 """Runs one service in a real process."""
 
 import asyncio
+import os
 import signal
+import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, suppress
 from typing import Any, TypeVar
@@ -12,8 +14,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector, disable_creat
 
 from cardhall.runtime import rpc
 from cardhall.runtime.app import App, Env
-from cardhall.runtime.db.database import DatabaseUnavailable
-from cardhall.runtime.db.migrations import open_database
+from cardhall.runtime.db.migrations import open_database, require_fsync, unusable_as_settings_error
 from cardhall.runtime.db.monitor import DatabaseMonitor
 from cardhall.runtime.events.nats_bus import NatsBus
 from cardhall.runtime.jobs import keep_running
@@ -36,6 +37,7 @@ _INNER_REQUEST_BYTES_MAX = 32 << 20
 #: A gateway makes the calls of all its players on one connection.
 _INNER_STREAMS_MAX = 1_000_000
 _DRAIN_S = 3
+_STOP_S = 4.5
 
 
 def run_until_signal(main: Callable[[asyncio.Event], Coroutine[Any, Any, None]]) -> None:
@@ -65,7 +67,36 @@ async def drain(app: App) -> None:
 async def serve(
     service: str, settings: S, build: Callable[[Env, S], Awaitable[App]], stop: asyncio.Event
 ) -> None:
+    """Until `stop` is set, which also ends a start. The process is gone within 5 s of that."""
     structlog.contextvars.bind_contextvars(service=service)
+    started = asyncio.Event()
+    serving = asyncio.create_task(_serve(service, settings, build, started, stop))
+    stopping = asyncio.create_task(stop.wait())
+    await asyncio.wait([serving, stopping], return_when=asyncio.FIRST_COMPLETED)
+    stopping.cancel()
+    if stop.is_set():
+        deadline = threading.Timer(_STOP_S, _exit_at_once)
+        deadline.daemon = True
+        deadline.start()
+        if not started.is_set():
+            serving.cancel()
+    with suppress(asyncio.CancelledError):
+        await serving
+
+
+def _exit_at_once() -> None:
+    """As safe as a crash: all that was acknowledged is on disk."""
+    log.warning("did not stop in time, so exits without cleaning up")
+    os._exit(0)
+
+
+async def _serve(
+    service: str,
+    settings: S,
+    build: Callable[[Env, S], Awaitable[App]],
+    started: asyncio.Event,
+    stop: asyncio.Event,
+) -> None:
     listen, metrics_listen, address = _addresses(service, settings)
     server_tls, peer_tls = tls.server_credentials(settings), tls.peer_credentials(settings)
     disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -87,15 +118,14 @@ async def serve(
 
         if not settings.database_url:
             held.enter_context(hold_lock(settings.data, service))
-        try:
+        with unusable_as_settings_error(service):
             db = await open_database(service, settings.data, settings.database_url, world)
             held.push_async_callback(db.close)
+            await require_fsync(db, settings)
             held.push_async_callback(close_channels)
             secrets = SecretStore(settings.secrets_folder, world)
             env = Env(settings, world, db, bus, secrets, registry, address, dial)
             app = await build(env, settings)
-        except DatabaseUnavailable as error:
-            raise SettingsError(f"cannot use the {service} database: {error.cause}") from error
 
         storage = DatabaseMonitor(db, settings, registry)
 
@@ -121,6 +151,7 @@ async def serve(
         probes = serve_probes(metrics_listen, registry, ready, tls.server_context(settings))
         await held.enter_async_context(probes)
         log.info("serving", grpc=listen, metrics=metrics_listen)
+        started.set()
         await stop.wait()
         await drain(app)
 
