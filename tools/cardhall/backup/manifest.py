@@ -5,13 +5,14 @@ import os
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from cardhall.runtime.db.migrations import BACKUP_MANIFEST, sqlite_path
 from cardhall.runtime.secrets import create_private_file
 from cardhall.runtime.settings import SERVICES, SettingsError, read_text
 
 _VERSION = 1
+_YEAR_9000_MS = 221_845_392_000_000
 
 
 class FileDigest(BaseModel):
@@ -27,6 +28,15 @@ class FileDigest(BaseModel):
         return cls(size_bytes=path.stat().st_size, sha256=digest)
 
 
+class Origin(BaseModel):
+    """Where a service's data was when it was backed up."""
+
+    #: A folder, or a URL without its user and password.
+    name: str
+    postgres: bool
+    encrypted_url: str
+
+
 class _ManifestHeader(BaseModel):
     format: Literal["cardhall-backup"]
     version: int
@@ -35,12 +45,14 @@ class _ManifestHeader(BaseModel):
 class Manifest(_ManifestHeader):
     """The contents of backup.json."""
 
-    taken_ms: int
+    taken_ms: int = Field(ge=0, lt=_YEAR_9000_MS)
     log_id: str
     #: Tells this stack's keys from another's. Empty if they were not at hand.
     keys_id: str
     #: By service.
     databases: dict[str, FileDigest]
+    #: By service. Backups of 0.1.0 have none.
+    origins: dict[str, Origin] = {}
 
 
 def sync(path: Path) -> None:
@@ -52,7 +64,9 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_manifest(folder: Path, taken_ms: int, log_id: str, keys_id: str) -> Manifest:
+def write_manifest(
+    folder: Path, taken_ms: int, log_id: str, keys_id: str, origins: dict[str, Origin]
+) -> Manifest:
     paths = {service: sqlite_path(folder, service) for service in SERVICES}
     for path in paths.values():
         sync(path)
@@ -62,6 +76,7 @@ def write_manifest(folder: Path, taken_ms: int, log_id: str, keys_id: str) -> Ma
         taken_ms=taken_ms,
         log_id=log_id,
         keys_id=keys_id,
+        origins=origins,
         databases={service: FileDigest.of(path) for service, path in paths.items()},
     )
     create_private_file(

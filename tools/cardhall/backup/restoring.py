@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from cardhall.backup.carry_over import Carried, CarryOver, OldDataOptions
 from cardhall.backup.keys import copy_keys, keys_id, missing_keys
 from cardhall.backup.manifest import Manifest, check_backup, sync
 from cardhall.backup.rows import copy_rows, has_data, schemas_of
@@ -20,6 +21,7 @@ from cardhall.runtime.db.migrations import (
     postgres_schema,
     sqlite_path,
 )
+from cardhall.runtime.db.postgres import ensure_schema
 from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.runtime.world import World
@@ -37,16 +39,25 @@ class Restored(NamedTuple):
     log_id: str
     #: Hands that were in play, and will be voided.
     live_hands: int
+    #: By service: what became of its changes since the backup.
+    carried: dict[str, Carried]
 
 
 async def restore_backup(
-    backup: Path, stores: Stores, keys: Path | None = None, *, new_keys: bool = False
+    backup: Path,
+    stores: Stores,
+    keys: Path | None = None,
+    *,
+    new_keys: bool = False,
+    old: OldDataOptions | None = None,
 ) -> Restored:
     manifest, world = check_backup(backup), World()
     secrets, log_id, live_hands = stores["gateway"].secrets_folder, world.new_id("log"), 0
     to_copy = missing_keys(keys, secrets) if keys else []
     if not new_keys:
         _require_keys(manifest, keys or secrets)
+    carry_over = CarryOver(old or OldDataOptions())
+    await carry_over.find(backup, manifest, stores, keys or secrets)
 
     async def amend(service: str, tx: Transaction) -> None:
         nonlocal live_hands
@@ -56,10 +67,11 @@ async def restore_backup(
             await begin_log(tx, log_id)
             live_hands = await tx.fetch_value("SELECT count(*) FROM hands WHERE ended_ms = 0")
         await _forget_processes(service, tx)
+        await carry_over.apply(service, tx)
 
     async with _loading(backup, stores, amend):
         copy_keys(to_copy, secrets)
-    return Restored(manifest, log_id, live_hands)
+    return Restored(manifest, log_id, live_hands, carry_over.results)
 
 
 async def move_to_postgres(data: Path, stores: Stores) -> Path:
@@ -138,7 +150,8 @@ async def _begin(held: AsyncExitStack, service: str, url: str) -> Transaction:
 
 async def _choose_empty_schema(service: str, tx: Transaction) -> None:
     schema = postgres_schema(service)
-    await tx.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}; SET LOCAL search_path = {schema}")
+    await ensure_schema(tx, schema)
+    await tx.execute(f"SET LOCAL search_path = {schema}")
     if await has_data(tx):
         raise SettingsError(f"the database holds {service} data already. Make a new database.")
 

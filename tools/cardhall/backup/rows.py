@@ -57,23 +57,42 @@ async def copy_rows(service: str, source: Reader, target: Transaction) -> None:
         table = _identifier(table)
         if await target.fetch(f"SELECT 1 FROM {table} LIMIT 1"):  # a migration's first rows
             await target.execute(f"DELETE FROM {table}")
-        async for rows in _pages(source, table, f"SELECT {names} FROM {table}"):
+        async for rows in pages(source, table, f"SELECT {names} FROM {table}"):
             try:
-                await target.execute_many(f"INSERT INTO {table} ({names}) VALUES ({places})", rows)
+                await target.execute_many(
+                    f"INSERT INTO {table} ({names}) VALUES ({places})", map(tuple, rows)
+                )
             except (asyncpg.PostgresError, sqlite3.Error) as error:
                 cause = str(error).partition("\n")[0]
                 raise SettingsError(f"cannot copy the {service} table {table}: {cause}") from error
 
 
-async def _pages(source: Reader, cursor_name: str, query: str) -> AsyncIterator[list[Row]]:
+async def migrate_to_newest(service: str, tx: Transaction) -> None:
+    newest = [_KNOWN[schema.name] for schema in await schemas_of(service, tx)]
+    await migrate_within(tx, "sqlite" if isinstance(tx, SqliteConnection) else "postgres", newest)
+
+
+async def insert_rows(tx: Transaction, table: str, rows: list[Row], replacing_by: str = "") -> None:
+    """A row that is there already stays, unless `replacing_by` names the key to replace it by."""
+    if not rows:
+        return
+    names = [_identifier(name) for name in dict(rows[0])]
+    places = ", ".join(f"${number + 1}" for number in range(len(names)))
+    changes = ", ".join(f"{name} = excluded.{name}" for name in names)
+    conflict = f"({replacing_by}) DO UPDATE SET {changes}" if replacing_by else "DO NOTHING"
+    sql = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({places}) ON CONFLICT {conflict}"
+    await tx.execute_many(sql, map(tuple, rows))
+
+
+async def pages(source: Reader, cursor_name: str, query: str) -> AsyncIterator[list[Row]]:
     if isinstance(source, SqliteConnection):
         cursor = await source.run(lambda raw: raw.execute(query))
         while rows := await source.run(lambda raw: cursor.fetchmany(_ROWS_AT_ONCE)):
-            yield [tuple(row) for row in rows]
+            yield list(rows)
     else:
         await source.fetch(f"DECLARE {cursor_name} NO SCROLL CURSOR FOR {query}")
         while rows := await source.fetch(f"FETCH {_ROWS_AT_ONCE} FROM {cursor_name}"):
-            yield [tuple(row) for row in rows]
+            yield list(rows)
 
 
 def _identifier(name: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from cardhall.backup.keys import copy_keys, keys_id, missing_keys
 from cardhall.backup.manifest import Manifest, write_manifest
 from cardhall.backup.pause_offers import offers_paused
+from cardhall.backup.places import origin_of
 from cardhall.backup.rows import copy_rows, schemas_of
 from cardhall.backup.stores import Stores, opened
 from cardhall.runtime.db.database import Reader
@@ -46,7 +47,9 @@ async def take_backup(stores: Stores, out: Path, keys_out: Path | None = None) -
             await _write(service, snapshot, out)
         if keys_out:
             copy_keys(keys, keys_out)
-        return write_manifest(out, taken_ms, await log_id_of(snapshots["table"]), keys_id(secrets))
+        log_id = await log_id_of(snapshots["table"])
+        origins = {service: origin_of(store, secrets) for service, store in stores.items()}
+        return write_manifest(out, taken_ms, log_id, keys_id(secrets), origins)
 
 
 @contextmanager

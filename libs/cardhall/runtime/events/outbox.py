@@ -28,15 +28,8 @@ _GATHER_S = 0.05
 _RECHECK_S = 30
 
 
-class Outbox:
-    """Stores events in the caller's transaction, and relays them in order, at least once."""
-
-    def __init__(self, env: Env) -> None:
-        self._env = env
-        self._wakeup = Wakeup()
-        self._waiting = Gauge(
-            "cardhall_outbox_events", "Events not yet published.", registry=env.metrics
-        )
+class OutboxWriter:
+    """Only stores events, for a command that writes while the service is stopped."""
 
     async def add(self, tx: Transaction, subject: str, *events: Message) -> None:
         last = await tx.fetch_value(
@@ -49,6 +42,20 @@ class Outbox:
                 for number, event in enumerate(events, last - len(events) + 1)
             ],
         )
+
+
+class Outbox(OutboxWriter):
+    """Stores events in the caller's transaction, and relays them in order, at least once."""
+
+    def __init__(self, env: Env) -> None:
+        self._env = env
+        self._wakeup = Wakeup()
+        self._waiting = Gauge(
+            "cardhall_outbox_events", "Events not yet published.", registry=env.metrics
+        )
+
+    async def add(self, tx: Transaction, subject: str, *events: Message) -> None:
+        await super().add(tx, subject, *events)
         self._wakeup.set()
 
     async def relay(self) -> None:

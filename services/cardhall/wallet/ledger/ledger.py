@@ -12,7 +12,7 @@ from cardhall.api.wallet.v1.ledger_pb2 import Account, AccountKind, Transfer
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader, Transaction
-from cardhall.runtime.events.outbox import Outbox
+from cardhall.runtime.events.outbox import OutboxWriter
 from cardhall.runtime.world import World
 from cardhall.wallet.ledger import ledger_queries
 from cardhall.wallet.ledger.accounts import ITEM_PREFIX
@@ -43,7 +43,7 @@ class LedgerError(Exception):
 class Ledger:
     """Validates and stores transfers, and publishes each through the outbox."""
 
-    def __init__(self, world: World, outbox: Outbox) -> None:
+    def __init__(self, world: World, outbox: OutboxWriter) -> None:
         self._world = world
         self._outbox = outbox
 
