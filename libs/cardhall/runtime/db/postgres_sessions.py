@@ -68,7 +68,7 @@ class Sessions:
 
     async def _connect_to(self, host: str, options: dict[str, Any]) -> Any:
         # A prepared statement belongs to one server session.
-        no_cache = {"statement_cache_size": 0} if self.pooled else {}
+        no_cache: dict[str, Any] = {"statement_cache_size": 0} if self.pooled else {}
         timeout_s = self._url.connect_timeout_s
         connection = await asyncpg.connect(
             host,
