@@ -15,9 +15,9 @@ async def test_a_timed_run_gets_back_only_the_outage(tmp_path, outage):
     async with table_service(tmp_path) as harness:
         await harness.deal("asha", game="trail", mode=trail.MODE_TIMED)
         for left_ms in (100_000, 20_000):
-            updates = len(harness.updates["asha"])
+            told = (harness.seen("asha"), harness.updates["asha"][-1].cursor)
             await asyncio.sleep(80)
-            assert len(harness.updates["asha"]) == updates
+            assert (harness.seen("asha"), harness.updates["asha"][-1].cursor) == told
             await outage(harness)
             await harness.watch("asha")
             assert harness.game_view("asha").paused

@@ -20,9 +20,9 @@ def next_act(table: Table) -> Due | None:
     due: Due | None = None
     if hand and hand.phase == HAND_PHASE_PLAYING:
         try:
-            due = (deadline_of(table).at_ms, "time_out")
-            if table.game.clock_runs(hand.play) and table.time_ms + MARK_EVERY_MS < due[0]:
-                due = (table.time_ms + MARK_EVERY_MS, "mark_time")
+            at_ms, mark_ms = deadline_of(table).at_ms, table.time_ms + MARK_EVERY_MS
+            marks_first = mark_ms < at_ms and table.game.clock_runs(hand.play)
+            due = (mark_ms, "mark_time") if marks_first else (at_ms, "time_out")
         except Exception:  # the time-out meets the same fault at once, and voids the hand
             due = (table.time_ms, "time_out")
     elif hand and hand.phase == HAND_PHASE_SETTLED:
