@@ -2,6 +2,7 @@ import asyncio
 from ipaddress import ip_network
 
 import pytest
+from structlog.testing import capture_logs
 
 from cardhall.api.table.v1.play_pb2 import Command, Leave, Watch
 from cardhall.gateway.bounded_cache import BoundedCache
@@ -70,12 +71,50 @@ async def test_sign_ups_are_limited_by_an_address_that_only_a_trusted_proxy_can_
     [
         ("::ffff:10.0.0.1", "192.0.2.1, 10.0.0.2", "192.0.2.1"),
         ("10.0.0.1", "nonsense", "10.0.0.1"),
+        ("10.0.0.1", "192.0.2.1:50123, 10.0.0.2:443", "192.0.2.1"),
+        ("10.0.0.1", "[2001:db8::1]:50123", "2001:db8::/64"),
+        ("10.0.0.1", "[2001:db8::1]", "2001:db8::/64"),
+        ("10.0.0.1", "::ffff:192.0.2.1:50123", "192.0.2.1"),
         ("2001:db8::1:2", "192.0.2.1", "2001:db8::/64"),
     ],
 )
 def test_the_clients_address_is_the_last_that_is_no_proxy(peer, forwarded, address):
     metadata = [(rpc.PEER_KEY, peer), ("x-forwarded-for", forwarded)]
     assert client_address(metadata, [ip_network("10.0.0.0/8")]) == address
+
+
+@pytest.mark.parametrize(
+    ("proxies", "header", "lines"),
+    [
+        ("", ("x-forwarded-for", "192.0.2.1"), 1),
+        ("", ("forwarded", "for=192.0.2.1"), 1),
+        ("", ("user-agent", "curl"), 0),
+        ("127.0.0.0/8", ("x-forwarded-for", "192.0.2.1"), 0),
+        ("127.0.0.0/8", ("x-forwarded-for", "unknown"), 1),
+        ("127.0.0.0/8", ("x-real-ip", "192.0.2.1"), 1),
+    ],
+)
+@simulated
+async def test_forwarded_headers_that_go_unused_are_logged_once(tmp_path, proxies, header, lines):
+    async with virtual(tmp_path, trusted_proxies=proxies) as stack:
+        with capture_logs() as logs:
+            for _ in range(3):
+                await guest(stack, metadata=[header])
+        assert sum("trusted_proxies" in line["event"] for line in logs) == lines
+
+
+@simulated
+async def test_one_account_cannot_keep_the_database_writing(tmp_path):
+    async with virtual(tmp_path) as stack:
+        asha = await guest(stack)
+        for name, fields in (
+            ("Rename", {"nickname": "Mei"}),
+            ("Refresh", {"refresh_token": asha.session.refresh_token}),
+        ):
+            for _ in range(100):
+                await asha(f"AccountService/{name}", **fields)
+            with refused("RATE_LIMITED", "this account"):
+                await asha(f"AccountService/{name}", **fields)
 
 
 @simulated

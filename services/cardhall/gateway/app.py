@@ -8,8 +8,9 @@ from cardhall.api.wallet.v1.store_rpc import CallbackClient
 from cardhall.gateway.auth.accounts import newest_revision
 from cardhall.gateway.auth.authentication import Authenticator
 from cardhall.gateway.auth.bot_key import BotKey
+from cardhall.gateway.auth.password_tries import PasswordTries
 from cardhall.gateway.auth.sessions import Sessions
-from cardhall.gateway.auth.tokens import TokenSigner
+from cardhall.gateway.auth.tokens import PLAYER_KEY, TokenSigner
 from cardhall.gateway.dispatcher import Dispatcher
 from cardhall.gateway.handlers.account import AccountService
 from cardhall.gateway.handlers.admin import AccountAdminService
@@ -47,6 +48,7 @@ async def build(env: Env, settings: Settings) -> App:
     sessions = Sessions(
         env.db, env.world, settings, authenticator, tokens, limiters, metrics, BotKey(env.secrets)
     )
+    password_tries = PasswordTries(settings, limiters, env.secrets.get(PLAYER_KEY))
 
     shards = ShardMap(env, metrics)
     reachability = Reachability(env.db, env.world, shards)
@@ -61,7 +63,9 @@ async def build(env: Env, settings: Settings) -> App:
     lobby = LobbyClient(env.peer("matchmaking"))
     sharing = ShareService(env.db, env.world, settings, nicknames, history, showcase, lobby)
     handlers = [
-        AccountService(env.db, env.world, settings, authenticator, sessions, limiters),
+        AccountService(
+            env.db, env.world, settings, authenticator, sessions, limiters, password_tries
+        ),
         PlayerService(env.db),
         play,
         sharing,

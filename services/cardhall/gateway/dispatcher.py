@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from cardhall.api.common.v1.common_pb2 import Access, Role
 from cardhall.api.gateway.v1.play_pb2 import SendRequest
 from cardhall.gateway.auth.authentication import Authenticator
-from cardhall.gateway.client_address import client_address
+from cardhall.gateway.client_address import ProxyWarnings, client_address
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.operators.operator_log import OperatorLog
 from cardhall.gateway.proxied_methods import forwarded_services, is_public, owner_of
@@ -44,6 +44,7 @@ class Dispatcher:
         self._authenticator = authenticator
         self._nicknames = nicknames
         self._operator_log = operator_log
+        self._proxy_warnings = ProxyWarnings(settings.trusted_proxies)
         calls = 2 * settings.calls_per_second
         self._calls = limiters.add(calls, 2, "calls")
         self._anonymous_calls = limiters.add(
@@ -81,6 +82,7 @@ class Dispatcher:
 
     def limit_anonymous(self, metadata: rpc.Metadata) -> None:
         """Applies the rate limit of calls without a token, which is by address."""
+        self._proxy_warnings.check(metadata)
         self._anonymous_calls.spend(client_address(metadata, self._settings.trusted_proxies))
 
     async def _admit(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> rpc.Caller:

@@ -31,6 +31,8 @@ class RateLimiter:
     def refund(self, key: str) -> None:
         if key in self._full_at:
             self._full_at[key] -= self._cost_s
+            if self._full_at[key] <= self._clock():  # or refunded keys would evict those that count
+                del self._full_at[key]
 
     def drop_full_buckets(self) -> None:
         now = self._clock()

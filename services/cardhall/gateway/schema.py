@@ -70,5 +70,7 @@ SCHEMA = Schema(
                 time_ms BIGINT NOT NULL
             )""",
         ],
+        # Keyed digests of the addresses where the password was last set or used.
+        ["ALTER TABLE accounts ADD COLUMN known_addresses TEXT NOT NULL DEFAULT ''"],
     ],
 )

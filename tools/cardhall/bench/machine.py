@@ -46,7 +46,7 @@ class Cores:
 
 def allow_connections(count: int) -> None:
     """Raises the limit on open files, which the stack inherits."""
-    needed = count + _SPARE_FILES
+    needed = count * 4 // 3 + _SPARE_FILES  # the gRPC port takes three quarters at most
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= hard < needed:
         raise SettingsError(f"{count:,} players need {needed:,} open files. Raise `ulimit -Hn`.")

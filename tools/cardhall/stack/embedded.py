@@ -8,6 +8,7 @@ import structlog
 
 from cardhall.runtime.process.host import drain, request_bytes_max
 from cardhall.runtime.process.locks import hold_lock
+from cardhall.runtime.process.open_files import raise_open_files_limit, watch_open_files
 from cardhall.runtime.process.probes import serve_probes
 from cardhall.runtime.process.telemetry import configure_logging, watch_loop_lag
 from cardhall.runtime.rpc.grpc_server import serve_grpc
@@ -21,6 +22,7 @@ from cardhall.stack.plan import LocalStack, StackPlan
 async def embedded_stack(plan: StackPlan) -> AsyncIterator[LocalStack]:
     if not structlog.is_configured():
         configure_logging("info" if plan.show_logs else "error")
+    raise_open_files_limit()
     gateway = plan.endpoints["gateway"]
     gateway_settings = {"http_listen": gateway.http, **plan.settings.get("gateway", {})}
     stack = InProcessStack(
@@ -38,6 +40,7 @@ async def embedded_stack(plan: StackPlan) -> AsyncIterator[LocalStack]:
             await held.enter_async_context(probes)
         env, app, server = stack.running["gateway"]
         held.callback(asyncio.create_task(watch_loop_lag(env.metrics)).cancel)
+        held.callback(asyncio.create_task(watch_open_files()).cancel)
         size = request_bytes_max(env.settings)
         await held.enter_async_context(
             serve_grpc(server, gateway.address, request_bytes_max=size, ready=app.ready)

@@ -19,6 +19,7 @@ from cardhall.runtime.db.monitor import DatabaseMonitor
 from cardhall.runtime.events.nats_bus import NatsBus
 from cardhall.runtime.jobs import keep_running
 from cardhall.runtime.process.locks import hold_lock
+from cardhall.runtime.process.open_files import raise_open_files_limit, watch_open_files
 from cardhall.runtime.process.probes import serve_probes
 from cardhall.runtime.process.telemetry import observed, watch_loop_lag
 from cardhall.runtime.rpc import tls
@@ -97,6 +98,7 @@ async def _serve(
     started: asyncio.Event,
     stop: asyncio.Event,
 ) -> None:
+    raise_open_files_limit()
     listen, metrics_listen, address = _addresses(service, settings)
     server_tls, peer_tls = tls.server_credentials(settings), tls.peer_credentials(settings)
     disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -133,7 +135,7 @@ async def _serve(
             return not stop.is_set() and storage.reachable and app.ready()
 
         jobs = [bus.stay_connected, world.watch_clock, *app.jobs, *storage.jobs]
-        work = [*map(keep_running, jobs), watch_loop_lag(registry)]
+        work = [*map(keep_running, jobs), watch_loop_lag(registry), watch_open_files()]
         held.push_async_callback(_cancel, [asyncio.create_task(job) for job in work])
         server, size = observed(app.server, registry, world), request_bytes_max(settings)
         streams_max = STREAMS_MAX if service == "gateway" else _INNER_STREAMS_MAX

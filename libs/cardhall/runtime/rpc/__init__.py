@@ -16,6 +16,7 @@ grpc_handlers  one call at that server
 grpc_standard  health checks and reflection
 grpc_client    the gRPC channel of services and of the Python client
 grpc_status    refusals as gRPC statuses, and back
+bounded_waits  timeouts on slow clients, with a limit on how many are waited for
 local_network  the in-process transport
 sockets, tls   listening sockets and certificates, with clear start-up errors
 """

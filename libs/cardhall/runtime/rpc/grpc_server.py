@@ -7,13 +7,16 @@ from contextlib import asynccontextmanager
 import grpc
 
 from cardhall.runtime import rpc
+from cardhall.runtime.process.open_files import open_files_max
 from cardhall.runtime.rpc.grpc_handlers import GrpcHandlers
-from cardhall.runtime.rpc.grpc_standard import add_health, add_reflection
+from cardhall.runtime.rpc.grpc_standard import StandardServices
 from cardhall.runtime.rpc.sockets import bindable_hosts
 from cardhall.runtime.settings import SettingsError, split_address
 
 #: On one connection. A proxy or a room of bots puts many players on one.
 STREAMS_MAX = 10_000
+#: For a connection with no call open. Its client connects again by itself at its next call.
+IDLE_TIMEOUT_MS = 120_000
 
 _STOP_GRACE_S = 0.5
 _STOP_TIMEOUT_S = 1
@@ -56,16 +59,20 @@ async def serve_grpc(
     """Yields the port, which the system picks if the address has 0."""
     window_bytes = min(max(request_bytes_max, _WINDOW_BYTES_MIN), _WINDOW_BYTES_MAX)
     options = _OPTIONS | {
+        # The other ports and the database need files too.
+        "grpc.max_allowed_incoming_connections": open_files_max() * 3 // 4,
+        "grpc.max_connection_idle_ms": IDLE_TIMEOUT_MS,
         "grpc.max_concurrent_streams": streams_max,
         "grpc.http2.lookahead_bytes": window_bytes,
         # Above our own limit, since grpcio's refusal carries no typed reason.
         "grpc.max_receive_message_length": min(4 * request_bytes_max, 2**31 - 1),
     }
     handlers = GrpcHandlers(server, request_bytes_max)
-    grpc_server = grpc.aio.server(handlers=handlers.by_service(), options=list(options.items()))
-    names = [service.full_name for service in server.services]
-    health = add_health(grpc_server, names, ready)
-    add_reflection(grpc_server, names)
+    standard = StandardServices(handlers, [each.full_name for each in server.services], ready)
+    health = standard.health
+    grpc_server = grpc.aio.server(
+        handlers=[*handlers.by_service(), *standard.by_service()], options=list(options.items())
+    )
     port = _bind(grpc_server, address, tls)
     await health.publish()
     await grpc_server.start()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from cardhall.runtime.settings import SettingsError, split_address
 
-_BACKLOG = 2048
+BACKLOG = 2048
 _NOT_ON_THIS_MACHINE = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
 
 
@@ -36,7 +36,7 @@ def bindable_hosts(address: str) -> list[str]:
 def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     both = host == "::" and socket.has_dualstack_ipv6()
-    return socket.create_server((host, port), family=family, backlog=_BACKLOG, dualstack_ipv6=both)
+    return socket.create_server((host, port), family=family, backlog=BACKLOG, dualstack_ipv6=both)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ accounts        the SQL of accounts and sessions
 bot_key         the operator's credential for house bots
 names           validates nicknames and login names
 passwords       Argon2id hashing
+password_tries  limits on guessing, which do not lock the owner out
 studio          verifies the JWTs of a studio's own account system
 game_center     verifies Game Center identities
 """

@@ -21,6 +21,8 @@ RETRY_KEY_MIN, RETRY_KEY_MAX = 22, 64
 RETRY_WINDOW_MS = 10 * 60_000
 _DAY_MS = 86_400_000
 _PURGE_BATCH = 1_000
+#: Sign-ins and refreshes together. Each is a commit.
+_SIGN_INS_PER_MINUTE = 100
 
 
 class Sessions:
@@ -45,6 +47,7 @@ class Sessions:
         self._metrics = metrics
         self._token_life_ms = settings.access_token_minutes * 60_000
         self._idle_max_ms = settings.session_idle_days * _DAY_MS
+        self._sign_ins = limiters.add(_SIGN_INS_PER_MINUTE, 60, "sign-ins to this account")
         self._sign_ups = limiters.add(
             settings.sign_ups_per_hour, HOUR_S, "sign-ups from this address"
         )
@@ -89,12 +92,14 @@ class Sessions:
             session_id = await self._open(tx, account)
         return self._signed_in(key.removesuffix("_id"), account, session_id)
 
-    async def open_by_password(self, checked: Row) -> Session | None:
+    async def open_by_password(self, checked: Row, known_addresses: str) -> Session | None:
         """None if the password has changed since it was checked."""
         async with self._authenticator.account_transaction() as tx:
             account = await accounts.get(tx, checked["id"])
             if account["password_hash"] != checked["password_hash"]:
                 return None
+            sql = "UPDATE accounts SET known_addresses = $1 WHERE id = $2"
+            await tx.execute(sql, known_addresses, account["id"])
             session_id = await self._open(tx, account)
         return self._signed_in("password", account, session_id)
 
@@ -103,6 +108,7 @@ class Sessions:
         now_ms = self._world.now_ms()
         since_ms = now_ms - self._idle_max_ms
         account = await accounts.get_signed_in(self._db, player_id, session_id, since_ms)
+        self._sign_ins.spend(player_id)
         async with self._db.transaction(exclusive=False) as tx:
             await tx.execute(
                 "UPDATE sessions SET used_at_ms = $1 WHERE id = $2", now_ms, session_id
@@ -130,6 +136,7 @@ class Sessions:
 
     async def _open(self, tx: Transaction, account: Row) -> str:
         accounts.refuse_if_banned(account)
+        self._sign_ins.spend(account["id"])
         session_id = self._world.new_id("s")
         await accounts.open_session(tx, account["id"], session_id, self._world.now_ms())
         return session_id

@@ -9,6 +9,7 @@ from cardhall.api.gateway.v1.account_rpc import AccountHandlers
 from cardhall.gateway.auth import accounts, game_center
 from cardhall.gateway.auth.authentication import Authenticator
 from cardhall.gateway.auth.names import checked_login, checked_nickname, folded
+from cardhall.gateway.auth.password_tries import PasswordTries
 from cardhall.gateway.auth.passwords import Passwords, check_length
 from cardhall.gateway.auth.sessions import Sessions
 from cardhall.gateway.auth.studio import Studio
@@ -20,8 +21,8 @@ from cardhall.runtime import rpc
 from cardhall.runtime.db.database import Database, Row, Transaction
 from cardhall.runtime.world import World
 
-#: An address may fail as often as this many accounts together, since many players share one.
-_ACCOUNTS_PER_ADDRESS = 10
+#: Each is a commit, and makes every gateway drop what it has cached of the account.
+_CHANGES_PER_HOUR = 100
 
 
 class AccountService(AccountHandlers):
@@ -35,6 +36,7 @@ class AccountService(AccountHandlers):
         authenticator: Authenticator,
         sessions: Sessions,
         limiters: RateLimiters,
+        password_tries: PasswordTries,
     ) -> None:
         self._db = db
         self._now_ms = world.now_ms
@@ -44,11 +46,8 @@ class AccountService(AccountHandlers):
         self._passwords = Passwords(world)
         self._studio = Studio(settings)
         self._game_center = game_center.GameCenter(settings, game_center.download)
-        tries = settings.password_tries_per_hour
-        self._tries_by_account = limiters.add(tries, HOUR_S, "password tries for this account")
-        self._tries_by_address = limiters.add(
-            tries * _ACCOUNTS_PER_ADDRESS, HOUR_S, "password tries from this address"
-        )
+        self._tries = password_tries
+        self._changes = limiters.add(_CHANGES_PER_HOUR, HOUR_S, "changes to this account")
 
     async def sign_in(self, request: pb.SignInRequest, caller: rpc.Caller) -> pb.SignInResponse:
         session = await self._sessions.open_guest(
@@ -93,7 +92,7 @@ class AccountService(AccountHandlers):
     ) -> pb.AddPasswordResponse:
         login = checked_login(request.login_name)
         check_length(request.password)
-        self._tries_by_account.spend(f"id {caller.id}")
+        self._tries.spend_change(caller.id, address := self._address_of(caller))
         old_hash = (await accounts.get(self._db, caller.id))["password_hash"]
         # A retry finds the new password already in place.
         same = bool(old_hash) and await self._passwords.matches(old_hash, request.password)
@@ -110,7 +109,12 @@ class AccountService(AccountHandlers):
                     tx, caller.id, but=self._authenticator.identity_of(caller).session_id
                 )
             row = await accounts.revise(
-                tx, caller.id, login_name=login, login_folded=folded(login), password_hash=new_hash
+                tx,
+                caller.id,
+                login_name=login,
+                login_folded=folded(login),
+                password_hash=new_hash,
+                known_addresses=self._tries.known_addresses_with(account, address),
             )
         return pb.AddPasswordResponse(account=accounts.account_of(row))
 
@@ -118,15 +122,15 @@ class AccountService(AccountHandlers):
         self, request: pb.SignInWithPasswordRequest, caller: rpc.Caller
     ) -> pb.SignInWithPasswordResponse:
         login, address = folded(checked_login(request.login_name)), self._address_of(caller)
-        self._tries_by_address.spend(address)
-        self._tries_by_account.spend(login)
         account = await accounts.find(self._db, "login_folded", login)
-        stored_hash = account["password_hash"] if account else None
-        right = await self._passwords.matches(stored_hash, request.password)
-        if not (right and (session := await self._sessions.open_by_password(account))):
-            raise _wrong_password("The login name or the password is wrong.")
-        self._tries_by_address.refund(address)
-        self._tries_by_account.refund(login)
+        with self._tries.attempt(login, address, account):
+            stored_hash = account["password_hash"] if account else None
+            session = None
+            if await self._passwords.matches(stored_hash, request.password):
+                known = self._tries.known_addresses_with(account, address)
+                session = await self._sessions.open_by_password(account, known)
+            if not session:
+                raise _wrong_password("The login name or the password is wrong.")
         return pb.SignInWithPasswordResponse(session=session)
 
     async def sign_in_with_studio_token(
@@ -162,6 +166,7 @@ class AccountService(AccountHandlers):
     @asynccontextmanager
     async def _own_account(self, caller: rpc.Caller) -> AsyncIterator[tuple[Transaction, Row]]:
         """A transaction that checks the session again, so a late call cannot undo an erasure."""
+        self._changes.spend(caller.id)
         session_id = self._authenticator.identity_of(caller).session_id
         async with self._authenticator.account_transaction() as tx:
             yield tx, await accounts.get_signed_in(tx, caller.id, session_id)

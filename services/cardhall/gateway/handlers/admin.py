@@ -46,6 +46,7 @@ class AccountAdminService(AccountAdminHandlers):
                 login_name=None,
                 login_folded=None,
                 password_hash=None,
+                known_addresses="",
                 studio_id=None,
                 game_center_id=None,
                 erased=1,

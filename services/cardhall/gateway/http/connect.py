@@ -21,6 +21,9 @@ from cardhall.runtime.rpc.grpc_status import status_code
 
 Context = RequestContext[Any, Any]
 
+#: protobuf reads JSON in Python, value by value, before any token or rate limit is checked.
+_JSON_VALUES_MAX = 2_048
+
 
 def metadata_of(headers: Iterable[tuple[str, str]], peer: str) -> rpc.Metadata:
     """The headers and the socket's peer address, which a client cannot override."""
@@ -64,6 +67,9 @@ class _RefusingCodec:
         return self._codec.encode(message)
 
     def decode(self, data: bytes | bytearray, message_class: Any) -> Any:
+        if self.name().startswith("json") and sum(map(data.count, b",[{")) > _JSON_VALUES_MAX:
+            message = f"A JSON request may hold at most {_JSON_VALUES_MAX:,} values."
+            raise _error(Refused(Reason.REASON_INVALID_REQUEST, message))
         try:
             return self._codec.decode(bytes(data), message_class)
         except (DecodeError, ParseError, ValueError, RecursionError):

@@ -10,6 +10,7 @@ import structlog
 import uvicorn
 from grpc import StatusCode
 
+from cardhall.gateway.http import http_connection
 from cardhall.gateway.http.connect import ConnectApplication, metadata_of
 from cardhall.gateway.http.routes import HttpRequest, HttpResponse, Route
 from cardhall.gateway.http.static_files import STATIC, StaticFiles
@@ -17,7 +18,7 @@ from cardhall.gateway.settings import Settings
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.rpc.grpc_status import status_code
-from cardhall.runtime.rpc.sockets import bound_socket
+from cardhall.runtime.rpc.sockets import BACKLOG, bound_socket
 from cardhall.runtime.rpc.tls import require_safe, server_context
 
 log = structlog.get_logger()
@@ -190,7 +191,7 @@ async def serve_http(application: HttpApplication, settings: Settings) -> AsyncI
     config = uvicorn.Config(
         application,
         interface="asgi3",
-        http="httptools",
+        http="h11",
         ws="none",
         lifespan="off",
         log_config=None,
@@ -198,18 +199,26 @@ async def serve_http(application: HttpApplication, settings: Settings) -> AsyncI
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_keep_alive=75,
+        timeout_keep_alive=http_connection.KEEP_ALIVE_S,
         timeout_graceful_shutdown=_STOP_GRACE_S,
-        ssl_context_factory=(lambda *_: tls) if tls else None,
     )
     server = _EmbeddedServer(config)
     with bound_socket(address) as listener:
         # Connections inherit it. Without it, each small frame waits 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        serving = asyncio.create_task(server.serve([listener]))
+        # Not left to uvicorn, which has no option for the handshake's timeout.
+        accepting = await asyncio.get_running_loop().create_server(
+            http_connection.connection_factory(config, server.server_state),
+            sock=listener,
+            backlog=BACKLOG,
+            ssl=tls,
+            ssl_handshake_timeout=http_connection.FIRST_BYTE_TIMEOUT_S if tls else None,
+        )
+        serving = asyncio.create_task(server.serve(sockets=[]))
         try:
             yield listener.getsockname()[1]
         finally:
+            accepting.close()
             server.should_exit = True
             await serving
             for connection in list(server.server_state.connections):
