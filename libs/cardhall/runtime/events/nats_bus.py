@@ -118,7 +118,9 @@ class NatsBus:
         backlog: asyncio.Queue[Envelope | None] = asyncio.Queue()
 
         async def on_message(message: Msg) -> None:
-            if backlog.qsize() < SUBSCRIBER_BACKLOG_MAX:
+            # An outside program can aim a push consumer at any subject, such as that of facts.
+            from_a_consumer = message.reply.startswith("$JS.")
+            if not from_a_consumer and backlog.qsize() < SUBSCRIBER_BACKLOG_MAX:
                 backlog.put_nowait(Envelope(message.subject, message.data))
 
         subscription = await client.subscribe(
