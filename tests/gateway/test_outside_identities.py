@@ -3,8 +3,10 @@ from contextlib import asynccontextmanager
 
 import jwt
 import pytest
+from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding
 from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from cardhall.api.gateway.v1.account_pb2 import GameCenterIdentity
 from cardhall.gateway.auth import game_center
@@ -53,9 +55,49 @@ def test_a_public_key_without_its_pem_lines_is_not_taken_for_a_secret(tmp_path):
         assert studio.player_in(jwt.encode(CLAIMS, key, algorithm), START_MS).id == "u-17"
 
 
+def test_every_key_in_the_file_is_used(tmp_path):
+    curve = ec.generate_private_key(ec.SECP256R1())
+    signers = [(rsa_key("studio"), "RS256"), (rsa_key("next"), "RS256"), (curve, "ES256")]
+    pems = [public_pem(key) for key, _ in signers]
+    for content in (
+        b"".join(pems),
+        b"# the next one\n".join([certificate("studio"), *pems[1:]]),
+        b"\n".join(b"".join(pem.splitlines()[1:-1]) for pem in pems),
+    ):
+        studio = studio_with(tmp_path, content)
+        for signer in signers:
+            assert studio.player_in(jwt.encode(CLAIMS, *signer), START_MS).id == "u-17"
+            with refused("WRONG_CREDENTIALS", "Audience"):
+                studio.player_in(jwt.encode(CLAIMS | {"aud": "other"}, *signer), START_MS)
+        with refused("WRONG_CREDENTIALS"):
+            studio.player_in(jwt.encode(CLAIMS, rsa_key("impostor"), "RS256"), START_MS)
+
+
+def test_the_authority_in_a_certificates_chain_signs_no_tokens(tmp_path):
+    authority = x509.load_pem_x509_certificate(certificate("authority"))
+    issued = (
+        x509.CertificateBuilder(authority.subject, x509.Name([]), rsa_key("studio").public_key(), 1)
+        .not_valid_before(authority.not_valid_before_utc)
+        .not_valid_after(authority.not_valid_after_utc)
+        .sign(rsa_key("authority"), SHA256())
+    )
+    studio = studio_with(tmp_path, issued.public_bytes(Encoding.PEM) + certificate("authority"))
+    assert studio.player_in(jwt.encode(CLAIMS, rsa_key("studio"), "RS256"), START_MS)
+    with refused("WRONG_CREDENTIALS"):
+        studio.player_in(jwt.encode(CLAIMS, rsa_key("authority"), "RS256"), START_MS)
+
+
 def test_a_file_that_is_no_public_key_stops_the_start(tmp_path):
     pem = public_pem(rsa_key("studio"))
-    for content in (b"", b"short", private_pem(rsa_key("studio")), pem[:99], b"{" * 40):
+    for content in (
+        b"",
+        b"short",
+        private_pem(rsa_key("studio")),
+        pem[:99],
+        b"{" * 40,
+        pem + pem[:99],
+        pem * 17,
+    ):
         with pytest.raises(SettingsError, match="studio_key"):
             studio_with(tmp_path, content)
 

@@ -11,11 +11,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, ValidationError
+from pydantic import AfterValidator, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 from pydantic_settings import SettingsError as UnreadableVariable
 
 from cardhall.refusals import quoted
+from cardhall.runtime.typed_values import DiskSize, TypedValues, has_ambiguous_dot
 
 SERVICES = ("table", "wallet", "matchmaking", "leaderboard", "gateway")
 #: Where each service takes gRPC calls unless told otherwise. Its metrics are 1,000 higher.
@@ -63,12 +64,10 @@ def _checked_addresses(text: str) -> str:
 
 #: host:port, or for a peer several of them with commas between.
 Address = Annotated[str, AfterValidator(_checked_addresses)]
-LogLevel = Annotated[
-    Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
-]
+LogLevel = Literal["debug", "info", "warning", "error"]
 
 
-class ServiceSettings(BaseSettings):
+class ServiceSettings(BaseSettings, TypedValues):
     """The settings that all services share. docs/settings.md explains each."""
 
     model_config = SettingsConfigDict(
@@ -78,7 +77,7 @@ class ServiceSettings(BaseSettings):
     data: Path = Path("cardhall-data")
     secrets: Path | None = None
     database_url: str = ""
-    database_capacity: ByteSize = ByteSize(0)
+    database_capacity: DiskSize = 0
     allow_fsync_off: bool = False
     nats_url: str = "nats://127.0.0.1:4222"
     nats_replicas: int = 1
@@ -120,9 +119,14 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _toml_float(text: str) -> float | str:
+    """200.000 stays text, so that its setting refuses it by name and does not take it for 200."""
+    return text if has_ambiguous_dot(text) else float(text)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path), parse_float=_toml_float)
     except (ValueError, RecursionError) as error:
         raise SettingsError(f"{path} is not valid TOML: {error}") from error
 

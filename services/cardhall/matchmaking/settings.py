@@ -1,14 +1,14 @@
 """Matchmaking's settings."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from cardhall.matchmaking.rooms.rooms_file import DEFAULT_ROOMS
 from cardhall.runtime.settings import ServiceSettings
 
-Pace = Annotated[Literal["normal", "instant"], BeforeValidator(lambda pace: str(pace).lower())]
+Pace = Literal["normal", "instant"]
 
 
 class Settings(ServiceSettings):

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from cardhall.runtime.settings import ServiceSettings, is_loopback
+from cardhall.runtime.typed_values import TypedValues
 
 #: The most that one grant or adjustment can be. It keeps sums far inside 64 bits.
 GRANT_MAX = 10**12
@@ -16,7 +17,7 @@ Amount = Annotated[int, Field(ge=1, le=GRANT_MAX)]
 Name = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 
 
-class _Section(BaseModel):
+class _Section(TypedValues):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 

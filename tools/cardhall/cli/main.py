@@ -1,5 +1,8 @@
 """The entry point: the root command group, and errors printed as one line."""
 
+import codecs
+import io
+import json
 import os
 import sys
 from importlib import import_module
@@ -98,7 +101,23 @@ def _configure_grpc() -> None:
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 
 
+def _json_escapes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+def _configure_output() -> None:
+    """Any text can be printed. What the locale lacks is escaped in a way that keeps JSON valid."""
+    codecs.register_error("json_escapes", _json_escapes)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # ASCII means that no locale was set, as under cron.
+            is_ascii = codecs.lookup(stream.encoding).name == "ascii"
+            stream.reconfigure(encoding="utf-8" if is_ascii else None, errors="json_escapes")
+
+
 def main() -> None:
+    _configure_output()
     _configure_grpc()
     try:
         app(prog_name="cardhall")

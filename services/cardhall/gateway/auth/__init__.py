@@ -9,5 +9,6 @@ names           validates nicknames and login names
 passwords       Argon2id hashing
 password_tries  limits on guessing, which do not lock the owner out
 studio          verifies the JWTs of a studio's own account system
+studio_keys     reads the public keys or the secret that verify those
 game_center     verifies Game Center identities
 """

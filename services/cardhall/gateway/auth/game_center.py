@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 from cryptography import x509
@@ -12,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from cardhall.api.gateway.v1.account_pb2 import GameCenterIdentity
-from cardhall.gateway.auth.studio import read_pem
+from cardhall.gateway.auth.studio_keys import issued, read_pem
 from cardhall.gateway.bounded_cache import BoundedCache
 from cardhall.gateway.rate_limits import RateLimiter
 from cardhall.gateway.settings import Settings
@@ -127,19 +126,12 @@ class GameCenter:
         begins, ends = certificate.not_valid_before_utc, certificate.not_valid_after_utc
         if not begins.timestamp() <= now_ms / 1000 <= ends.timestamp():
             raise _wrong("names a certificate that is out of date")
-        if self._authorities and not any(_issued(certificate, by) for by in self._authorities):
+        if self._authorities and not any(issued(certificate, by) for by in self._authorities):
             raise _wrong("names a certificate from an unknown authority")
         key = certificate.public_key()
         if not isinstance(key, rsa.RSAPublicKey):
             raise _wrong("names a certificate without an RSA key")
         return key
-
-
-def _issued(certificate: x509.Certificate, authority: x509.Certificate) -> bool:
-    with suppress(ValueError, TypeError, InvalidSignature):
-        certificate.verify_directly_issued_by(authority)
-        return True
-    return False
 
 
 def _wrong(fault: str) -> Refused:

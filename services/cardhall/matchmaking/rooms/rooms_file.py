@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from google.protobuf.descriptor import FieldDescriptor as Field
 from google.protobuf.json_format import ParseDict, ParseError
 from google.protobuf.message import Message
 
@@ -15,6 +16,7 @@ from cardhall.games.registry import UnknownGame, find_game
 from cardhall.matchmaking.rooms.rooms import Room, Rooms
 from cardhall.refusals import quoted
 from cardhall.runtime.settings import SettingsError, read_toml
+from cardhall.runtime.typed_values import has_ambiguous_dot
 
 DEFAULT_ROOMS = Path(__file__).with_name("rooms.toml")
 
@@ -24,6 +26,12 @@ CHIPS_MAX = 10**15
 _NAME_CHARACTERS_MAX = 40
 _HOUR_MS = 3_600_000
 
+_WHOLE_NUMBERS = (
+    Field.CPPTYPE_INT32,
+    Field.CPPTYPE_INT64,
+    Field.CPPTYPE_UINT32,
+    Field.CPPTYPE_UINT64,
+)
 _BUY_INS = ("buy_in_min", "buy_in_default", "buy_in_max")
 #: Each wait's default, lowest and highest value.
 _PACE = {
@@ -91,6 +99,8 @@ def _settings(game: AnyGame, entry: object) -> Message:
         field = fields[key]
         if field.enum_type and not field.is_repeated:
             value = _choice(key, value, [choice.name for choice in field.enum_type.values])
+        elif field.cpp_type in _WHOLE_NUMBERS and has_ambiguous_dot(str(value)):
+            raise ValueError(f"settings.{key} cannot be {value}. Write thousands like 1_000.")
         try:
             ParseDict({key: value}, settings)
         except (ParseError, TypeError, OverflowError) as error:
