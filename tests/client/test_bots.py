@@ -167,3 +167,18 @@ async def test_demo_play_has_exactly_the_hands_asked_for(tmp_path, game, hands):
         assert len(events_in(seen, "settled")) == hands
         assert len({r.hand_id for bot in bots for r in bot.client.receipts}) == hands
         assert not await seated_at_any_table(spectator)
+
+
+@simulated
+async def test_bots_that_are_out_of_chips_are_replaced_only_so_far(tmp_path):
+    settings = {"wallet": {"starting_chips": 10_000, "bot_refill_below": 0}}
+    async with virtual_stack(tmp_path, settings=settings) as (stack, players):
+        asha = await players.person()
+        await asha.wallet.get_balance(GetBalanceRequest())
+        await asha.sit(room="rummy-junior", allow_bots=True)
+        settings["wallet"]["starting_chips"] = 9_999
+        await stack.restart("wallet")
+        players.background(fill_seats(stack.channel(), stack.world, bots_max=2))
+        await asyncio.sleep(30)
+        db = stack.running["gateway"].env.db
+        assert await db.fetch_value("SELECT count(*) FROM accounts WHERE bot = 1") == 2 * 2 + 1

@@ -1,11 +1,13 @@
 """What one account can make a whole stack store, with the default settings."""
 
 import asyncio
+from contextlib import suppress
 
 import pytest
 
-from cardhall.api.matchmaking.v1.match_pb2 import CreateTicketRequest
+from cardhall.api.matchmaking.v1.match_pb2 import CreateTicketRequest, GetTicketRequest
 from cardhall.api.trail.v1.trail_pb2 import Command, Restart
+from cardhall.bots.fill_seats import fill_seats
 from cardhall.client import Reason, Refused
 from tests.client.helpers import next_turn, virtual_stack
 from tests.support.waiting import simulated
@@ -102,3 +104,30 @@ async def test_who_keeps_joining_and_leaving_does_not_hold_up_the_deal(tmp_path)
                 break
             await theirs.leave()
         assert table.view.hand.id
+
+
+@simulated
+async def test_who_keeps_joining_and_leaving_does_not_keep_the_bots_away(tmp_path):
+    async with virtual_stack(tmp_path, settings={}) as (stack, players):
+        players.background(fill_seats(stack.channel(), stack.world))
+        table = await (await players.person()).sit(room="thirty-spades", allow_bots=True)
+        restless = await players.person()
+        for _ in range(10):
+            if any(seating.player.bot for seating in table.view.seatings):
+                return
+            with suppress(Refused):
+                await (await restless.sit(table_id=table.id, allow_bots=True)).leave()
+            await asyncio.sleep(1)
+        pytest.fail("no bot came")
+
+
+@simulated
+async def test_only_a_few_calls_can_wait_for_one_ticket(tmp_path):
+    async with virtual_stack(tmp_path, settings={}) as (_, players):
+        guest = await players.person(patience_s=0.01)
+        created = await guest.match.create_ticket(CreateTicketRequest(quick_match_game="rummy"))
+        request = GetTicketRequest(ticket_id=created.ticket.id, wait_ms=1_000)
+        calls = [guest.match.get_ticket(request) for _ in range(40)]
+        answers = await asyncio.gather(*calls, return_exceptions=True)
+        refusals = [answer.reason for answer in answers if isinstance(answer, Refused)]
+        assert refusals == [Reason.REASON_RATE_LIMITED] * 8

@@ -35,11 +35,11 @@ def stay_for(seconds: float) -> Stay:
     return lambda view: time.monotonic() < until_s
 
 
-async def run_sessions(gateway: str, random: Random, counts: Counter[str]) -> None:
+async def run_sessions(stack: LocalStack, random: Random, counts: Counter[str]) -> None:
     while True:
         await asyncio.sleep(random.uniform(1, 10))
-        async with connect(gateway, receipts=False) as client:
-            await client.sign_in("Visitor", bot=True)
+        async with connect(stack.gateway, receipts=False) as client:
+            await client.sign_in("Visitor", bot_key=stack.bot_key)
             await client.statistics.get_statistics(GetStatisticsRequest())
             bot, stay_s = Bot(client, random, pause_s=HUMAN_PAUSE_S), random.uniform(*STAY_S)
             with suppress(TimeoutError):
@@ -73,8 +73,7 @@ async def soak(data: Path, minutes: float, players: int) -> bool:
         asyncio.TaskGroup() as group,
     ):
         tasks = [
-            group.create_task(run_sessions(stack.gateway, Random(seed), counts))
-            for seed in range(players)
+            group.create_task(run_sessions(stack, Random(seed), counts)) for seed in range(players)
         ]
         await sample(stack, minutes, counts)
         for task in tasks:

@@ -9,6 +9,7 @@ server of its own, and the size of a short run is taken off both, which leaves o
 import argparse
 import asyncio
 import sqlite3
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from random import Random
@@ -24,6 +25,7 @@ from cardhall.client import Client
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
 from cardhall.runtime.db.migrations import sqlite_path
 from cardhall.runtime.process.telemetry import configure_logging
+from cardhall.runtime.secrets import BOT_KEY
 from cardhall.runtime.settings import SERVICES
 from cardhall.sim.virtual import VirtualStack, VirtualWorld, run_virtually
 from cardhall.stack.postgres_server import Postgres
@@ -43,12 +45,19 @@ async def play(data: Path, room: str, players: int, hands: int) -> int:
 
     async def run_bot(number: int) -> int:
         async with Client(stack.channel(), world, receipts=False) as client:
-            await client.sign_in(f"Bot {number}", bot=True)
+            await client.sign_in(
+                f"Bot {number}", bot_key=stack.running["gateway"].env.secrets.get(BOT_KEY)
+            )
             bot = Bot(client, Random(number))
             await bot.play_in_room(room, stay)
             return bot.moves
 
-    async with VirtualStack(data, world, settings={"gateway": LOAD_TEST_LIMITS}) as stack:
+    settings: dict[str, Mapping[str, int]] = {
+        "gateway": LOAD_TEST_LIMITS,
+        "table": {"runs_per_10_minutes": hands + 1},
+        "wallet": {"bot_refills_per_day": hands},
+    }
+    async with VirtualStack(data, world, settings=settings) as stack:
         moves = await asyncio.gather(*map(run_bot, range(players)))
         await asyncio.sleep(10)  # for the last facts
     return sum(moves)

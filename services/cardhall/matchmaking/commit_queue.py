@@ -17,6 +17,7 @@ _BATCH_MAX = 100
 _QUEUE_MAX = 20_000
 #: Another process's commits wake nobody here, so waiters also poll.
 _POLL_S = 0.5
+_WAITERS_PER_ROW_MAX = 32
 
 
 class CommitQueue:
@@ -59,6 +60,9 @@ class CommitQueue:
         timeout_ms: int,
     ) -> T:
         """Reads a ticket or an offer until it is `done` or the time is up."""
+        if len(self._waiters.get(row_id, ())) >= _WAITERS_PER_ROW_MAX:
+            message = f"{_WAITERS_PER_ROW_MAX} calls already wait for this. Wait for their answers."
+            raise Refused(Reason.REASON_RATE_LIMITED, message, retry_after_ms=500)
         clock = asyncio.get_running_loop().time
         until, wakeup = clock() + timeout_ms / 1000, Wakeup()
         self._waiters.setdefault(row_id, []).append(wakeup)

@@ -173,11 +173,13 @@ async def _update_summary(tx: Transaction, table_id: str, now_ms: int) -> None:
         and bot_policy != BotPolicy.PEOPLE_ONLY
         and any(seat["company"] == BotPolicy.ALLOWS_BOTS for seat in seated)
     )
+    # While a table stays too short to deal, comings and goings do not restart its wait for bots.
+    still_short = table.seated > 0 and max(table.seated, len(seated)) < table.players_min
     await tx.execute(
-        "UPDATE tables SET changed_ms = $2, players = $3, seated = $4, company = $5, rating = $6,"
-        " urgency = $7, wants_bots = $8 WHERE id = $1",
+        "UPDATE tables SET changed_ms = coalesce($2, changed_ms), players = $3, seated = $4,"
+        " company = $5, rating = $6, urgency = $7, wants_bots = $8 WHERE id = $1",
         table_id,
-        now_ms,
+        None if still_short else now_ms,
         len(seats),
         len(seated),
         bot_policy,
