@@ -56,7 +56,8 @@ async def test_a_move_costs_the_gateway_no_query_and_no_token_check(tmp_path, mo
         await play(6, *streams)
         stream = await mover(*streams)
         await stream.caller("PlayService/Send", command=stream.next_move())
-        assert [sql for sql in queries if "revision >" not in sql] == []
+        polls = ("revision >", "ban_reason IS NOT NULL")  # of background jobs
+        assert [sql for sql in queries if not any(poll in sql for poll in polls)] == []
 
 
 @simulated

@@ -203,7 +203,8 @@ async def test_no_call_lets_a_client_submit_a_score(tmp_path):
     async with LeaderboardHarness(tmp_path) as harness:
         services = harness.running["leaderboard"].server.services
     methods = [method for service in services for method in rpc.methods_of(service)]
-    writing = [method for method in methods if not method.read_only]
+    exposed = [method for method in methods if method.access != Access.ACCESS_STACK]
+    writing = [method for method in exposed if not method.read_only]
     assert writing
     for method in writing:
         assert method.access == Access.ACCESS_OPERATOR

@@ -88,6 +88,8 @@ class Bot:
         async for _ in table.updates():
             if not (seating := table.seating):
                 continue
+            if not seating.top_up_by_ms:
+                topped_up_for = 0
             try:
                 if not leaving and not stay(table.view):
                     await table.leave(after_hand=True)

@@ -362,7 +362,7 @@ class Vacancy(_message.Message):
     missing: _builtins.int
     """How many more players a deal needs."""
     waited_ms: _builtins.int
-    """How long it is since a player last came or went, so that a bot can let people go first."""
+    """How long the table has had too few players, so that a bot can let people go first."""
     def __init__(
         self,
         *,
