@@ -23,6 +23,7 @@ class FaultCounts:
 
     kills: int = 0
     freezes: int = 0
+    partitions: int = 0
     #: Times that nats-server lost all its data.
     wipes: int = 0
     takeovers_s: list[float] = field(default_factory=list)

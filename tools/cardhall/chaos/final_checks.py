@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cardhall.api.leaderboard.v1.statistics_pb2 import GetStatisticsRequest
 from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
@@ -20,6 +21,15 @@ from cardhall.client.follower import Acknowledgement
 
 _CATCH_UP_S = 30
 _POLL_S = 0.2
+_TIME_OUTS_NAMED_MAX = 10
+
+
+class Absence(NamedTuple):
+    """A time in which a player was kept from every gateway."""
+
+    player_id: str
+    from_ms: int
+    until_ms: int
 
 
 @dataclass
@@ -33,8 +43,9 @@ class ChaosFindings:
     hands_by_game: dict[str, int] = field(default_factory=dict)
     verified: int = 0
     voided: int = 0
-    #: Moves that a table made because a player's time ran out.
+    #: Moves that a table made for a player who was present, and for one who was not.
     timed_out: int = 0
+    timed_out_absent: int = 0
     #: Tables at which somebody still sits.
     stuck: int = 0
     balanced: bool = False
@@ -43,29 +54,43 @@ class ChaosFindings:
 
 
 class _LogSummary:
-    def __init__(self) -> None:
+    def __init__(self, absences: Sequence[Absence]) -> None:
+        self._absences = absences
         self.commands: set[tuple[str, bytes]] = set()
         self.seated: Counter[str] = Counter()
         self.hands_played: Counter[str] = Counter()
         self.hands_by_game: Counter[str] = Counter()
-        self.time_outs = 0
+        #: A sentence for each move that was made for a present player.
+        self.time_outs: list[str] = []
+        self.time_outs_absent = 0
+        self._dealt_in: dict[str, list[str]] = {}
         self._games: dict[str, str] = {}
 
     def read(self, table_id: str, record: Record) -> None:
         if record.HasField("command"):
             self.commands.add(_identity(record.actor, record.command))
         if record.act.HasField("time_out"):
-            self.time_outs += 1
+            self._read_time_out(table_id, record)
         for event in record.events:
             if event.HasField("seated"):
                 self.seated[table_id] += 1
             elif event.HasField("left"):
                 self.seated[table_id] -= 1
+            elif event.HasField("hand_opened"):
+                self._dealt_in[table_id] = [seat.player.id for seat in event.hand_opened.seats]
             elif event.HasField("opened"):
                 self._games[table_id] = event.opened.game
             elif event.HasField("settled") and not event.settled.voided:
                 self.hands_by_game[self._games.get(table_id, "")] += 1
                 self.hands_played.update(seat.player.id for seat in event.settled.seats)
+
+    def _read_time_out(self, table_id: str, record: Record) -> None:
+        player_id, at_ms = self._dealt_in[table_id][record.act.time_out.seat], record.time_ms
+        own = (each for each in self._absences if each.player_id == player_id)
+        if any(each.from_ms <= at_ms <= each.until_ms for each in own):
+            self.time_outs_absent += 1
+        else:
+            self.time_outs.append(f"table {table_id} moved for {player_id} at {at_ms} ms")
 
 
 def _identity(player_id: str, command: Command) -> tuple[str, bytes]:
@@ -77,17 +102,21 @@ def _identity(player_id: str, command: Command) -> tuple[str, bytes]:
 
 
 async def run_final_checks(
-    source: DataSource, acknowledged: Iterable[Acknowledgement], clients: Iterable[Client] = ()
+    source: DataSource,
+    acknowledged: Iterable[Acknowledgement],
+    clients: Iterable[Client] = (),
+    absences: Sequence[Absence] = (),
 ) -> ChaosFindings:
     """The clients are asked what the wallet, the lobby and the leaderboard tell them."""
-    logs, found = _LogSummary(), ChaosFindings()
+    logs, found = _LogSummary(absences), ChaosFindings()
     async for table_id, record in source.records():
         logs.read(table_id, record)
     for player_id, _, command, _ in acknowledged:
         found.acked += 1
         if _identity(player_id, command) not in logs.commands:
             found.lost += 1
-    found.timed_out, found.stuck = logs.time_outs, len(+logs.seated)
+    found.timed_out, found.stuck = len(logs.time_outs), len(+logs.seated)
+    found.timed_out_absent = logs.time_outs_absent
     found.hands_by_game = dict(sorted(logs.hands_by_game.items()))
 
     until_s = time.monotonic() + _CATCH_UP_S
@@ -109,6 +138,7 @@ async def run_final_checks(
     }
     found.failures += [f"{what}: {count:,}" for what, count in counts.items() if count]
     found.failures += [
+        *logs.time_outs[:_TIME_OUTS_NAMED_MAX],
         *map(str, report.failures),
         *reconciliation.discrepancies,
         *reconciliation.in_flight,

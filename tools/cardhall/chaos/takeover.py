@@ -10,7 +10,7 @@ from cardhall.chaos.bot_load import STUCK_S, BotLoad, Stuck
 from cardhall.chaos.faults import FaultCounts, until_ready
 from cardhall.runtime.db.database import Database
 from cardhall.runtime.shards import shard_of
-from cardhall.stack.plan import LocalStack
+from cardhall.stack.plan import LocalStack, Route, directly
 from cardhall.table.cluster.leases import owners
 
 _POLL_S = 0.1
@@ -33,6 +33,7 @@ class TakeoverFaults:
         fault_counts: FaultCounts,
         table_db: Database,
         say: Callable[[str], None],
+        route: Route = directly,
     ) -> None:
         assert stack.supervisor
         self._stack = stack
@@ -42,7 +43,7 @@ class TakeoverFaults:
         self._db = table_db
         self._say = say
         self._names = {
-            endpoint.address: name
+            route(name, endpoint.address): name
             for name, endpoint in stack.endpoints.items()
             if endpoint.service == "table"
         }
@@ -85,7 +86,7 @@ class TakeoverFaults:
 
     async def _time(self, what: str, name: str, tables: set[str], fault_s: float) -> None:
         gone, acknowledged_at_s = (
-            {self._stack.endpoints[name].address, ""},
+            {"", *(address for address, each in self._names.items() if each == name)},
             self._load.acknowledged_at_s,
         )
         await self._owners_once(gone.isdisjoint, f"nobody took the shards of {name}")

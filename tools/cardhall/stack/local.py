@@ -12,7 +12,7 @@ from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.settings import load_settings, read_toml
 from cardhall.stack.discovery import StackFolders, discoverable
 from cardhall.stack.embedded import embedded_stack
-from cardhall.stack.plan import LocalStack, StackPlan, choose_endpoints
+from cardhall.stack.plan import LocalStack, Route, StackPlan, choose_endpoints, directly
 from cardhall.stack.ports import Ports
 from cardhall.stack.processes import process_stack
 from cardhall.stack.stack_file import LOCK, announced
@@ -32,11 +32,13 @@ async def local_stack(
     show_logs: bool = False,
     copies: Mapping[str, int] = {},
     nats_url: str = "",
+    route: Route = directly,
 ) -> AsyncIterator[LocalStack]:
     """Runs in this process if asked to, or if there is neither a nats-server nor its URL.
 
     settings  overrides, by service
     copies    how many processes of a service to run, which takes PostgreSQL
+    route     puts something, such as a proxy, between the processes
     """
     if settings_file:
         read_toml(settings_file)  # one complaint here, rather than one from each service
@@ -47,7 +49,7 @@ async def local_stack(
         for name, endpoint in endpoints.items():
             if authority := settings.get(endpoint.service, {}).get("tls_authority"):
                 endpoints[name] = endpoint._replace(authority=str(authority))
-        plan = StackPlan(data, endpoints, ports, settings, settings_file, show_logs)
+        plan = StackPlan(data, endpoints, ports, settings, settings_file, show_logs, route)
         if embedded or not (nats_server or nats_url):
             starting = embedded_stack(plan)
         else:

@@ -1,6 +1,6 @@
 """The description of a local stack, before and after its start."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -9,6 +9,13 @@ from cardhall.runtime.process.host import METRICS_PORT_OFFSET
 from cardhall.runtime.settings import DEFAULT_PORTS, SERVICES
 from cardhall.stack.ports import Ports
 from cardhall.stack.supervisor import Supervisor
+
+#: Given a server's name and address, the address at which the other processes reach it.
+Route = Callable[[str, str], str]
+
+
+def directly(name: str, address: str) -> str:
+    return address
 
 
 class Endpoint(NamedTuple):
@@ -36,6 +43,7 @@ class StackPlan:
     settings_file: Path | None
     #: Whether logs go to standard error rather than DATA/stack.log.
     show_logs: bool
+    route: Route = directly
 
 
 @dataclass(frozen=True)

@@ -36,12 +36,11 @@ async def process_stack(
                 nats = plan.ports.free()
                 secrets = SecretStore(plan.data / "secrets", World())
                 configuration, nats_url = configure_nats(plan.data, nats, secrets)
+                nats_url = nats_url.replace(nats, plan.route(NATS, nats))
                 supervisor.add(NATS, [nats_server, "--config", str(configuration)])
                 await _await_start(plan, supervisor, NATS, lambda: _first_line(nats, b""))
             for name, endpoint in plan.endpoints.items():
-                supervisor.add(
-                    name, _command(plan, endpoint), _environment(plan, endpoint, nats_url)
-                )
+                supervisor.add(name, _command(plan, endpoint), _environment(plan, name, nats_url))
             for name, endpoint in plan.endpoints.items():
                 await _await_start(plan, supervisor, name, partial(is_ready, endpoint))
             keeping = asyncio.create_task(supervisor.keep_alive())
@@ -102,10 +101,13 @@ def _command(plan: StackPlan, endpoint: Endpoint) -> list[str]:
     return [sys.executable, "-Pm", "cardhall.cli", "serve", endpoint.service, *configuration]
 
 
-def _environment(plan: StackPlan, endpoint: Endpoint, nats_url: str) -> dict[str, str]:
+def _environment(plan: StackPlan, name: str, nats_url: str) -> dict[str, str]:
+    endpoint = plan.endpoints[name]
     peers = {
         f"{service}_address": ",".join(
-            other.address for other in plan.endpoints.values() if other.service == service
+            plan.route(peer, other.address)
+            for peer, other in plan.endpoints.items()
+            if other.service == service
         )
         for service in SERVICES
         if service != "gateway"
@@ -114,7 +116,7 @@ def _environment(plan: StackPlan, endpoint: Endpoint, nats_url: str) -> dict[str
         "data": plan.data,
         "nats_url": nats_url,
         "listen": endpoint.address,
-        "advertise": endpoint.address,
+        "advertise": plan.route(name, endpoint.address),
         "metrics_listen": endpoint.metrics,
         "http_listen": endpoint.http,
         **peers,
