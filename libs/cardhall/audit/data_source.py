@@ -11,6 +11,7 @@ from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import SealKey
 from cardhall.api.table.v1.history_rpc import HistoryClient
 from cardhall.api.table.v1.log_pb2 import Fact, Record
+from cardhall.api.table.v1.public_log_rpc import PublicLogClient
 from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
 from cardhall.audit.formats.hand_json import record_or_blank
 from cardhall.refusals import Reason, Refused
@@ -35,10 +36,16 @@ class DataSource:
     history: HistoryClient
     ledger: LedgerClient
     players: PlayerClient
+    public_log: PublicLogClient
 
     @classmethod
     def over(cls, channel: rpc.Channel) -> "DataSource":
-        return cls(HistoryClient(channel), LedgerClient(channel), PlayerClient(channel))
+        return cls(
+            HistoryClient(channel),
+            LedgerClient(channel),
+            PlayerClient(channel),
+            PublicLogClient(channel),
+        )
 
     async def keys(self) -> list[SealKey]:
         return list((await self.history.list_seal_keys(pb.ListSealKeysRequest())).keys)

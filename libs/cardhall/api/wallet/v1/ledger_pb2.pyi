@@ -750,3 +750,59 @@ class ListParkedFactsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListParkedFactsResponse: _TypeAlias = ListParkedFactsResponse  # noqa: Y015
+
+@_typing.final
+class ExtendChainRequest(_message.Message):
+    """Says where the chain stands."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LAST_TRANSFER_FIELD_NUMBER: _builtins.int
+    CHAIN_HASH_FIELD_NUMBER: _builtins.int
+    last_transfer: _builtins.int
+    """The last transfer that it covers, or 0."""
+    chain_hash: _builtins.bytes
+    """Its hash there."""
+    def __init__(
+        self,
+        *,
+        last_transfer: _builtins.int = ...,
+        chain_hash: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain_hash", b"chain_hash", "last_transfer", b"last_transfer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExtendChainRequest: _TypeAlias = ExtendChainRequest  # noqa: Y015
+
+@_typing.final
+class ExtendChainResponse(_message.Message):
+    """Where the chain stands afterwards."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LAST_TRANSFER_FIELD_NUMBER: _builtins.int
+    CHAIN_HASH_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
+    last_transfer: _builtins.int
+    """The last transfer that it covers."""
+    chain_hash: _builtins.bytes
+    """Its hash there."""
+    more: _builtins.bool
+    """The ledger has further transfers."""
+    def __init__(
+        self,
+        *,
+        last_transfer: _builtins.int = ...,
+        chain_hash: _builtins.bytes = ...,
+        more: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain_hash", b"chain_hash", "last_transfer", b"last_transfer", "more", b"more"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExtendChainResponse: _TypeAlias = ExtendChainResponse  # noqa: Y015

@@ -42,3 +42,17 @@ class LedgerClient(rpc.Client):
 
     async def list_parked_facts(self, request: pb.ListParkedFactsRequest, metadata: rpc.Metadata = ()) -> pb.ListParkedFactsResponse:
         return await self.channel.unary(rpc.method_of(self.descriptor, "ListParkedFacts"), request, metadata)
+
+
+class TransferChainHandlers(rpc.Handlers):
+    descriptor = pb.DESCRIPTOR.services_by_name["TransferChainService"]
+
+    @abstractmethod
+    async def extend_chain(self, request: pb.ExtendChainRequest, caller: rpc.Caller) -> pb.ExtendChainResponse: ...
+
+
+class TransferChainClient(rpc.Client):
+    descriptor = pb.DESCRIPTOR.services_by_name["TransferChainService"]
+
+    async def extend_chain(self, request: pb.ExtendChainRequest, metadata: rpc.Metadata = ()) -> pb.ExtendChainResponse:
+        return await self.channel.unary(rpc.method_of(self.descriptor, "ExtendChain"), request, metadata)
