@@ -9,6 +9,7 @@ from pathlib import Path
 import asyncpg
 import pytest
 
+from cardhall.client import connect
 from cardhall.runtime.db.migrations import open_database
 from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.runtime.world import World
@@ -16,6 +17,7 @@ from cardhall.stack.in_process import InProcessStack
 from cardhall.stack.plan import Endpoint
 from cardhall.stack.postgres_server import Postgres
 from cardhall.stack.processes import is_ready
+from cardhall.stack.stack_file import running_stack
 from tests.support.certificates import self_signed
 from tests.support.commands import CARDHALL, cardhall, complaint
 from tests.support.database_paths import Relay, at_ports, pgbouncer
@@ -190,3 +192,25 @@ async def test_sigterm_ends_a_service_while_postgresql_is_silent(
     assert process.returncode == 0
     assert b"Traceback" not in log
     assert b"did not stop in time" not in log
+
+
+@pytest.mark.parametrize("options", [(), ("--embedded",)], ids=["processes", "embedded"])
+async def test_sigterm_ends_a_whole_stack_while_postgresql_is_silent(postgres, tmp_path, options):
+    async with Relay(postgres.port) as relay:
+        url = at_ports(postgres.new_database(), relay.port)
+        command = [*CARDHALL, "up", "--data", tmp_path, "--port", "0", "--http-port", "0", *options]
+        environment = os.environ | {"CARDHALL_DATABASE_URL": url}
+        process = await asyncio.create_subprocess_exec(*command, env=environment)
+        try:
+            stack = await until(lambda: running_stack(tmp_path))
+            async with connect(stack["gateway"]) as asha:
+                await asha.sign_in("Asha")
+                await asha.sit(room="trail-arcade")
+                relay.silent, before = True, relay.connections
+                await until(lambda: relay.connections > before)
+                process.terminate()
+                assert await asyncio.wait_for(process.wait(), 5) == 0
+        finally:
+            if process.returncode is None:
+                process.kill()
+                await process.wait()

@@ -9,7 +9,7 @@ import typer
 from cardhall.bots.fill_seats import SESSIONS_FOLDER, fill_seats
 from cardhall.cli.common.options import DEFAULT_DATA, ConfigOption, DataOption
 from cardhall.cli.common.output import CommandError, new_app
-from cardhall.runtime.process.host import run_until_signal
+from cardhall.runtime.process.host import exit_if_stop_hangs, run_until_signal
 from cardhall.runtime.process.telemetry import configure_logging
 from cardhall.runtime.rpc.grpc_client import GrpcChannel
 from cardhall.runtime.settings import DEFAULT_PORTS, ServiceSettings, load_settings
@@ -60,6 +60,8 @@ def up(
     async def run_until(stop: asyncio.Event) -> None:
         running, stopping = asyncio.create_task(run()), asyncio.create_task(stop.wait())
         await asyncio.wait([running, stopping], return_when=asyncio.FIRST_COMPLETED)
+        if stop.is_set():
+            exit_if_stop_hangs()
         running.cancel()
         stopping.cancel()
         with suppress(asyncio.CancelledError):

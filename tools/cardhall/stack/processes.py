@@ -20,6 +20,8 @@ from cardhall.stack.supervisor import Supervisor
 
 NATS = "nats"
 _START_S = 120
+#: For all processes together. The rest are killed, which loses nothing that was acknowledged.
+_STOP_S = 4
 _POLL_S = 0.05
 
 
@@ -49,9 +51,11 @@ async def process_stack(
             finally:
                 keeping.cancel()
                 gateways = [name for name, endpoint in plan.endpoints.items() if endpoint.http]
-                await supervisor.stop(gateways)
-                await supervisor.stop(plan.endpoints)
-                await supervisor.stop(supervisor.children)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_STOP_S):
+                        await supervisor.stop(gateways)
+                        await supervisor.stop(plan.endpoints)
+                        await supervisor.stop(supervisor.children)
         finally:
             supervisor.kill(reversed(supervisor.children))  # NATS last, or the others complain
 

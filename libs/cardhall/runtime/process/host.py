@@ -76,13 +76,18 @@ async def serve(
     await asyncio.wait([serving, stopping], return_when=asyncio.FIRST_COMPLETED)
     stopping.cancel()
     if stop.is_set():
-        deadline = threading.Timer(_STOP_S, _exit_at_once)
-        deadline.daemon = True
-        deadline.start()
+        exit_if_stop_hangs()
         if not started.is_set():
             serving.cancel()
     with suppress(asyncio.CancelledError):
         await serving
+
+
+def exit_if_stop_hangs() -> None:
+    """Call it once the process has been told to stop."""
+    deadline = threading.Timer(_STOP_S, _exit_at_once)
+    deadline.daemon = True
+    deadline.start()
 
 
 def _exit_at_once() -> None:
