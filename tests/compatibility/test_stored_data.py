@@ -12,6 +12,7 @@ import pytest
 
 from cardhall.api.gateway.v1.share_pb2 import OpenShareRequest
 from cardhall.api.gateway.v1.share_rpc import ShareClient
+from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
 from cardhall.api.table.v1.history_pb2 import ReplayHandRequest
 from cardhall.api.wallet.v1.store_pb2 import BuyTestCoinsRequest
 from cardhall.client import Reason, Refused, connect
@@ -144,25 +145,29 @@ async def test_a_backup_restores_into_the_other_engine_and_plays_on(
         stored.up("--embedded") as stack,
         signed_in(stack["gateway"], stored.accounts, stored.receipts) as clients,
     ):
+
+        async def are_paid_out():
+            return not any([(await balance_of(each)).chips_at_tables for each in clients.values()])
+
+        async def have_no_seats():
+            seats = [await each.lobby.get_seats(GetSeatsRequest()) for each in clients.values()]
+            return not any(each.seats for each in seats)
+
+        await until(are_paid_out, every_s=0.1)
+        await until(have_no_seats, every_s=0.1)
         now = await observe(clients, stored.expected["day"])
-        # The lists of hands and transfers grow at once, since a restore voids the live hands.
+        # A restore voids the live hands and pays the stacks out, so hands and transfers are added.
         for player in stored.expected["observed"]["players"].values():
             del player["hand_ids"]
+            balance = player["balance"]
+            chips = int(balance["chips"]) + int(balance["chips_at_tables"])
+            balance["chips"], balance["chips_at_tables"] = str(chips), "0"
         for name, player in now["players"].items():
             before = stored.expected["observed"]["players"][name]["transfers"]["entries"]
             del player["transfers"]["entries"][: -len(before)]
         assert differences(stored.expected["observed"], now) == []
         await check_the_link_opens(stored, stack)
 
-        tables = await rejoin_all(clients)
-        assert len(tables) == len(stored.expected["seats"])
-        for table in tables:
-            await table.leave()
-
-        async def are_paid_out():
-            return not any([(await balance_of(each)).chips_at_tables for each in clients.values()])
-
-        await until(are_paid_out, every_s=0.1)
         tables = [await clients[name].sit(room="rummy") for name in ("Asha", "Wei")]
         await until(lambda: all(table.game_view for table in tables))
         assert games_with_moves(await finish_hands(tables)) == {"rummy"}

@@ -45,6 +45,15 @@ buy_in_default = 10_000
 buy_in_max = 100_000
 pace = { start_wait_ms = 60_000 }
 
+# The exception: here the table soon plays each player's only turn.
+[rooms.rummy-blitz]
+name = "Blitz"
+game = "rummy"
+buy_in_min = 5_000
+buy_in_default = 10_000
+buy_in_max = 100_000
+settings = { players_max = 2, turns_max = 2, draw_ms = 2_500, discard_ms = 100, showdown_ms = 100 }
+
 [rooms.thirty-spades]
 name = "Spades"
 game = "thirty"
