@@ -37,6 +37,17 @@ def chaos(tmp_path, *options):
 
 @pytest.mark.processes
 @pytest.mark.timeout(400)
+def test_a_gateway_that_is_cut_off_for_more_than_a_turn_costs_nobody_a_move(tmp_path):
+    done = chaos(tmp_path, "--partitions", 1, "--data", tmp_path / "data")
+    assert done.returncode == 0, done.stderr
+    report = json.loads(done.stdout)
+    assert (report["partitions"], report["kills"], report["timed_out"]) == (1, 0, 0)
+    assert "cut off from tables" in (tmp_path / "data/stack.log").read_text()
+    assert not survivors(tmp_path)
+
+
+@pytest.mark.processes
+@pytest.mark.timeout(400)
 @pytest.mark.parametrize("options", [("--kills", 4), ("--kills", 1, "--cluster")])
 def test_a_short_run_loses_nothing_and_leaves_no_process(tmp_path, options):
     done = chaos(tmp_path, *options, "--data", tmp_path / "data")

@@ -28,6 +28,24 @@ export function answerWithinMs(attempt: number): number {
   return Math.min(10_000, 3_000 + 1_000 * attempt);
 }
 
+/** What browsers keep open to one host over HTTP/1.1. */
+const POOLED_CONNECTIONS = 6;
+const PROBE_MS = 1_000;
+
+/**
+ * Tries all of the browser's idle connections at once, so that it closes those that do not answer.
+ * Otherwise each retry would wait on the next dead one.
+ */
+export async function dropDeadConnections(): Promise<void> {
+  const probe = () =>
+    fetch("/icon.svg", {
+      method: "HEAD",
+      cache: "no-store",
+      signal: AbortSignal.timeout(PROBE_MS),
+    });
+  await Promise.allSettled(Array.from({ length: POOLED_CONNECTIONS }, probe));
+}
+
 /** Makes a call until it has an answer. Every attempt has the same request id, so it acts once. */
 export async function once<T>(call: (requestId: string) => Promise<T>): Promise<T> {
   const requestId = newRequestId();

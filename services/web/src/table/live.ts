@@ -5,9 +5,10 @@ import type { Left } from "@api/table/v1/events_pb";
 import { type CommandSchema, type Frame, PromptKind, type Update } from "@api/table/v1/play_pb";
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { Any } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError } from "@connectrpc/connect";
 import { batch, signal } from "@preact/signals";
 import { setServerTime, sleep } from "../api/clock";
-import { answerWithinMs, backOffMs, client, once } from "../api/gateway";
+import { answerWithinMs, backOffMs, client, dropDeadConnections, once } from "../api/gateway";
 import { refusalOf } from "../api/refusals";
 import { heed, myId } from "../api/session";
 import { commit, reveal } from "./entropy";
@@ -134,12 +135,15 @@ export class LiveTable {
   /** An attempt that gets no answer is soon given up, since its connection may be dead. */
   private deliver(kind: CommandKind) {
     let attempts = 0;
-    return once((requestId) =>
-      play.send(
-        { command: { requestId, tableId: this.id, kind } },
-        { timeoutMs: answerWithinMs(attempts++) },
-      ),
-    );
+    return once(async (requestId) => {
+      try {
+        const command = { requestId, tableId: this.id, kind };
+        return await play.send({ command }, { timeoutMs: answerWithinMs(attempts++) });
+      } catch (error) {
+        if (ConnectError.from(error).code === Code.DeadlineExceeded) await dropDeadConnections();
+        throw error;
+      }
+    });
   }
 
   /** Reads one stream, until it ends or goes silent. */
@@ -170,6 +174,7 @@ export class LiveTable {
       }
       return undefined;
     } catch (error) {
+      if (stream.signal.aborted && !this.closed) await dropDeadConnections();
       return refusalOf(error);
     } finally {
       clearTimeout(silence);
