@@ -65,6 +65,7 @@ def settings_from(tmp_path, service, line):
         ('"1_000 GB"', 10**12),
         ("5_000_000_000", 5 * 10**9),
         ("0", 0),
+        ('""', 0),
     ],
 )
 def test_a_size_is_read_as_people_type_it(tmp_path, typed, size):

@@ -6,8 +6,11 @@ import pytest
 
 from cardhall.refusals import Refused
 from cardhall.runtime.settings import SettingsError, load_settings
+from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.wallet.settings import Settings
 from tests.support.refusals import refused
+from tests.support.waiting import simulated
+from tests.wallet.harness import WalletHarness
 
 
 async def test_the_default_store_has_five_tiers_two_items_and_nothing_for_free(open_harness):
@@ -124,3 +127,23 @@ def test_a_variable_changes_one_key_of_a_table_and_keeps_the_others(tmp_path, mo
     ads = load_settings(Settings, "wallet", file).ads
     assert (ads.interstitial.unit_id, ads.interstitial.every_runs) == ("full", 5)
     assert ads.daily_coins_max == 9
+
+
+@simulated
+async def test_one_account_cannot_fill_the_ledger_with_purchases(tmp_path):
+    settings = {"wallet": {"test_store": True}}
+    async with VirtualStack(
+        tmp_path, VirtualWorld(1), services=["wallet"], settings=settings
+    ) as stack:
+        harness = WalletHarness(stack)
+        first = await harness.buy_coins("ann", "coins_280", "first")
+        for _ in range(299):
+            await harness.buy_coins("ann")
+            await harness.buy_item("ann", "redraw")
+        await harness.buy_item("ann", "redraw")
+        with refused("RATE_LIMITED", "store purchases"):
+            await harness.buy_coins("ann")
+        with refused("RATE_LIMITED", "store purchases"):
+            await harness.buy_item("ann", "redraw")
+        assert await harness.buy_coins("ann", "coins_280", "first") == first
+        await harness.buy_coins("bob")

@@ -17,7 +17,7 @@ def has_ambiguous_dot(number: str) -> bool:
 
 def _disk_size(value: object) -> int:
     """Not pydantic's ByteSize, which reads as far as it can and ignores the rest."""
-    parts = _SIZE.fullmatch(str(value).strip())
+    parts = _SIZE.fullmatch(str(value).strip() or "0")
     if not parts or has_ambiguous_dot(parts[1]):
         raise ValueError("write a size such as 1500GB or 1.5TB, with no mark between thousands")
     number, prefix, binary = parts.groups()

@@ -171,6 +171,8 @@ def _text(keys: Mapping[str, Any], key: str) -> str:
 def _whole_number(key: str, value: object, lowest: int, highest: int) -> int:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    if has_ambiguous_dot(str(value)):
+        raise ValueError(f"{key} cannot be {value}. Write thousands like 1_000.")
     if type(value) is not int or not lowest <= value <= highest:
         raise ValueError(
             f"{key} must be a whole number from {lowest:_} to {highest:_} without quotes, "

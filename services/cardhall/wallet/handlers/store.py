@@ -6,6 +6,7 @@ from cardhall.api.wallet.v1 import store_pb2 as pb
 from cardhall.api.wallet.v1.ledger_pb2 import Transfer, TransferKind
 from cardhall.api.wallet.v1.store_rpc import StoreHandlers
 from cardhall.refusals import Reason, Refused, quoted
+from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.db.database import Database, Transaction
 from cardhall.runtime.rpc import Caller
 from cardhall.wallet.idempotency import run_once
@@ -20,6 +21,7 @@ from cardhall.wallet.store.purchases import Purchases
 
 TEST_STORE_LABEL = "Test store: no real money is charged"
 ITEMS_AT_ONCE_MAX = 100
+_PURCHASES_PER_10_MINUTES = 600
 
 
 class StoreService(StoreHandlers):
@@ -42,6 +44,7 @@ class StoreService(StoreHandlers):
         self._apple = apple
         self._purchases = purchases
         self._rewards = rewards
+        self._allowance = Allowance(_PURCHASES_PER_10_MINUTES, "store purchases")
 
     async def get_catalogue(
         self, request: pb.GetCatalogueRequest, caller: Caller
@@ -79,6 +82,8 @@ class StoreService(StoreHandlers):
             tier = self._settings.tier(request.product_id)
             if tier is None:
                 raise _not_sold(request.product_id, (t.product_id for t in self._settings.tiers))
+            if not caller.house_bot:
+                self._allowance.check(caller.id)
             await self._wallets.open_or_refill(tx, caller.id, house_bot=caller.house_bot)
             transfer = Transfer(
                 key=key,
@@ -87,6 +92,7 @@ class StoreService(StoreHandlers):
                 entries=await give_coins(tx, caller.id, tier.coins),
             )
             await self._ledger.post(tx, transfer)
+            self._allowance.charge(caller.id)
             balance = await self._wallets.balance(tx, caller.id)
             return pb.BuyTestCoinsResponse(coins=tier.coins, balance=balance)
 
@@ -100,6 +106,8 @@ class StoreService(StoreHandlers):
             if not 1 <= count <= ITEMS_AT_ONCE_MAX:
                 message = f"Buy between 1 and {ITEMS_AT_ONCE_MAX} at a time."
                 raise Refused(Reason.REASON_INVALID_REQUEST, message)
+            if not caller.house_bot:
+                self._allowance.check(caller.id)
             await self._wallets.open_or_refill(tx, caller.id, house_bot=caller.house_bot)
             await require_no_debt(tx, caller.id)
             wallet, price = wallet_of(caller.id), count * item.price_coins
@@ -111,6 +119,7 @@ class StoreService(StoreHandlers):
                 + move(count, item_asset(item.id), ISSUER, wallet),
             )
             await self._ledger.post(tx, transfer)
+            self._allowance.charge(caller.id)
             balance = await self._wallets.balance(tx, caller.id)
             return pb.BuyItemResponse(coins_spent=price, balance=balance)
 
