@@ -182,16 +182,18 @@ class PlayStream:
         first_frame_by_s = asyncio.get_running_loop().time() + self._first_frame_s
         self._gateway_answers_pings, self._pong_due_s = False, math.inf
         send_queue = self._send_queue = asyncio.Queue()
+        accepted = asyncio.Event()
         for table_id, listener in self._listeners.items():
             self._watch(table_id, listener)
         renewal = asyncio.create_task(self._renew(token))
         try:
             async with (
                 asyncio.timeout_at(first_frame_by_s) as silence,
-                aclosing(self._play.play(_drain(send_queue), bearer(token))) as responses,
+                aclosing(self._play.play(_drain(send_queue, accepted), bearer(token))) as responses,
             ):
                 self._silence = silence
                 async for response in responses:
+                    accepted.set()
                     self._note_frame(response.frame, silence)
                     if response.frame.updates:
                         backoff.reset()
@@ -205,6 +207,7 @@ class PlayStream:
         finally:
             self._silence = None
             renewal.cancel()
+            accepted.set()
             send_queue.put_nowait(None)
             self._send_queue = None
             for listener in self._listeners.values():
@@ -275,6 +278,10 @@ class PlayStream:
             listener.end(error)
 
 
-async def _drain(send_queue: asyncio.Queue[PlayRequest | None]) -> AsyncIterator[PlayRequest]:
+async def _drain(
+    send_queue: asyncio.Queue[PlayRequest | None], accepted: asyncio.Event
+) -> AsyncIterator[PlayRequest]:
+    """Waits for the gateway's first frame. grpcio loses a refusal that meets a write."""
+    await accepted.wait()
     while (request := await send_queue.get()) is not None:
         yield request
