@@ -1,6 +1,8 @@
 """Checks what a stack has stored, without trusting it. Nothing here writes to a stack.
 
 data_source   reads hands, logs and the ledger, through a gateway or from a data folder
+selection     which hands an audit is about
+player_names  matches typed nicknames, and tells namesakes apart
 failures      what a check found wrong, and where
 hands/        verifies and replays hands, and tests the shuffles
 ledger/       reconciles the wallet with the tables

@@ -14,6 +14,7 @@ from cardhall.api.table.v1.log_pb2 import Fact, Record
 from cardhall.api.table.v1.public_log_rpc import PublicLogClient
 from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
 from cardhall.audit.formats.hand_json import record_or_blank
+from cardhall.audit.selection import HandSelection
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
@@ -57,14 +58,17 @@ class DataSource:
         return hand
 
     async def pages_of_hands(
-        self, wanted: pb.ListHandsRequest
+        self, wanted: HandSelection | pb.ListHandsRequest
     ) -> AsyncGenerator[Sequence[pb.HandSummary], None]:
-        request = copy(wanted)
+        if isinstance(wanted, HandSelection):
+            request, others = wanted.request(), set(wanted.player_ids[1:])
+        else:
+            request, others = copy(wanted), set()
         request.page_size = request.page_size or PAGE_SIZE_MAX
         async for page in pages(self.history.list_hands, request):
-            yield page.hands
+            yield [h for h in page.hands if others <= {seat.player.id for seat in h.settled.seats}]
 
-    async def hand_ids(self, wanted: pb.ListHandsRequest) -> AsyncIterator[str]:
+    async def hand_ids(self, wanted: HandSelection | pb.ListHandsRequest) -> AsyncIterator[str]:
         async for hands in self.pages_of_hands(wanted):
             for summary in hands:
                 yield summary.id

@@ -4,11 +4,11 @@ import csv
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
-from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.api.wallet.v1 import ledger_pb2
 from cardhall.audit.data_source import DataSource, pages
 from cardhall.audit.formats.plain_json import iso_time
 from cardhall.audit.ledger.ledger_checks import kind_name
+from cardhall.audit.selection import HandSelection
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
 
 Row = dict[str, str | int]
@@ -48,7 +48,7 @@ def _cell(column: str, value: str | int) -> str | int:
     return value if plain else f"'{value}"
 
 
-async def hand_rows(source: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Row]:
+async def hand_rows(source: DataSource, wanted: HandSelection) -> AsyncIterator[Row]:
     """One for each seat. A hand's rake is in its first row only, so the column can be summed."""
     async for hands in source.pages_of_hands(wanted):
         names = await source.nicknames(s.player.id for hand in hands for s in hand.settled.seats)
@@ -74,9 +74,10 @@ async def hand_rows(source: DataSource, wanted: ListHandsRequest) -> AsyncIterat
                 }
 
 
-async def entry_rows(source: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Row]:
-    """One for each entry of the transfers that fit the player, table, game and time wanted."""
-    request = ledger_pb2.ListTransfersRequest(page_size=PAGE_SIZE_MAX, player_id=wanted.player_id)
+async def entry_rows(source: DataSource, wanted: HandSelection) -> AsyncIterator[Row]:
+    """One for each entry of the transfers that fit, and touch any of the players wanted."""
+    only = wanted.player_ids[0] if len(wanted.player_ids) == 1 else ""
+    request = ledger_pb2.ListTransfersRequest(page_size=PAGE_SIZE_MAX, player_id=only)
     async for page in pages(source.ledger.list_transfers, request):
         transfers = [transfer for transfer in page.transfers if _fits(transfer, wanted)]
         names = await source.nicknames(e.account.player_id for t in transfers for e in t.entries)
@@ -101,10 +102,7 @@ async def entry_rows(source: DataSource, wanted: ListHandsRequest) -> AsyncItera
                 }
 
 
-def _fits(transfer: ledger_pb2.Transfer, wanted: ListHandsRequest) -> bool:
-    return (
-        wanted.table_id in ("", transfer.table_id)
-        and wanted.game in ("", transfer.game)
-        and wanted.since_ms <= transfer.time_ms
-        and not 0 < wanted.until_ms <= transfer.time_ms
-    )
+def _fits(transfer: ledger_pb2.Transfer, wanted: HandSelection) -> bool:
+    owners = (entry.account.player_id for entry in transfer.entries)
+    touched = not wanted.player_ids or any(owner in wanted.player_ids for owner in owners)
+    return touched and wanted.fits(transfer.table_id, transfer.game, transfer.time_ms)

@@ -11,10 +11,10 @@ from random import Random
 from typing import NamedTuple
 
 from cardhall.api.table.v1.events_pb2 import TableInfo
-from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Unreadable
+from cardhall.audit.selection import HandSelection
 from cardhall.eventlog.fairness import ENTROPY_BYTES, SEED_BYTES
 from cardhall.eventlog.packing import unpack
 from cardhall.games.chance import Chance
@@ -104,7 +104,7 @@ def generated_deals(game: AnyGame, count: int, random: Random) -> Iterator[Deal]
         yield game.name, game.samples(events)
 
 
-async def recorded_deals(source: DataSource, wanted: ListHandsRequest) -> AsyncIterator[Deal]:
+async def recorded_deals(source: DataSource, wanted: HandSelection) -> AsyncIterator[Deal]:
     """Those of sealed hands, voided ones too. The time wanted is that of the deal."""
     info, players = TableInfo(), {""}
     async for table_id, record in source.records(wanted.table_id):
@@ -112,8 +112,8 @@ async def recorded_deals(source: DataSource, wanted: ListHandsRequest) -> AsyncI
             info = record.events[0].hand_opened.table
             players = {"", *(seating.player.id for seating in record.events[0].hand_opened.seats)}
         elif any(event.HasField("dealt") for event in record.events):
-            in_time = wanted.since_ms <= record.time_ms < (wanted.until_ms or math.inf)
-            if in_time and wanted.game in ("", info.game) and wanted.player_id in players:
+            fits = wanted.fits_hand(table_id, info.game, record.time_ms, players)
+            if fits:
                 yield info.game, _samples(table_id, info, record)
 
 

@@ -5,7 +5,7 @@ the tables had done beyond that is in flight. Anything else that differs is a di
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.wallet.v1 import ledger_pb2 as pb
@@ -20,6 +20,7 @@ from cardhall.audit.ledger.expected_transfers import (
     expected_transfers,
 )
 from cardhall.audit.ledger.fact_checks import LoggedFacts, facts_of
+from cardhall.audit.ledger.issue_totals import IssueTotal, IssueTotals
 from cardhall.audit.ledger.ledger_checks import (
     BY_FACT,
     ESCROW,
@@ -44,6 +45,7 @@ class Reconciliation:
     #: Stakes that hold exactly their seat's stack.
     stakes: int = 0
     totals: list[pb.AssetTotals] = field(default_factory=list)
+    issued: list[IssueTotal] = field(default_factory=list)
     discrepancies: list[str] = field(default_factory=list)
     discrepancy_count: int = 0
     #: Value that is on its way, and no fault.
@@ -69,6 +71,7 @@ class Reconciliation:
             "balanced": self.balanced,
             **vars(self),
             "totals": list(map(as_plain_json, self.totals)),
+            "issued": list(map(asdict, self.issued)),
         }
 
 
@@ -92,6 +95,7 @@ class _Reconciler:
         self._found = Reconciliation()
         self._on_discrepancy = self._found.add_discrepancy
         self._balances = RunningBalances(self._on_discrepancy)
+        self._issued = IssueTotals()
         self._logged = LoggedFacts(source, self._on_discrepancy)
         self._stacks = TableStacks()
         self._facts = [facts_of(source, shard) for shard in range(SHARDS)]
@@ -118,6 +122,7 @@ class _Reconciler:
         await self._logged.report_mismatches()
         self._check_stakes()
         await self._check_stored_balances()
+        self._found.issued = self._issued.rows()
         return self._found
 
     def _count_records(self, records: int) -> None:
@@ -141,6 +146,7 @@ class _Reconciler:
                     return
                 self._found.transfers += 1
                 self._balances.apply(transfer)
+                self._issued.add(transfer)
                 if transfer.kind in BY_FACT:
                     await self._match(transfer)
             self._progress(self._found)

@@ -2,6 +2,7 @@
 
 verify, export, listing, replay, ledger, shuffles    one command each
 filters                                              the options that select hands
+time_window, player_lookup                           what their times and nicknames mean
 """
 
 from cardhall.cli.audit import export, ledger, listing, replay, shuffles, verify

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.formats import spreadsheets
 from cardhall.audit.formats.hand_json import export_json_lines, file_name
+from cardhall.audit.selection import HandSelection
 from cardhall.cli.audit.filters import Filters, each_once
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import CommandError, counted, print_json, progress
@@ -38,7 +38,7 @@ def export(
         raise CommandError(f"{out} is a file. Give --out a folder.")
 
     async def write(source: DataSource) -> dict[str, int]:
-        wanted = await filters.request(source)
+        wanted = await filters.selection(source)
         out.mkdir(parents=True, exist_ok=True)
         if csv:
             return await _write_spreadsheets(source, wanted, out, show)
@@ -48,7 +48,7 @@ def export(
     with progress() as show:
         written = where.read(write, ledger=csv)
     if as_json:
-        print_json({**written, "out": str(out)})
+        print_json({**written, "out": str(out), "window": filters.window.to_json()})
     elif "entries" in written:
         entries = counted(written["entries"], "ledger entry")
         print(f"Wrote {counted(written['hands'], 'hand')} and {entries} to {out}.")
@@ -71,7 +71,7 @@ async def _write_hands(
 
 
 async def _write_spreadsheets(
-    source: DataSource, wanted: ListHandsRequest, out: Path, show: Show
+    source: DataSource, wanted: HandSelection, out: Path, show: Show
 ) -> dict[str, int]:
     written = {"hands": 0, "entries": 0}
 

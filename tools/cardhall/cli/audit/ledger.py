@@ -41,6 +41,13 @@ def _print(found: Reconciliation) -> None:
     for each in found.totals:
         totals.add_row(printable(each.asset), *(f"{getattr(each, name):,}" for name in accounts))
     out.print(totals)
+    issued = Table("Kind", "Asset", box=None, pad_edge=False)
+    for name in ("Transfers", "Issued", "Withdrawn"):
+        issued.add_column(name, justify="right", overflow="fold")
+    for row in found.issued:
+        figures = (f"{figure:,}" for figure in (row.transfers, row.issued, row.withdrawn))
+        issued.add_row(row.kind, printable(row.asset), *figures)
+    out.print(issued)
     for what in found.in_flight[:_IN_FLIGHT_SHOWN]:
         out.print(f"In flight: {what}", style="yellow")
     for problem in found.discrepancies:

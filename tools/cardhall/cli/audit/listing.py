@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import aclosing
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ from cardhall.api.table.v1.events_pb2 import SeatResult
 from cardhall.api.table.v1.history_pb2 import HandSummary
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.formats.plain_json import iso_time
+from cardhall.audit.player_names import told_apart
 from cardhall.characters import printable
 from cardhall.cli.audit.filters import Filters
 from cardhall.cli.common.options import JsonOption
@@ -29,8 +31,8 @@ def list_hands(
     """Find finished hands, newest first."""
 
     async def find(source: DataSource) -> tuple[list[HandSummary], dict[str, str]]:
-        wanted = await filters.request(source)
-        wanted.oldest_first, wanted.page_size = False, min(limit + 1, PAGE_SIZE_MAX)
+        wanted = await filters.selection(source)
+        wanted = replace(wanted, oldest_first=False, page_size=min(limit + 1, PAGE_SIZE_MAX))
         found: list[HandSummary] = []
         async with aclosing(source.pages_of_hands(wanted)) as pages:
             async for page in pages:
@@ -43,13 +45,16 @@ def list_hands(
     found, names = where.read(find)
     hands, more = found[:limit], len(found) > limit
     if as_json:
-        print_json({"hands": [_as_json(hand, names) for hand in hands], "more": more})
+        listed = [_as_json(hand, names) for hand in hands]
+        print_json({"hands": listed, "more": more, "window": filters.window.to_json()})
     elif not hands:
         print("No finished hand fits.")
     else:
-        print(f"{'Hand':<20}{'Ended':<22}{'Game':<8}{'Table':<20}Result")
+        names, local = told_apart(names), filters.window.local
+        width = len(local(hands[0].ended_ms)) + 2
+        print(f"{'Hand':<20}{'Ended':<{width}}{'Game':<8}{'Table':<20}Result")
         for hand in hands:
-            start = f"{hand.id:<20}{iso_time(hand.ended_ms):<22}{hand.table.game:<8}"
+            start = f"{hand.id:<20}{local(hand.ended_ms):<{width}}{hand.table.game:<8}"
             print(printable(f"{start}{hand.table.id:<20}{_result(hand, names)}"))
         if more:
             print("There are more. Raise --limit, or narrow the search.")

@@ -14,6 +14,7 @@ from cardhall.audit.formats.plain_json import iso_time
 from cardhall.audit.hands.keys import pinned_keys
 from cardhall.audit.hands.narration import Narrator
 from cardhall.audit.hands.replay import Replayer
+from cardhall.audit.player_names import caseless, told_apart, unaccented
 from cardhall.characters import printable
 from cardhall.cli.audit.filters import typed
 from cardhall.cli.audit.verify import UNPINNED, KeyOption, is_hand_id
@@ -67,7 +68,7 @@ def replay(
         number = _seat_of(opened, names, seat.strip()) if seat else None
         viewpoint = Viewpoint(seat=number, all_open=not seat and not spectator)
         replayer = Replayer(record, viewpoint, pinned_keys(key) if key else None)
-        narrated = _narrate(replayer, Narrator(names))
+        narrated = _narrate(replayer, Narrator(told_apart(names)))
     failure = replayer.verification.failure or failure
     if step and step > len(narrated) and not failure:
         raise CommandError(f"from this viewpoint the hand has {len(narrated)} steps, not {step}")
@@ -102,12 +103,16 @@ def _seat_of(opened: HandOpened, names: Mapping[str, str], asked: str) -> int:
     players = [seating.player.id for seating in opened.seats]
     if asked in map(str, range(len(players))):
         return int(asked)
-    fitting = [
-        seat
-        for seat, player_id in enumerate(players)
-        if asked.casefold() in (player_id, names.get(player_id, player_id).casefold())
-    ]
+    for fold in (caseless, unaccented):
+        fitting = [
+            seat
+            for seat, player_id in enumerate(players)
+            if fold(asked) in (player_id, fold(names.get(player_id, player_id)))
+        ]
+        if fitting:
+            break
     if len(fitting) != 1:
+        names = told_apart(names)
         seats = ", ".join(f"{at} is {names.get(each, each)}" for at, each in enumerate(players))
         raise CommandError(printable(f"{quoted(asked)} names no single seat of this hand: {seats}"))
     return fitting[0]

@@ -1,6 +1,5 @@
 """`cardhall audit shuffles`: statistical tests of the deals."""
 
-from dataclasses import replace
 from random import Random, SystemRandom
 from typing import Annotated
 
@@ -44,7 +43,7 @@ def shuffles(
 ) -> None:
     """Test recorded or generated deals for bias: every card's position, wild rank and dealer."""
     counts = ShuffleCounts()
-    if generate and (where.given or replace(filters, game="").given):
+    if generate and (where.given or filters.given_besides("game")):
         raise CommandError("--generate reads nothing, so it takes only --game and --seed")
     if seed is not None and not generate:
         raise CommandError("--seed goes with --generate")
@@ -54,14 +53,14 @@ def shuffles(
         show(f"{counted(counts.deals, 'deal')} counted")
 
     async def count_recorded(source: DataSource) -> None:
-        wanted = await filters.request(source)
+        wanted = await filters.selection(source)
         async for deal in recorded_deals(source, wanted):
             count(deal)
 
     with progress() as show:
         if generate:
             random = SystemRandom() if seed is None else Random(seed)
-            for deal in generated_deals(game_named(filters.game or "rummy"), generate, random):
+            for deal in generated_deals(game_named(filters.game_name or "rummy"), generate, random):
                 count(deal)
         else:
             where.read(count_recorded)
@@ -75,6 +74,7 @@ def shuffles(
                 "false_alarm_rate": FALSE_ALARM_RATE,
                 "tests": [each._asdict() | {"biased": each.biased} for each in findings],
                 "tests_left_out": left_out,
+                "window": filters.window.to_json(),
             }
         )
     else:

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +15,7 @@ from cardhall.audit.hands.report import VerificationReport
 from cardhall.audit.hands.verifying import verify_all, verify_files, verify_hands
 from cardhall.characters import printable
 from cardhall.cli.audit.filters import Filters, each_once
+from cardhall.cli.audit.time_window import TimeWindow
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import (
     EXIT_BAD_USAGE,
@@ -75,6 +75,7 @@ def verify(
             f"{files[0]} is no hand's id. Files are verified by themselves, without ids, --data, "
             "--database-url or --gateway."
         )
+    window = filters.window
     with plain_errors(), progress() as show:
         options: dict[str, Any] = {
             "keys": pinned_keys(key) if key else None,
@@ -88,7 +89,7 @@ def verify(
             report = asyncio.run(verify_files(json_files(files), **options))
         else:
             report = where.read(lambda source: _verify(source, hands or (), filters, options))
-    _print(report, as_json)
+    _print(report, window, as_json)
     if report.failures:
         raise typer.Exit(EXIT_BAD_USAGE if report.unreadable else EXIT_CHECK_FAILED)
 
@@ -98,8 +99,8 @@ async def _verify(
 ) -> VerificationReport:
     if hand_ids:
         return await verify_hands(source, each_once(hand_ids), **options)
-    wanted = await filters.request(source)
-    if not replace(filters, table="").given:
+    wanted = await filters.selection(source)
+    if not filters.given_besides("table"):
         try:
             return await verify_all(source, table_id=wanted.table_id, **options)
         except Refused as refused:
@@ -108,12 +109,12 @@ async def _verify(
     return await verify_hands(source, source.hand_ids(wanted), **options)
 
 
-def _print(report: VerificationReport, as_json: bool) -> None:
+def _print(report: VerificationReport, window: TimeWindow, as_json: bool) -> None:
     out, errors = console(), console(stderr=True)
     for cause in report.unreadable:
         errors.print(f"cardhall: {printable(cause)}")
     if as_json:
-        print_json(report.to_json())
+        print_json(report.to_json() | {"window": window.to_json()})
     elif report.hands or report.failure_count > len(report.unreadable):
         for failure in report.failures:
             if failure.problem not in report.unreadable:

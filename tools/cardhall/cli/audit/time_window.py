@@ -1,0 +1,78 @@
+"""The period that `--since`, `--until` and `--time-zone` name."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+from cardhall.audit.formats.plain_json import iso_time
+from cardhall.cli.common.output import CommandError
+from cardhall.refusals import quoted
+
+
+@dataclass(frozen=True)
+class TimeWindow:
+    """From `since_ms` up to, but without, `until_ms`. An end that is 0 is open."""
+
+    zone: tzinfo = UTC
+    since_ms: int = 0
+    until_ms: int = 0
+
+    @classmethod
+    def parse(cls, since: str, until: str, zone_name: str) -> "TimeWindow":
+        zone = _zone_named(zone_name.strip())
+        since_ms = _time_ms("--since", since, timedelta(), zone)
+        until_ms = _time_ms("--until", until, timedelta(days=1), zone)
+        if 0 < until_ms <= since_ms:
+            raise CommandError("--since is not before --until")
+        return cls(zone, since_ms, until_ms)
+
+    def local(self, time_ms: int) -> str:
+        """ISO 8601, to the second, with the zone's offset at that time."""
+        if self.zone is UTC:
+            return iso_time(time_ms)
+        try:
+            return datetime.fromtimestamp(time_ms // 1000, self.zone).isoformat()
+        except (ValueError, OverflowError, OSError):  # a damaged record can hold any time
+            return iso_time(time_ms)
+
+    def __str__(self) -> str:
+        since = self.local(self.since_ms) if self.since_ms else "the beginning"
+        until = f"just before {self.local(self.until_ms)}" if self.until_ms else "now"
+        return f"from {since} to {until} ({self.zone})"
+
+    def to_json(self) -> dict[str, str | None]:
+        return {
+            "time_zone": str(self.zone),
+            "since": self.local(self.since_ms) if self.since_ms else None,
+            "until": self.local(self.until_ms) if self.until_ms else None,
+        }
+
+
+def _zone_named(name: str) -> tzinfo:
+    if name.upper() in ("", "UTC", "Z"):
+        return UTC
+    known = {each.lower(): each for each in available_timezones()}
+    if found := known.get(name.lower().replace(" ", "_")):
+        return ZoneInfo(found)
+    raise CommandError(f"--time-zone takes an IANA name such as Asia/Kolkata, not {quoted(name)}")
+
+
+def _time_ms(option: str, text: str, into_day: timedelta, zone: tzinfo) -> int:
+    if not (text := text.strip().upper()):
+        return 0
+    try:
+        moment = datetime.fromisoformat(text)
+        if is_date := len(text) <= len(date.max.isoformat()):
+            moment += into_day
+    except (ValueError, OverflowError):
+        message = (
+            f"{option} takes a time such as 2026-01-31 or 2026-01-31T18:00, not {quoted(text)}"
+        )
+        raise CommandError(message) from None
+    moment = moment.replace(tzinfo=moment.tzinfo or zone)
+    if not is_date and moment.utcoffset() != moment.replace(fold=1).utcoffset():
+        raise CommandError(
+            f"the clocks of {zone} skip or repeat {quoted(text)}. "
+            f"Give {option} with its offset, as in {moment.isoformat()}"
+        )
+    return max(round(moment.timestamp() * 1000), 1)
