@@ -211,3 +211,21 @@ async def test_updates_do_not_wait_for_a_gateways_silent_database(tmp_path):
         await (await players.person("Wei")).sit(room="rummy-novice")
         await until(lambda: len(table.view.seatings) == 2, timeout_s=2)
         await asyncio.sleep(21)
+
+
+@simulated
+async def test_a_gateway_that_comes_back_does_not_take_the_seat_for_a_stream_long_dead(tmp_path):
+    async with two_gateways(tmp_path) as (_, second, players):
+        before, after = await players.person(channel=second.channel()), players.client()
+        await next_turn(await before.sit(room="trail-arcade"))
+        for direction in second.to_tables.values():
+            direction.clear()
+        await asyncio.sleep(4)
+        await after.resume(before.session.refresh_token)
+        (table,) = await after.rejoin()
+
+        second.heal()
+        await asyncio.sleep(5)
+
+        turn = await next_turn(table)
+        await turn.play(turn.legal_moves[0])

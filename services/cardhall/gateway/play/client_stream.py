@@ -23,6 +23,8 @@ class ActiveWatch:
     cursor: str
     events_only: bool
     without_legal_moves: bool
+    #: When the client asked for it, by the loop's clock.
+    asked_s: float
     #: As in `Watch`. It is set once the client's own watch has been answered.
     automatic: bool = False
     link: TableLink | None = None

@@ -89,7 +89,9 @@ class PlayRouter:
         earlier = stream.watches.get(watch.table_id)
         if earlier and earlier.link is not self._shards.link_to(watch.table_id):
             self._disconnect(stream, watch.table_id, earlier)
-        active = ActiveWatch(watch.cursor, watch.events_only, watch.without_legal_moves)
+        active = ActiveWatch(
+            watch.cursor, watch.events_only, watch.without_legal_moves, self._clock()
+        )
         active.automatic = watch.automatic
         stream.watches[watch.table_id] = active
         self._connect(stream, watch.table_id, active)
@@ -175,7 +177,9 @@ class PlayRouter:
             without_legal_moves=active.without_legal_moves,
             automatic=active.automatic,
         )
-        link.send(Instruction(session=stream.number, player_id=stream.player_id, watch=watch))
+        instruction = Instruction(session=stream.number, player_id=stream.player_id, watch=watch)
+        instruction.watch_age_ms = int((self._clock() - active.asked_s) * 1000)
+        link.send(instruction)
 
     def _disconnect(
         self, stream: ClientStream, table_id: str, active: ActiveWatch, interrupted: bool = True

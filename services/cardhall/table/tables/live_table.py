@@ -102,10 +102,10 @@ class LiveTable:
             events = applied.table_events
             self.departed.extend(each.left.player_id for each in events if each.HasField("left"))
 
-    def add_watcher(self, client: ClientRoute, watcher: Watcher) -> None:
+    def add_watcher(self, client: ClientRoute, watcher: Watcher, asked_s: float) -> None:
         self.watchers[client] = watcher
         self.unwatched.discard(watcher.player_id)
-        client.link.watching[client.number, self.id] = None
+        client.link.watching[client.number, self.id] = asked_s
         self.presence.add_watch(watcher.player_id, client)
 
     def remove_watcher(self, client: ClientRoute, *, interrupted: bool = False) -> None:

@@ -29,8 +29,9 @@ class GatewayLink:
         self.ended = False
         #: The task that takes the gateway's instructions, and tidies up when it stops.
         self.reading: asyncio.Task[None] | None = None
-        #: Each watch over this link, as its client's number and its table's id.
-        self.watching: dict[tuple[int, str], None] = {}
+        #: Each watch over this link, as its client's number and its table's id, with when the
+        #: client asked for it.
+        self.watching: dict[tuple[int, str], float] = {}
         self._waiting: deque[LinkResponse] = deque()
         self._wakeup = Wakeup()
         #: The newest ping's number, and when it was sent.

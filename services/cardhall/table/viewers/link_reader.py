@@ -67,7 +67,9 @@ class LinkReader:
             case "command":
                 await self._commands.execute(client, instruction.player_id, instruction.command)
             case "watch":
-                await self._watches.begin(client, instruction.player_id, instruction.watch)
+                await self._watches.begin(
+                    client, instruction.player_id, instruction.watch, instruction.watch_age_ms
+                )
             case "unwatch":
                 await self._watches.end(client, instruction.unwatch, instruction.interrupted)
 

@@ -55,11 +55,14 @@ class Watches:
         self._replays = asyncio.Semaphore(_REPLAYS_AT_ONCE)
         self._limit = ReplayLimit()
 
-    async def begin(self, client: ClientRoute, player_id: str, watch: Watch) -> None:
+    async def begin(self, client: ClientRoute, player_id: str, watch: Watch, age_ms: int) -> None:
         """Sends what the client missed since its cursor, the present view, and all that follows."""
         watcher = Watcher(player_id, watch.events_only, not watch.without_legal_moves)
+        asked_s = asyncio.get_running_loop().time() - age_ms / 1000
         try:
             async with self._tables.lock(watch.table_id, player_id) as live:
+                if age_ms and _has_later_watch(live, player_id, asked_s):
+                    raise _taken_over()
                 live.presence.expect_watch(player_id, client.link)
                 live.remove_watcher(client)
                 table, now_ms = self._writer.prepare(live)
@@ -76,7 +79,7 @@ class Watches:
                 for update in missed or ():
                     update.catching_up = True
                     self._commits.batch.add_update(client, update)
-                self._join(live, client, watcher, skipped=missed is None)
+                self._join(live, client, watcher, asked_s, skipped=missed is None)
         except Refused as refused:
             self._commits.batch.end_watch(client, watch.table_id, refused)
 
@@ -154,13 +157,15 @@ class Watches:
             return None
         return [update] if update else []
 
-    def _join(self, live: LiveTable, client: ClientRoute, watcher: Watcher, skipped: bool) -> None:
+    def _join(
+        self, live: LiveTable, client: ClientRoute, watcher: Watcher, asked_s: float, skipped: bool
+    ) -> None:
         table = live.require()
         if not may_watch(table, watcher.player_id):
             raise not_invited()
         if client.link.ended:
             return
-        live.add_watcher(client, watcher)
+        live.add_watcher(client, watcher, asked_s)
         if watcher.player_id in table.seatings:
             self._take_over(live, client, watcher.player_id)
             if live.attendance.deal_held_until_ms:  # it may be held for this very watch
@@ -187,9 +192,21 @@ class Watches:
         return update
 
     def _take_over(self, live: LiveTable, newest: ClientRoute, player_id: str) -> None:
-        message = "You opened this table on another device. Watch again to take it back."
         for client, other in list(live.watchers.items()):
             if other.player_id == player_id and client != newest:
                 if client.link.silent:  # they noticed before the table did
                     self._tables.give_time_back(live)
-                self._tables.end_watch(live, client, Refused(Reason.REASON_TAKEN_OVER, message))
+                self._tables.end_watch(live, client, _taken_over())
+
+
+def _has_later_watch(live: LiveTable, player_id: str, asked_s: float) -> bool:
+    """Whether a seated player has moved on, so that the stream behind this watch is dead."""
+    return player_id in live.require().seatings and any(
+        other.player_id == player_id and client.link.watching[client.number, live.id] > asked_s
+        for client, other in live.watchers.items()
+    )
+
+
+def _taken_over() -> Refused:
+    message = "You opened this table on another device. Watch again to take it back."
+    return Refused(Reason.REASON_TAKEN_OVER, message)

@@ -66,6 +66,7 @@ class Instruction(_message.Message):
     WATCH_FIELD_NUMBER: _builtins.int
     UNWATCH_FIELD_NUMBER: _builtins.int
     INTERRUPTED_FIELD_NUMBER: _builtins.int
+    WATCH_AGE_MS_FIELD_NUMBER: _builtins.int
     session: _builtins.int
     """The gateway's number for the client's stream or call."""
     player_id: _builtins.str
@@ -75,6 +76,10 @@ class Instruction(_message.Message):
     interrupted: _builtins.bool
     """With `unwatch`: the gateway ended the watch, and the client did not. The table waits for the
     player to come back.
+    """
+    watch_age_ms: _builtins.int
+    """With `watch`: how long ago the client asked for it. A gateway that starts a watch again does
+    not take a seat from one that the player has asked for since.
     """
     @_builtins.property
     def command(self) -> _play_pb2.Command:
@@ -95,10 +100,11 @@ class Instruction(_message.Message):
         watch: _play_pb2.Watch | None = ...,
         unwatch: _builtins.str = ...,
         interrupted: _builtins.bool = ...,
+        watch_age_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "kind", b"kind", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "interrupted", b"interrupted", "kind", b"kind", "player_id", b"player_id", "session", b"session", "unwatch", b"unwatch", "watch", b"watch"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["command", b"command", "interrupted", b"interrupted", "kind", b"kind", "player_id", b"player_id", "session", b"session", "unwatch", b"unwatch", "watch", b"watch", "watch_age_ms", b"watch_age_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["command", "watch", "unwatch"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
