@@ -4,6 +4,7 @@ data_source   reads hands, logs and the ledger, through a gateway or from a data
 selection     which hands an audit is about
 player_names  matches typed nicknames, and tells namesakes apart
 failures      what a check found wrong, and where
+checkpoints/  holds the data to checkpoints of the public log, and follows that log
 hands/        verifies and replays hands, and tests the shuffles
 ledger/       reconciles the wallet with the tables
 formats/      the files that an audit reads and exports
