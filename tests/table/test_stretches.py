@@ -49,7 +49,7 @@ class Writer:
         batch = Batch([0] * SHARDS, self.ids)
         for sequence, table_id in product(sequences, self.stretches):
             table = Table(table_info(table_id=table_id))
-            table.sequence = sequence
+            table.sequence = table.time_ms = sequence
             entry = AppliedRecord(Record(), f"{table_id} {sequence}".encode().ljust(300), [], [])
             before = self.stretches[table_id]
             self.stretches[table_id] = batch.add_record(table, self.shard, before, entry, 0, "")

@@ -18,7 +18,7 @@ from cardhall.gateway.handlers.monitor import MonitorService
 from cardhall.gateway.handlers.play import PlayService
 from cardhall.gateway.handlers.player import PlayerService
 from cardhall.gateway.handlers.share import ShareService
-from cardhall.gateway.http import callbacks
+from cardhall.gateway.http import callbacks, public_log_routes
 from cardhall.gateway.metrics import Metrics
 from cardhall.gateway.nicknames import Nicknames
 from cardhall.gateway.operators.exclusions import exclusion_senders
@@ -77,6 +77,7 @@ async def build(env: Env, settings: Settings) -> App:
     )
     routes = [
         *callbacks.routes(CallbackClient(env.peer("wallet"))),
+        *public_log_routes.routes(dispatcher),
         SharePage(sharing.find, settings, env.world).route,
     ]
 

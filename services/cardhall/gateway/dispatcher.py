@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 
 from cardhall.api.common.v1.common_pb2 import Access, Role
 from cardhall.api.gateway.v1.play_pb2 import SendRequest
+from cardhall.api.table.v1.public_log_rpc import PublicLogHandlers
 from cardhall.gateway.auth.authentication import Authenticator
 from cardhall.gateway.client_address import ProxyWarnings, client_address
 from cardhall.gateway.nicknames import Nicknames
@@ -22,6 +23,7 @@ from cardhall.runtime.rpc.credentials import on_behalf_of
 
 #: An address may call as often as this many accounts together, since many players share one.
 _ACCOUNTS_PER_ADDRESS = 5
+_PUBLIC_LOG = f"/{PublicLogHandlers.descriptor.full_name}/"
 
 
 class Dispatcher:
@@ -50,6 +52,7 @@ class Dispatcher:
         self._anonymous_calls = limiters.add(
             calls * _ACCOUNTS_PER_ADDRESS, 2, "calls from this address"
         )
+        self._log_reads = limiters.add(calls, 2, "reads of the public log from this address")
 
         forwarded = forwarded_services()
         self.services = [*(group.descriptor for group in own), *forwarded]
@@ -92,6 +95,8 @@ class Dispatcher:
             raise rpc.too_large(self._settings.request_bytes_max)
         if method.access == Access.ACCESS_ANYONE:
             self.limit_anonymous(metadata)
+            if method.path.startswith(_PUBLIC_LOG):  # a table process serves these
+                self._log_reads.spend(client_address(metadata, self._settings.trusted_proxies))
             return rpc.Caller(metadata=metadata)
         identity = await self._authenticator.admit(method.access, metadata)
         if method.request_type is not SendRequest:  # commands have their own rate limit

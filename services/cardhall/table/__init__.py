@@ -3,14 +3,15 @@
 A command comes over a gateway's link, is decided in memory, and joins the open batch together with
 its answer and the viewers' updates. Nothing is sent until that batch is on disk.
 
-handlers/  the gRPC services
-tables/    the tables in memory, and all that changes them: commands, offers and timers
-storage/   batches, group commit and the index of records
-viewers/   gateways' links, watches and each viewer's updates
-cluster/   shard leases, fencing and forwarding between table processes
-history/   queries over finished hands and whole logs
-publisher  publishes facts and play on NATS
-keyring    the keys that sign commitments and seals
+handlers/    the gRPC services
+tables/      the tables in memory, and all that changes them: commands, offers and timers
+storage/     batches, group commit and the index of records
+viewers/     gateways' links, watches and each viewer's updates
+cluster/     shard leases, fencing and forwarding between table processes
+history/     queries over finished hands and whole logs
+public_log/  the Merkle tree over all hands and the ledger, and its checkpoints
+publisher    publishes facts and play on NATS
+keyring      the keys that sign commitments, seals and checkpoints
 
 `app` wires them from `settings`, over the tables in `schema`. `metrics` feeds Prometheus.
 """

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from cardhall.api.wallet.v1.ledger_rpc import TransferChainClient
 from cardhall.refusals import Refused
 from cardhall.runtime.allowance import Allowance
 from cardhall.runtime.app import App, Env
@@ -10,10 +11,12 @@ from cardhall.table.cluster.forwarding import Forwarding
 from cardhall.table.cluster.leases import Leases
 from cardhall.table.handlers.admin import TableAdminService
 from cardhall.table.handlers.history import HistoryService
+from cardhall.table.handlers.public_log import PublicLogService
 from cardhall.table.handlers.showcase import ShowcaseService
 from cardhall.table.handlers.table import TableService
 from cardhall.table.keyring import Keyring
 from cardhall.table.metrics import Metrics
+from cardhall.table.public_log.sequencer import Sequencer, SequencerJobs
 from cardhall.table.publisher import Publisher
 from cardhall.table.schema import SCHEMA
 from cardhall.table.settings import Settings
@@ -51,6 +54,8 @@ async def build(env: Env, settings: Settings) -> App:
     leases = Leases(db, tables, commits, env.address, metrics)
     publisher = Publisher(env, tables.shards, commits.fact_heads, log_id, metrics)
     forwarding = Forwarding(env, tables.shards)
+    sequencer = Sequencer(db, keyring, TransferChainClient(env.peer("wallet")))
+    public_log = SequencerJobs(sequencer, tables.shards, metrics.public_log_lag)
     metrics.links.set_function(lambda: len(links.open))
 
     def start_over() -> None:
@@ -64,6 +69,7 @@ async def build(env: Env, settings: Settings) -> App:
         with suppress(Refused):  # the others take the shards all the same, a little later
             await leases.leave()
         links.end_all()
+        await public_log.drain()
 
     commits.on_commit, commits.on_failure = publisher.note, start_over
     await leases.start()
@@ -80,11 +86,13 @@ async def build(env: Env, settings: Settings) -> App:
             TableAdminService(db, tables, writer, commits, clock, forwarding),
             history,
             ShowcaseService(db, history),
+            PublicLogService(db),
         ),
         jobs=[
             *(commits.run, timers.run, tables.unload_idle, disconnections.run),
             *(leases.run, leases.load_tables, keyring.follow_rotation),
             *(publisher.publish_facts, publisher.publish_play),
+            *(public_log.follow_tables, public_log.follow_ledger),
         ],
         ready=lambda: leases.reaches_database,
         drain=drain,

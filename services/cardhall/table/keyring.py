@@ -1,4 +1,4 @@
-"""The keys that sign commitments and seals. The newest signs, and all stay good for verifying.
+"""The keys that sign commitments, seals and checkpoints. The newest signs, and all can verify.
 
 Each is a file `seal-key-<ms>.pem` among the secrets. The database holds only the public halves.
 """
@@ -84,6 +84,10 @@ class Keyring:
         key = (read_keys(folder) or [make_key(folder, world)])[-1]
         await _publish(db, key)
         return cls(db, folder, key)
+
+    @property
+    def key(self) -> SigningKey:
+        return self._key
 
     def sign(self, statement: bytes) -> tuple[str, bytes]:
         """The key's id, and the signature."""

@@ -41,6 +41,9 @@ class Metrics:
         self.shards = gauge("shards_held", "Shards that this process writes.")
         self.links = gauge("gateway_links", "Gateways linked to this process.")
         self.relay_lag = gauge("relay_lag_facts", "Facts stored and not yet published.")
+        self.public_log_lag = gauge(
+            "public_log_lag_seconds", "How long ago the public log last had caught up.", "source"
+        )
         for game in game_names():  # a rate misses the first count of a series that was not there
             self.time_outs.labels(game)
             self.game_faults.labels(game)

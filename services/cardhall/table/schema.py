@@ -1,9 +1,56 @@
 """The table service's database schema and migrations."""
 
-from cardhall.runtime.db.migrations import AppendOnly, Schema
+from cardhall.runtime.db.migrations import AppendOnly, PostgresOnly, Schema, Step
 from cardhall.runtime.shards import SHARDS
 
 _EVERY_SHARD = ", ".join(f"({shard})" for shard in range(SHARDS))
+
+_PUBLIC_LOG: list[Step] = [
+    # Seals and records between hands that have no leaf yet. `hand_id` is empty for the latter.
+    "CREATE TABLE public_log_queue (time_ms BIGINT NOT NULL, table_id TEXT NOT NULL,"
+    " sequence BIGINT NOT NULL, hand_id TEXT NOT NULL, record_hash BYTEA,"
+    " PRIMARY KEY (time_ms, table_id, sequence)) WITHOUT ROWID",
+    # public_log/tree_store.py explains these three.
+    "CREATE TABLE public_log_leaves (position BIGINT PRIMARY KEY, hand_id TEXT,"
+    " leaf BYTEA NOT NULL) WITHOUT ROWID",
+    "CREATE INDEX public_log_leaves_by_hand ON public_log_leaves (hand_id)"
+    " WHERE hand_id IS NOT NULL",
+    AppendOnly("public_log_leaves"),
+    "CREATE TABLE public_log_hashes (position BIGINT PRIMARY KEY, hash BYTEA NOT NULL)"
+    " WITHOUT ROWID",
+    "CREATE TABLE public_log_head (size BIGINT NOT NULL, root BYTEA,"
+    " restores BIGINT NOT NULL DEFAULT 0, last_transfer BIGINT NOT NULL DEFAULT 0,"
+    " chain_hash BYTEA, note TEXT NOT NULL DEFAULT '', public_key BYTEA,"
+    " key_created_ms BIGINT NOT NULL DEFAULT 0)",
+    "INSERT INTO public_log_head (size) VALUES (0)",
+    # While a cluster is upgraded, processes of 0.1.0 seal hands without queueing them.
+    PostgresOnly(
+        "CREATE FUNCTION queue_seal() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+        " INSERT INTO public_log_queue VALUES (NEW.ended_ms, NEW.table_id, NEW.last_sequence,"
+        " NEW.id) ON CONFLICT DO NOTHING; RETURN NULL; END $$"
+    ),
+    PostgresOnly(
+        "CREATE TRIGGER hands_queue_seal AFTER UPDATE OF last_sequence ON hands FOR EACH ROW"
+        " WHEN (OLD.last_sequence = 0 AND NEW.last_sequence > 0) EXECUTE FUNCTION queue_seal()"
+    ),
+    # What is stored already: each seal, and each table's last record outside an unsealed hand.
+    "INSERT INTO public_log_queue (time_ms, table_id, sequence, hand_id)"
+    " SELECT ended_ms, table_id, last_sequence, id FROM hands WHERE last_sequence > 0"
+    " ON CONFLICT DO NOTHING",
+    """INSERT INTO public_log_queue (time_ms, table_id, sequence, hand_id)
+    SELECT time_ms, table_id, sequence, '' FROM (
+        SELECT s.table_id,
+            (SELECT coalesce(max(ended_ms), 0) FROM hands WHERE table_id = s.table_id) AS time_ms,
+            coalesce(
+                (SELECT min(first_sequence) - 1 FROM hands
+                    WHERE table_id = s.table_id AND last_sequence = 0),
+                (SELECT max(sequence) FROM records WHERE stretch = s.id)
+            ) AS sequence
+        FROM stretches s
+        WHERE first_sequence =
+            (SELECT max(first_sequence) FROM stretches WHERE table_id = s.table_id)
+    ) AS ends WHERE sequence > 0 ON CONFLICT DO NOTHING""",
+]
 
 SCHEMA = Schema(
     "table",
@@ -58,5 +105,8 @@ SCHEMA = Schema(
         ],
         # A restore copies `sequence` here. They are equal until the players are paid out.
         ["ALTER TABLE tables ADD COLUMN restored_sequence BIGINT NOT NULL DEFAULT 0"],
+        _PUBLIC_LOG,
     ],
 )
+#: The first version of the schema that has the public log.
+PUBLIC_LOG_VERSION = SCHEMA.migrations.index(_PUBLIC_LOG) + 1

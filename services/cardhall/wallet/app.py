@@ -13,6 +13,7 @@ from cardhall.wallet.handlers.callback import CallbackService
 from cardhall.wallet.handlers.escrow import EscrowService
 from cardhall.wallet.handlers.ledger import LedgerService
 from cardhall.wallet.handlers.store import StoreService
+from cardhall.wallet.handlers.transfer_chain import TransferChainService
 from cardhall.wallet.handlers.wallet import WalletService
 from cardhall.wallet.ledger.ledger import Ledger
 from cardhall.wallet.metrics import Metrics
@@ -47,6 +48,7 @@ async def build(env: Env, settings: Settings) -> App:
         StoreService(env.db, settings, ledger, wallets, apple, purchases, rewards),
         CallbackService(env, settings.ads, admob, apple, purchases, rewards, metrics),
         LedgerService(env.db),
+        TransferChainService(env.db),
         WalletAdminService(env.db, settings, ledger, wallets, follower),
     )
     key_jobs = [admob.keep_keys_fresh] if admob else []

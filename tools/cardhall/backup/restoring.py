@@ -25,6 +25,7 @@ from cardhall.runtime.db.postgres import ensure_schema
 from cardhall.runtime.process.locks import hold_lock
 from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.runtime.world import World
+from cardhall.table.public_log.tree_store import fork_for_restore
 from cardhall.table.schema import SCHEMA as TABLE_SCHEMA
 from cardhall.table.storage.log_identity import begin_log
 
@@ -64,6 +65,7 @@ async def restore_backup(
         if service == "table":
             engine = "postgres" if stores[service].database_url else "sqlite"
             await migrate_within(tx, engine, [TABLE_SCHEMA])
+            await fork_for_restore(tx)
             await begin_log(tx, log_id)
             live_hands = await tx.fetch_value("SELECT count(*) FROM hands WHERE ended_ms = 0")
         await _forget_processes(service, tx)

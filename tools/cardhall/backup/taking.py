@@ -11,15 +11,18 @@ from cardhall.backup.pause_offers import offers_paused
 from cardhall.backup.places import origin_of
 from cardhall.backup.rows import copy_rows, schemas_of
 from cardhall.backup.stores import Stores, opened
-from cardhall.runtime.db.database import Reader
+from cardhall.runtime.db.database import Database, Reader
 from cardhall.runtime.db.migrations import sqlite_path
 from cardhall.runtime.db.sqlite_connection import SqliteConnection
 from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
+from cardhall.table.public_log.tree_store import has_public_log
 from cardhall.table.storage.log_identity import log_id_of
+from cardhall.wallet.ledger.ledger_queries import last_transfer
 
 #: Nobody may be ahead of the tables, and every player whom a service knows needs an account.
 _ORDER = ("leaderboard", "matchmaking", "wallet", "gateway", "table")
+_SNAPSHOT_TRIES = 10
 
 
 async def take_backup(stores: Stores, out: Path, keys_out: Path | None = None) -> Manifest:
@@ -38,10 +41,7 @@ async def take_backup(stores: Stores, out: Path, keys_out: Path | None = None) -
                 await schemas_of(service, reader)
         held.enter_context(_new_folder(out))
         async with offers_paused(stores):
-            snapshots = {
-                service: await held.enter_async_context(db.snapshot())
-                for service, db in databases.items()
-            }
+            snapshots = await _snapshots(held, databases)
             taken_ms = World().now_ms()
         for service, snapshot in snapshots.items():
             await _write(service, snapshot, out)
@@ -50,6 +50,30 @@ async def take_backup(stores: Stores, out: Path, keys_out: Path | None = None) -
         log_id = await log_id_of(snapshots["table"])
         origins = {service: origin_of(store, secrets) for service, store in stores.items()}
         return write_manifest(out, taken_ms, log_id, keys_id(secrets), origins)
+
+
+async def _snapshots(held: AsyncExitStack, databases: dict[str, Database]) -> dict[str, Reader]:
+    """Takes them again if the public log covered more of the ledger between two of them.
+
+    If that lasts, the wallet has lost data, which is no reason to go without a backup.
+    """
+    for tries_left in reversed(range(_SNAPSHOT_TRIES)):
+        async with AsyncExitStack() as attempt:
+            snapshots = {
+                service: await attempt.enter_async_context(db.snapshot())
+                for service, db in databases.items()
+            }
+            if not tries_left or not await _log_is_ahead(snapshots["table"], snapshots["wallet"]):
+                held.push_async_exit(attempt.pop_all())
+                break
+    return snapshots
+
+
+async def _log_is_ahead(table: Reader, wallet: Reader) -> bool:
+    if not await has_public_log(table):
+        return False
+    covered = await table.fetch_value("SELECT last_transfer FROM public_log_head") or 0
+    return covered > await last_transfer(wallet)
 
 
 @contextmanager

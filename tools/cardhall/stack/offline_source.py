@@ -15,6 +15,7 @@ from cardhall.runtime.settings import SettingsError
 from cardhall.runtime.world import World
 from cardhall.table import schema as table_schema
 from cardhall.table.handlers.history import HistoryService
+from cardhall.table.handlers.public_log import PublicLogService
 from cardhall.wallet import schema as wallet_schema
 from cardhall.wallet.handlers.ledger import LedgerService
 
@@ -27,7 +28,7 @@ def offline_source_of(
     async def as_auditor(method: rpc.Method, metadata: rpc.Metadata) -> rpc.Caller:
         return rpc.Caller(role=Role.ROLE_AUDITOR)
 
-    handlers: list[rpc.Handlers] = [HistoryService(table)]
+    handlers: list[rpc.Handlers] = [HistoryService(table), PublicLogService(table, paced=False)]
     handlers += [LedgerService(wallet)] if wallet else []
     handlers += [PlayerService(gateway)] if gateway else []
     return DataSource.over(rpc.Router(handlers, as_auditor))
@@ -47,7 +48,7 @@ async def open_offline_source(
             db = await open_database(service, data, database_url, world or World(), read_only=True)
             stack.push_async_callback(db.close)
             where = "the database" if database_url else str(sqlite_path(data, service))
-            await _require_known(db, schema, where)
+            await require_known(db, schema, where)
             return db
 
         table = await opened("table", table_schema.SCHEMA)
@@ -58,7 +59,7 @@ async def open_offline_source(
         yield offline_source_of(table, wallet, gateway)
 
 
-async def _require_known(db: Database, schema: Schema, where: str) -> None:
+async def require_known(db: Database, schema: Schema, where: str) -> None:
     try:
         version = await db.fetch_value("SELECT version FROM schemas WHERE name = $1", schema.name)
     except DatabaseUnavailable as error:

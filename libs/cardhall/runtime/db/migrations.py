@@ -23,11 +23,20 @@ class AppendOnly(NamedTuple):
     table: str
 
 
+class PostgresOnly(NamedTuple):
+    """A step that SQLite leaves out."""
+
+    statement: str
+
+
+Step = str | AppendOnly | PostgresOnly
+
+
 class Schema(NamedTuple):
     """A named list of migrations, each a list of steps. A released one never changes."""
 
     name: str
-    migrations: Sequence[Sequence[str | AppendOnly]]
+    migrations: Sequence[Sequence[Step]]
 
 
 def sqlite_path(data: Path, service: str) -> Path:
@@ -115,7 +124,9 @@ async def migrate_within(tx: Transaction, engine: str, schemas: Sequence[Schema]
         )
 
 
-def _statements(step: str | AppendOnly, engine: str) -> list[str]:
+def _statements(step: Step, engine: str) -> list[str]:
+    if isinstance(step, PostgresOnly):
+        return [step.statement] if engine == "postgres" else []
     if isinstance(step, str):
         if engine == "sqlite":
             return [step]

@@ -86,7 +86,7 @@ class HttpApplication:
         origin = headers.get("origin", "")
         cross_origin = origin and origin.partition("://")[2] != headers.get("host")
         allowed = self._settings.allowed_origins
-        if cross_origin and (origin in allowed or "*" in allowed):
+        if cross_origin and (origin in allowed or "*" in allowed or self._is_open(scope["path"])):
             sharing = ("access-control-allow-origin", origin)
             send = _adding(send, [sharing, ("access-control-expose-headers", _EXPOSED)])
             cross_origin = False
@@ -107,11 +107,14 @@ class HttpApplication:
             with suppress(OSError):  # the client has gone
                 await self._rpcs(scope, receive, _adding(send, [("cache-control", "no-store")]))
 
+    def _is_open(self, path: str) -> bool:
+        return any(route.any_origin and route.covers(path) for route in self._routes)
+
     async def _plain(self, scope: Event, headers: Headers, receive: Receive) -> HttpResponse:
         method, path = scope["method"].replace("HEAD", "GET"), scope["path"]
         metadata = metadata_of(headers, scope["client"][0] if scope["client"] else "")
         query = scope["query_string"].decode("latin-1")
-        request = HttpRequest(method, path, query, dict(headers), b"")
+        request = HttpRequest(method, path, query, dict(headers), b"", metadata)
         routes = [route for route in self._routes if route.covers(path)]
         if not routes:
             found = method == "GET"

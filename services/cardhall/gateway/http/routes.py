@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import NamedTuple
 
+from cardhall.runtime import rpc
+
 
 class HttpRequest(NamedTuple):
     """A request, with its whole body."""
@@ -14,6 +16,8 @@ class HttpRequest(NamedTuple):
     #: By name, in lower case.
     headers: Mapping[str, str]
     body: bytes
+    #: As an RPC would have it, with the client's address.
+    metadata: rpc.Metadata = ()
 
 
 class HttpResponse(NamedTuple):
@@ -34,6 +38,8 @@ class Route(NamedTuple):
     method: str
     path: str
     handle: Callable[[HttpRequest], Awaitable[HttpResponse]]
+    #: A page of any origin may read its answers, whatever `allowed_origins` says.
+    any_origin: bool = False
 
     def covers(self, path: str) -> bool:
         return path.startswith(self.path) if self.path.endswith("/") else path == self.path

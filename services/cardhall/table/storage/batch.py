@@ -5,7 +5,7 @@ import zlib
 from collections import defaultdict
 
 from cardhall.api.table.v1.log_pb2 import Fact, PlayBatch, Record, Snapshot
-from cardhall.api.table.v1.play_pb2 import Answer, Frame, Update
+from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, Answer, Frame, Update
 from cardhall.api.table.v1.table_pb2 import LinkResponse, TableSummary
 from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
@@ -36,9 +36,10 @@ _HAND_OPENED = (
 )
 _HAND_SEALED = "UPDATE hands SET last_sequence = $2, ended_ms = $3 WHERE id = $1"
 _HAND_PLAYER = "INSERT INTO hand_players VALUES ($1, $2, $3)"
+_NEEDS_LEAF = "INSERT INTO public_log_queue VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING"
 _STATEMENTS = (
     *(_STRETCH, _RECORD, _FACT, _OFFER, _SNAPSHOT, _SUMMARY, _DAMAGE),
-    *(_HAND_OPENED, _HAND_SEALED, _HAND_PLAYER),
+    *(_NEEDS_LEAF, _HAND_OPENED, _HAND_SEALED, _HAND_PLAYER),
 )
 
 
@@ -98,6 +99,8 @@ class Batch:
             self.add_fact(fact)
             self.add_summary(_summary_of(table, shard), table.sequence)
         self._index_hand(table, shard, applied.record)
+        if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
+            self._queue_leaf(table, shard, applied.record)
         return stretch
 
     def add_fact(self, fact: Fact) -> None:
@@ -143,6 +146,12 @@ class Batch:
     def _add(self, shard: int, statement: str, *row: object) -> None:
         self.shards.add(shard)
         self._rows[statement].append(row)
+
+    def _queue_leaf(self, table: Table, shard: int, record: Record) -> None:
+        """For the public log: a seal, or a record between hands."""
+        hand_id = table.hand.id if table.hand and record.act.HasField("seal_hand") else ""
+        row = (table.time_ms, table.id, table.sequence, hand_id, table.head_hash)
+        self._add(shard, _NEEDS_LEAF, *row)
 
     def _index_hand(self, table: Table, shard: int, record: Record) -> None:
         hand = table.hand

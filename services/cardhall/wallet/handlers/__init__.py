@@ -1,9 +1,10 @@
 """The wallet's gRPC services.
 
-wallet    WalletService: a player's balance, history and daily claim
-store     StoreService: the catalogue, and buying coins and items
-escrow    EscrowService: matchmaking's holds and refunds
-callback  CallbackService: providers' webhooks
-ledger    LedgerService: auditors' reads
-admin     WalletAdminService: operators' calls
+wallet          WalletService: a player's balance, history and daily claim
+store           StoreService: the catalogue, and buying coins and items
+escrow          EscrowService: matchmaking's holds and refunds
+callback        CallbackService: providers' webhooks
+ledger          LedgerService: auditors' reads
+transfer_chain  TransferChainService: the ledger's hash, for the public log
+admin           WalletAdminService: operators' calls
 """

@@ -7,7 +7,6 @@ from cardhall.api.wallet.v1.ledger_pb2 import (
     AccountBalance,
     AccountKind,
     AssetTotals,
-    Entry,
     Transfer,
 )
 from cardhall.runtime.db.bulk_reads import rows_among
@@ -50,22 +49,34 @@ async def transfers_numbered(reader: Reader, numbers: Sequence[int]) -> list[Tra
     if not numbers:
         return []
     placeholders = ", ".join(f"${index + 1}" for index in range(len(numbers)))
-    rows = await reader.fetch(f"SELECT * FROM transfers WHERE number IN ({placeholders})", *numbers)
+    transfers = await _transfers_where(reader, f"IN ({placeholders})", numbers)
+    return [transfers[number] for number in numbers]
+
+
+async def transfers_between(reader: Reader, first: int, last: int) -> list[Transfer]:
+    """In order, with both ends."""
+    transfers = await _transfers_where(reader, "BETWEEN $1 AND $2", (first, last))
+    return [transfers[number] for number in sorted(transfers)]
+
+
+async def _transfers_where(
+    reader: Reader, test_of_number: str, arguments: Sequence[int]
+) -> dict[int, Transfer]:
+    rows = await reader.fetch(f"SELECT * FROM transfers WHERE number {test_of_number}", *arguments)
     transfers = {row["number"]: Transfer(**dict(row)) for row in rows}
     for row in await reader.fetch(
-        f"SELECT * FROM entries WHERE transfer IN ({placeholders})"
+        f"SELECT * FROM entries WHERE transfer {test_of_number}"
         " ORDER BY transfer, account_kind, account_id, asset",
-        *numbers,
+        *arguments,
     ):
-        transfers[row["transfer"]].entries.append(
-            Entry(
+        if transfer := transfers.get(row["transfer"]):
+            transfer.entries.add(
                 account=_account(row),
                 asset=row["asset"],
                 amount=row["amount"],
                 balance=row["balance"],
             )
-        )
-    return [transfers[number] for number in numbers]
+    return transfers
 
 
 async def amount_in(reader: Reader, account: Account, asset: str) -> int:

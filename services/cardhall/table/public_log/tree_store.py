@@ -1,0 +1,166 @@
+"""The public log in the database: its leaves, its head, and the hash of every full subtree.
+
+Hashes are numbered in post-order, so they are only ever appended and a proof reads a few dozen.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cardhall.publiclog.checkpoints import Checkpoint, origin_of
+from cardhall.publiclog.leaves import HandLeaf, Leaf, LedgerLeaf, RestoreLeaf
+from cardhall.publiclog.transfer_chain import CHAIN_START
+from cardhall.publiclog.tree import EMPTY_ROOT, TreeHasher, full_subtrees, join_subtrees
+from cardhall.refusals import Reason, Refused
+from cardhall.runtime.db.bulk_reads import rows_among
+from cardhall.runtime.db.database import Reader, Transaction
+from cardhall.table.history.hand_queries import as_bytes
+from cardhall.table.schema import PUBLIC_LOG_VERSION, SCHEMA
+
+_REBUILD_LEAVES_AT_ONCE = 5_000
+
+
+class Head(NamedTuple):
+    """The log's newest state."""
+
+    checkpoint: Checkpoint
+    #: A leaf's stored position is its index less this, since a restore puts a leaf before all.
+    restores: int
+    #: The newest ledger leaf.
+    ledger: LedgerLeaf
+    #: Empty until the checkpoint is signed.
+    note: str
+    public_key: bytes
+    key_created_ms: int
+
+
+async def has_public_log(db: Reader) -> bool:
+    """Data of the first release has none until it is upgraded."""
+    version = await db.fetch_value("SELECT version FROM schemas WHERE name = $1", SCHEMA.name)
+    return bool(version >= PUBLIC_LOG_VERSION)
+
+
+async def read_head(db: Reader) -> Head:
+    row = await db.fetch_one("SELECT * FROM public_log_head CROSS JOIN log_identity")
+    if row is None:
+        raise _damaged("it has no head")
+    return Head(
+        Checkpoint(origin_of(row["id"]), row["size"], row["root"] or EMPTY_ROOT),
+        row["restores"],
+        LedgerLeaf(row["last_transfer"], row["chain_hash"] or CHAIN_START),
+        row["note"],
+        as_bytes(row["public_key"]),
+        row["key_created_ms"],
+    )
+
+
+async def write_head(tx: Transaction, head: Head) -> None:
+    await tx.execute(
+        "UPDATE public_log_head SET size = $1, root = $2, restores = $3, last_transfer = $4,"
+        " chain_hash = $5, note = $6, public_key = $7, key_created_ms = $8",
+        *(head.checkpoint.size, head.checkpoint.root, head.restores, *head.ledger),
+        *(head.note, head.public_key, head.key_created_ms),
+    )
+
+
+async def read_leaves(db: Reader, head: Head, start: int, count: int) -> list[bytes]:
+    count = min(count, head.checkpoint.size - start)
+    if count <= 0:
+        return []
+    rows = await db.fetch(
+        "SELECT leaf FROM public_log_leaves WHERE position BETWEEN $1 AND $2 ORDER BY position",
+        start - head.restores,
+        start - head.restores + count - 1,
+    )
+    if len(rows) < count:
+        raise _damaged("a leaf is missing")
+    return [as_bytes(leaf) for (leaf,) in rows]
+
+
+async def index_of_hand(db: Reader, head: Head, hand_id: str) -> int | None:
+    position = await db.fetch_value(
+        "SELECT position FROM public_log_leaves WHERE hand_id = $1", hand_id
+    )
+    return None if position is None else int(position) + head.restores
+
+
+async def node_hashes(db: Reader, nodes: Sequence[range]) -> list[bytes]:
+    """The hash of each node, which is named by the range of its leaves."""
+    positions = [[_position_of(subtree) for subtree in full_subtrees(node)] for node in nodes]
+    wanted = sorted(set().union(*positions))
+    rows = await rows_among(
+        db, "SELECT position, hash FROM public_log_hashes WHERE position", wanted
+    )
+    if len(rows) < len(wanted):
+        raise _damaged("a hash of its tree is missing")
+    stored = {position: as_bytes(value) for position, value in rows}
+    return [join_subtrees([stored[position] for position in node]) for node in positions]
+
+
+async def append_leaves(tx: Transaction, head: Head, leaves: Sequence[Leaf]) -> Head:
+    """Returns the head after them, for the caller to sign and write."""
+    size = head.checkpoint.size
+    hasher = TreeHasher(size, await node_hashes(tx, full_subtrees(range(size))))
+    if hasher.root() != head.checkpoint.root:  # going on would sign a fork
+        raise _damaged("its tree's hashes do not give its checkpoint")
+    encoded = [leaf.encode() for leaf in leaves]
+    hand_ids = [leaf.hand_id if isinstance(leaf, HandLeaf) else None for leaf in leaves]
+    positions = range(size - head.restores, size - head.restores + len(leaves))
+    await tx.execute_many(
+        "INSERT INTO public_log_leaves VALUES ($1, $2, $3)",
+        list(zip(positions, hand_ids, encoded, strict=True)),
+    )
+    await _append_hashes(tx, hasher, encoded)
+    ledger = next((leaf for leaf in reversed(leaves) if isinstance(leaf, LedgerLeaf)), head.ledger)
+    checkpoint = Checkpoint(head.checkpoint.origin, hasher.size, hasher.root())
+    return head._replace(checkpoint=checkpoint, ledger=ledger, note="")
+
+
+async def rebuild_hashes(tx: Transaction) -> None:
+    """Computes the tree's hashes from its leaves again. They must give the newest checkpoint."""
+    head = await read_head(tx)
+    if await _hash_all(tx, head) != head.checkpoint.root:
+        raise _damaged("its leaves do not give its checkpoint")
+
+
+async def fork_for_restore(tx: Transaction) -> None:
+    """Puts a leaf that names the checkpoint before all others. The log's id must change next."""
+    old = await read_head(tx)
+    checkpoint = old.checkpoint._replace(size=old.checkpoint.size + 1)
+    head = old._replace(checkpoint=checkpoint, restores=old.restores + 1, note="")
+    await tx.execute(
+        "INSERT INTO public_log_leaves VALUES ($1, NULL, $2)",
+        -head.restores,
+        RestoreLeaf(old.checkpoint).encode(),
+    )
+    root = await _hash_all(tx, head)
+    await write_head(tx, head._replace(checkpoint=checkpoint._replace(root=root)))
+
+
+async def _hash_all(tx: Transaction, head: Head) -> bytes:
+    await tx.execute("DELETE FROM public_log_hashes")
+    hasher = TreeHasher()
+    while leaves := await read_leaves(tx, head, hasher.size, _REBUILD_LEAVES_AT_ONCE):
+        await _append_hashes(tx, hasher, leaves)
+    return hasher.root()
+
+
+async def _append_hashes(tx: Transaction, hasher: TreeHasher, leaves: list[bytes]) -> None:
+    first = _hashes_in_tree(hasher.size)
+    hashes = [each for leaf in leaves for each in hasher.append(leaf)]
+    await tx.execute_many(
+        "INSERT INTO public_log_hashes VALUES ($1, $2)", list(enumerate(hashes, first))
+    )
+
+
+def _hashes_in_tree(size: int) -> int:
+    return 2 * size - size.bit_count()
+
+
+def _position_of(subtree: range) -> int:
+    """Its last leaf's hash comes first, and then one for each level."""
+    return _hashes_in_tree(subtree.stop - 1) + len(subtree).bit_length() - 1
+
+
+def _damaged(how: str) -> Refused:
+    message = f"The public log is damaged: {how}. Tell the server's operator."
+    return Refused(Reason.REASON_UNAVAILABLE, message)
