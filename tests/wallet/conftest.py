@@ -16,6 +16,7 @@ async def open_harness(tmp_path):
             stack = InProcessStack(tmp_path, SteppedWorld(), services=services, settings=overrides)
             harness = WalletHarness(await exits.enter_async_context(stack))
             exits.push_async_callback(harness.check_ledger)
+            exits.push_async_callback(harness.check_issues)
             return harness
 
         yield start

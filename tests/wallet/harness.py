@@ -10,6 +10,7 @@ from cardhall.api.wallet.v1.escrow_rpc import EscrowClient
 from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
 from cardhall.api.wallet.v1.store_rpc import CallbackClient, StoreClient
 from cardhall.api.wallet.v1.wallet_rpc import WalletClient
+from cardhall.audit.ledger.issue_checks import IssueChecker
 from cardhall.refusals import Refused
 from cardhall.runtime.rpc import Caller
 from cardhall.runtime.rpc.credentials import on_behalf_of
@@ -160,6 +161,15 @@ class WalletHarness:
         balances = await all_pages(self.ledger.list_balances, request, "balances")
         stored = [((b.account.kind, b.account.id, b.asset), b.amount) for b in balances]
         assert stored == sorted((place, amount) for place, amount in folded.items() if amount)
+
+    async def check_issues(self):
+        """The audit must find no fault with anything that the wallet issued."""
+        request, faults = ledger_pb2.ListIssueRulesRequest(), []
+        rules = await all_pages(self.ledger.list_issue_rules, request, "recorded")
+        checker = IssueChecker(rules, faults.append)
+        for transfer in await self.transfers():
+            checker.check(transfer)
+        assert (faults, checker.unchecked) == ([], {})
 
     def _id(self, request_id):
         return next(self._request_ids) if request_id is None else request_id

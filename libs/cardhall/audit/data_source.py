@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
+from cardhall.api.common.v1.common_pb2 import Player
 from cardhall.api.gateway.v1.player_pb2 import GetPlayersRequest
 from cardhall.api.gateway.v1.player_rpc import PlayerClient
 from cardhall.api.table.v1 import history_pb2 as pb
@@ -12,6 +13,7 @@ from cardhall.api.table.v1.events_pb2 import SealKey
 from cardhall.api.table.v1.history_rpc import HistoryClient
 from cardhall.api.table.v1.log_pb2 import Fact, Record
 from cardhall.api.table.v1.public_log_rpc import PublicLogClient
+from cardhall.api.wallet.v1.ledger_pb2 import ListIssueRulesRequest, RecordedRules
 from cardhall.api.wallet.v1.ledger_rpc import LedgerClient
 from cardhall.audit.formats.hand_json import record_or_blank
 from cardhall.audit.selection import HandSelection
@@ -96,15 +98,28 @@ class DataSource:
 
     async def nicknames(self, player_ids: Iterable[str]) -> dict[str, str]:
         """By player id. Erased players are left out, and all if the source has no accounts."""
+        return {each.id: each.nickname for each in await self.find(player_ids) if each.nickname}
+
+    async def find(self, player_ids: Iterable[str]) -> list[Player]:
+        """Those who have an account, and none if the source has no accounts."""
         ids = list(dict.fromkeys(filter(None, player_ids)))
-        names: dict[str, str] = {}
+        found: list[Player] = []
         for start in range(0, len(ids), PAGE_SIZE_MAX):
             request = GetPlayersRequest(ids=ids[start : start + PAGE_SIZE_MAX])
             try:
-                players = (await self.players.get_players(request)).players
+                found += (await self.players.get_players(request)).players
             except Refused as refused:
                 if refused.reason != Reason.REASON_NOT_FOUND:
                     raise
                 break
-            names |= {player.id: player.nickname for player in players if player.nickname}
-        return names
+        return found
+
+    async def issue_rules(self) -> list[RecordedRules]:
+        """Oldest first. A server of 0.1.0 has recorded none."""
+        listed = pages(self.ledger.list_issue_rules, ListIssueRulesRequest())
+        try:
+            return [recorded async for page in listed for recorded in page.recorded]
+        except Refused as refused:
+            if refused.reason != Reason.REASON_NOT_FOUND:
+                raise
+            return []

@@ -15,6 +15,7 @@ from cardhall.wallet.handlers.ledger import LedgerService
 from cardhall.wallet.handlers.store import StoreService
 from cardhall.wallet.handlers.transfer_chain import TransferChainService
 from cardhall.wallet.handlers.wallet import WalletService
+from cardhall.wallet.ledger.issue_rules import record_rules, rules_of
 from cardhall.wallet.ledger.ledger import Ledger
 from cardhall.wallet.metrics import Metrics
 from cardhall.wallet.players.wallets import Wallets
@@ -33,7 +34,10 @@ log = structlog.get_logger()
 async def build(env: Env, settings: Settings) -> App:
     await migrate(env.db, SCHEMA, OUTBOX_SCHEMA, FOLLOWER_SCHEMA)
     outbox, metrics = Outbox(env), Metrics(env)
-    ledger = Ledger(env.world, outbox)
+    rules = rules_of(settings)
+    async with env.db.transaction() as tx:
+        await record_rules(tx, rules, env.world.now_ms())
+    ledger = Ledger(env.world, outbox, rules)
     wallets = Wallets(env, settings, ledger)
     follower = FactFollower(env, partial(apply_facts, ledger))
     apple = AppStoreVerifier(settings.app_store, env.world)

@@ -90,5 +90,14 @@ SCHEMA = Schema(
             "ALTER TABLE wallets ADD COLUMN refill_day BIGINT NOT NULL DEFAULT 0",
             "ALTER TABLE wallets ADD COLUMN refills BIGINT NOT NULL DEFAULT 0",
         ],
+        [
+            """CREATE TABLE issue_rules (
+                number BIGINT PRIMARY KEY,
+                first_transfer BIGINT NOT NULL,
+                time_ms BIGINT NOT NULL,
+                body BYTEA NOT NULL
+            ) WITHOUT ROWID""",
+            AppendOnly("issue_rules"),
+        ],
     ],
 )

@@ -6,7 +6,7 @@ a callback that is sent again pays nothing.
 
 from collections import Counter
 
-from cardhall.api.wallet.v1.ledger_pb2 import AccountKind, Transfer, TransferKind
+from cardhall.api.wallet.v1.ledger_pb2 import AccountKind, IssueRules, Transfer, TransferKind
 from cardhall.backup.rows import insert_rows, pages
 from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader, Transaction
@@ -35,7 +35,7 @@ async def carry_purchases(old: Reader, tx: Transaction) -> dict[str, int]:
         async for rows in pages(old, f"old_{table}", f"SELECT * FROM {table}"):
             await insert_rows(tx, table, rows, replacing_by=key)
     ledger, counts = (
-        Ledger(World(), OutboxWriter()),
+        Ledger(World(), OutboxWriter(), IssueRules(carried_over=True)),
         Counter(dict.fromkeys(_COUNTED_AS.values(), 0)),
     )
     query = f"SELECT key, number FROM transfers WHERE kind IN ({CARRIED_KINDS}) ORDER BY number"

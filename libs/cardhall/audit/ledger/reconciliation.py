@@ -20,6 +20,7 @@ from cardhall.audit.ledger.expected_transfers import (
     expected_transfers,
 )
 from cardhall.audit.ledger.fact_checks import LoggedFacts, facts_of
+from cardhall.audit.ledger.issue_checks import IssueChecker, UncheckedIssues
 from cardhall.audit.ledger.issue_totals import IssueTotal, IssueTotals
 from cardhall.audit.ledger.ledger_checks import (
     BY_FACT,
@@ -46,6 +47,11 @@ class Reconciliation:
     stakes: int = 0
     totals: list[pb.AssetTotals] = field(default_factory=list)
     issued: list[IssueTotal] = field(default_factory=list)
+    rules: list[pb.RecordedRules] = field(default_factory=list)
+    #: Issues from before any rules were recorded, or that a restore carried over.
+    unchecked: list[UncheckedIssues] = field(default_factory=list)
+    #: Refilled players of whom neither an account nor a table says whether they are bots.
+    refilled_unknown: int = 0
     discrepancies: list[str] = field(default_factory=list)
     discrepancy_count: int = 0
     #: Value that is on its way, and no fault.
@@ -72,6 +78,8 @@ class Reconciliation:
             **vars(self),
             "totals": list(map(as_plain_json, self.totals)),
             "issued": list(map(asdict, self.issued)),
+            "rules": list(map(as_plain_json, self.rules)),
+            "unchecked": list(map(asdict, self.unchecked)),
         }
 
 
@@ -79,7 +87,8 @@ async def reconcile(
     source: DataSource, *, progress: Callable[[Reconciliation], None] | None = None
 ) -> Reconciliation:
     status = await source.ledger.get_ledger_status(pb.GetLedgerStatusRequest())
-    return await _Reconciler(source, status, progress or (lambda _: None)).run()
+    rules = await source.issue_rules()
+    return await _Reconciler(source, status, rules, progress or (lambda _: None)).run()
 
 
 class _Reconciler:
@@ -87,15 +96,18 @@ class _Reconciler:
         self,
         source: DataSource,
         status: pb.GetLedgerStatusResponse,
+        rules: list[pb.RecordedRules],
         progress: Callable[[Reconciliation], None],
     ) -> None:
         self._source = source
         self._status = status
         self._progress = progress
-        self._found = Reconciliation()
+        self._found = Reconciliation(rules=rules)
         self._on_discrepancy = self._found.add_discrepancy
         self._balances = RunningBalances(self._on_discrepancy)
         self._issued = IssueTotals()
+        self._issues = IssueChecker(rules, self._on_discrepancy)
+        self._seated_as_bot: dict[str, bool] = {}
         self._logged = LoggedFacts(source, self._on_discrepancy)
         self._stacks = TableStacks()
         self._facts = [facts_of(source, shard) for shard in range(SHARDS)]
@@ -122,8 +134,15 @@ class _Reconciler:
         await self._logged.report_mismatches()
         self._check_stakes()
         await self._check_stored_balances()
-        self._found.issued = self._issued.rows()
+        await self._finish_issues()
         return self._found
+
+    async def _finish_issues(self) -> None:
+        players = await self._source.find(self._issues.refilled)
+        is_bot = self._seated_as_bot | {player.id: player.bot for player in players}
+        self._found.refilled_unknown = self._issues.check_refilled(is_bot)
+        self._found.unchecked = list(self._issues.unchecked.values())
+        self._found.issued = self._issued.rows()
 
     def _count_records(self, records: int) -> None:
         self._found.records += records
@@ -147,6 +166,7 @@ class _Reconciler:
                 self._found.transfers += 1
                 self._balances.apply(transfer)
                 self._issued.add(transfer)
+                self._issues.check(transfer)
                 if transfer.kind in BY_FACT:
                     await self._match(transfer)
             self._progress(self._found)
@@ -184,6 +204,9 @@ class _Reconciler:
 
     def _add_fact(self, fact: Fact, *, applied: bool) -> None:
         self._logged.add_fact(fact, applied=applied)
+        for event in fact.events:
+            if event.HasField("seated"):
+                self._seated_as_bot[event.seated.player.id] = event.seated.player.bot
         if not applied:
             for key, _ in expected_transfers(fact):
                 self._found.note_in_flight(f"{key} has not yet reached the wallet")

@@ -6,8 +6,11 @@ from cardhall.refusals import Reason, Refused
 from cardhall.runtime.db.database import Database, Row
 from cardhall.runtime.events.fact_follower import positions_of
 from cardhall.runtime.rpc import Caller
-from cardhall.runtime.rpc.paging import page_key, page_size
+from cardhall.runtime.rpc.paging import page_key, page_size, page_token
 from cardhall.wallet.ledger import ledger_queries
+from cardhall.wallet.ledger.issue_rules import recorded_rules
+
+_RULES_IN_A_PAGE = 50
 
 
 class LedgerService(LedgerHandlers):
@@ -37,6 +40,14 @@ class LedgerService(LedgerHandlers):
             self._db, [number for (number,) in rows]
         )
         return pb.ListTransfersResponse(transfers=transfers, next_page_token=token)
+
+    async def list_issue_rules(
+        self, request: pb.ListIssueRulesRequest, caller: Caller
+    ) -> pb.ListIssueRulesResponse:
+        (after,) = page_key(request.page_token, int) or (0,)
+        recorded = await recorded_rules(self._db, after, _RULES_IN_A_PAGE)
+        token = page_token(recorded[-1].number) if len(recorded) == _RULES_IN_A_PAGE else ""
+        return pb.ListIssueRulesResponse(recorded=recorded, next_page_token=token)
 
     async def list_balances(
         self, request: pb.ListBalancesRequest, caller: Caller

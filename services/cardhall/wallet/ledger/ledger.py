@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from cardhall.api.wallet.v1.events_pb2 import Transferred
-from cardhall.api.wallet.v1.ledger_pb2 import Account, AccountKind, Transfer
+from cardhall.api.wallet.v1.ledger_pb2 import Account, AccountKind, IssueRules, Transfer
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader, Transaction
@@ -16,6 +16,7 @@ from cardhall.runtime.events.outbox import OutboxWriter
 from cardhall.runtime.world import World
 from cardhall.wallet.ledger import ledger_queries
 from cardhall.wallet.ledger.accounts import ITEM_PREFIX
+from cardhall.wallet.ledger.issue_rules import RULED_KINDS, record_rules
 
 TRANSFERRED_SUBJECT = "cardhall.wallet.transferred"
 BALANCE_MAX = 2**62
@@ -43,7 +44,9 @@ class LedgerError(Exception):
 class Ledger:
     """Validates and stores transfers, and publishes each through the outbox."""
 
-    def __init__(self, world: World, outbox: OutboxWriter) -> None:
+    def __init__(self, world: World, outbox: OutboxWriter, rules: IssueRules | None = None) -> None:
+        """The rules are those by which the caller issues value, if it does."""
+        self._rules = rules
         self._world = world
         self._outbox = outbox
 
@@ -71,6 +74,8 @@ class Ledger:
                 _require_balanced(draft.key, amounts)
                 by_key[draft.key] = batch.add(draft, amounts)
         if batch.events:
+            if self._rules is not None and any(draft.kind in RULED_KINDS for draft in drafts):
+                await record_rules(tx, self._rules, self._world.now_ms())
             await batch.write(tx)
             await self._outbox.add(tx, TRANSFERRED_SUBJECT, *batch.events)
         return [by_key[draft.key] for draft in drafts]

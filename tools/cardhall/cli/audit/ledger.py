@@ -1,8 +1,12 @@
 """`cardhall audit ledger`: reconciles the ledger with the tables' logs."""
 
+import json
+from collections.abc import Iterator
+
 import typer
 from rich.table import Table
 
+from cardhall.audit.formats.plain_json import as_plain_json, iso_time
 from cardhall.audit.ledger.reconciliation import Reconciliation, reconcile
 from cardhall.characters import printable
 from cardhall.cli.common.options import JsonOption
@@ -48,14 +52,42 @@ def _print(found: Reconciliation) -> None:
         figures = (f"{figure:,}" for figure in (row.transfers, row.issued, row.withdrawn))
         issued.add_row(row.kind, printable(row.asset), *figures)
     out.print(issued)
+    for line in _rule_changes(found):
+        out.print(printable(line))
+    for issues in found.unchecked:
+        out.print(
+            f"No rule is on record for {issues.transfers:,} of kind {issues.kind}, from "
+            f"{issues.smallest:,} to {issues.largest:,} (transfer {issues.largest_transfer}).",
+            style="yellow",
+        )
+    if found.refilled_unknown:
+        refilled = counted(found.refilled_unknown, "refilled player")
+        out.print(f"No account or table says whether {refilled} may be a person.", style="yellow")
     for what in found.in_flight[:_IN_FLIGHT_SHOWN]:
         out.print(f"In flight: {what}", style="yellow")
     for problem in found.discrepancies:
         out.print(f"DISCREPANCY {problem}", style="red")
     verdict = "Balanced" if found.balanced else "NOT balanced"
+    if unchecked := sum(issues.transfers for issues in found.unchecked):
+        verdict += f", with {counted(unchecked, 'issued amount')} not checked"
     out.print(
         f"{verdict}: {counted(found.transfers, 'transfer')}, "
         f"{counted(found.settlements, 'settlement')} and {counted(found.stakes, 'stake')} matched, "
         f"{found.in_flight_count:,} in flight, {counted(found.discrepancy_count, 'discrepancy')}.",
         style="bold green" if found.balanced else "bold red",
     )
+
+
+def _rule_changes(found: Reconciliation) -> Iterator[str]:
+    """The first rules in full, and of later ones what changed."""
+    before: dict[str, object] = {}
+    for recorded in found.rules:
+        start = f"From transfer {recorded.first_transfer} ({iso_time(recorded.time_ms)})"
+        if recorded.rules.carried_over:
+            yield f"{start}: carried over by a restore"
+            continue
+        rules = as_plain_json(recorded.rules)
+        changed = (name for name in rules | before if rules.get(name) != before.get(name))
+        shown = ", ".join(f"{name} {json.dumps(rules.get(name, False))}" for name in changed)
+        yield f"{start}: {shown or 'the same rules as before'}"
+        before = rules

@@ -25,17 +25,23 @@ _sym_db = _symbol_database.Default()
 from cardhall.api.common.v1 import common_pb2 as cardhall_dot_api_dot_common_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#cardhall/api/wallet/v1/ledger.proto\x12\x16\x63\x61rdhall.api.wallet.v1\x1a#cardhall/api/common/v1/common.proto\"[\n\x07\x41\x63\x63ount\x12\x31\n\x04kind\x18\x01 \x01(\x0e\x32#.cardhall.api.wallet.v1.AccountKind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x11\n\tplayer_id\x18\x03 \x01(\t\"\x94\x02\n\x08Transfer\x12\x0e\n\x06number\x18\x01 \x01(\x03\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x32\n\x04kind\x18\x03 \x01(\x0e\x32$.cardhall.api.wallet.v1.TransferKind\x12\x0f\n\x07time_ms\x18\x04 \x01(\x03\x12.\n\x07\x65ntries\x18\x05 \x03(\x0b\x32\x1d.cardhall.api.wallet.v1.Entry\x12\x10\n\x08offer_id\x18\x06 \x01(\t\x12\x10\n\x08table_id\x18\x07 \x01(\t\x12\x13\n\x0b\x66\x61\x63t_number\x18\x08 \x01(\x03\x12\x0c\n\x04game\x18\t \x01(\t\x12\x0f\n\x07hand_id\x18\n \x01(\t\x12\x0c\n\x04memo\x18\x0b \x01(\t\x12\x10\n\x08operator\x18\x0c \x01(\t\"i\n\x05\x45ntry\x12\x30\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x1f.cardhall.api.wallet.v1.Account\x12\r\n\x05\x61sset\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0f\n\x07\x62\x61lance\x18\x04 \x01(\x03\"x\n\x0e\x41\x63\x63ountBalance\x12\x30\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x1f.cardhall.api.wallet.v1.Account\x12\r\n\x05\x61sset\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x15\n\rlast_transfer\x18\x04 \x01(\x03\"\x94\x01\n\rEscrowedOffer\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\r\n\x05\x61sset\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x31\n\x05state\x18\x05 \x01(\x0e\x32\".cardhall.api.wallet.v1.OfferState\x12\x12\n\ncreated_ms\x18\x06 \x01(\x03\"=\n\nParkedFact\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x03\x12\r\n\x05\x63\x61use\x18\x03 \x01(\t\"\x18\n\x16GetLedgerStatusRequest\"\x93\x01\n\x17GetLedgerStatusResponse\x12\x15\n\rlast_transfer\x18\x01 \x01(\x03\x12\x16\n\x0e\x66\x61\x63t_positions\x18\x02 \x03(\x03\x12\x14\n\x0cparked_facts\x18\x03 \x01(\x03\x12\x33\n\x06totals\x18\x04 \x03(\x0b\x32#.cardhall.api.wallet.v1.AssetTotals\"m\n\x0b\x41ssetTotals\x12\r\n\x05\x61sset\x18\x01 \x01(\t\x12\x0f\n\x07players\x18\x02 \x01(\x03\x12\x0f\n\x07\x65scrows\x18\x03 \x01(\x03\x12\x0e\n\x06stakes\x18\x04 \x01(\x03\x12\r\n\x05house\x18\x05 \x01(\x03\x12\x0e\n\x06issuer\x18\x06 \x01(\x03\"x\n\x14ListTransfersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\rlast_transfer\x18\x03 \x01(\x03\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x0f\n\x07hand_id\x18\x05 \x01(\t\"e\n\x15ListTransfersResponse\x12\x33\n\ttransfers\x18\x01 \x03(\x0b\x32 .cardhall.api.wallet.v1.Transfer\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"<\n\x13ListBalancesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"i\n\x14ListBalancesResponse\x12\x38\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32&.cardhall.api.wallet.v1.AccountBalance\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"m\n\x11ListOffersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x31\n\x05state\x18\x03 \x01(\x0e\x32\".cardhall.api.wallet.v1.OfferState\"d\n\x12ListOffersResponse\x12\x35\n\x06offers\x18\x01 \x03(\x0b\x32%.cardhall.api.wallet.v1.EscrowedOffer\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"?\n\x16ListParkedFactsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"e\n\x17ListParkedFactsResponse\x12\x31\n\x05\x66\x61\x63ts\x18\x01 \x03(\x0b\x32\".cardhall.api.wallet.v1.ParkedFact\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"?\n\x12\x45xtendChainRequest\x12\x15\n\rlast_transfer\x18\x01 \x01(\x03\x12\x12\n\nchain_hash\x18\x02 \x01(\x0c\"N\n\x13\x45xtendChainResponse\x12\x15\n\rlast_transfer\x18\x01 \x01(\x03\x12\x12\n\nchain_hash\x18\x02 \x01(\x0c\x12\x0c\n\x04more\x18\x03 \x01(\x08*\xa6\x01\n\x0b\x41\x63\x63ountKind\x12\x1c\n\x18\x41\x43\x43OUNT_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x41\x43\x43OUNT_KIND_PLAYER\x10\x01\x12\x17\n\x13\x41\x43\x43OUNT_KIND_ESCROW\x10\x02\x12\x16\n\x12\x41\x43\x43OUNT_KIND_STAKE\x10\x03\x12\x16\n\x12\x41\x43\x43OUNT_KIND_HOUSE\x10\x04\x12\x17\n\x13\x41\x43\x43OUNT_KIND_ISSUER\x10\x05*\xa7\x04\n\x0cTransferKind\x12\x1d\n\x19TRANSFER_KIND_UNSPECIFIED\x10\x00\x12 \n\x1cTRANSFER_KIND_STARTING_CHIPS\x10\x01\x12\x1d\n\x19TRANSFER_KIND_DAILY_CLAIM\x10\x02\x12\x1c\n\x18TRANSFER_KIND_BOT_REFILL\x10\x03\x12\x1c\n\x18TRANSFER_KIND_ADJUSTMENT\x10\x04\x12\x16\n\x12TRANSFER_KIND_HOLD\x10\n\x12\x18\n\x14TRANSFER_KIND_REFUND\x10\x0b\x12\x18\n\x14TRANSFER_KIND_BUY_IN\x10\x0c\x12\x18\n\x14TRANSFER_KIND_TOP_UP\x10\r\x12\x1a\n\x16TRANSFER_KIND_ITEM_USE\x10\x0e\x12\x1c\n\x18TRANSFER_KIND_SETTLEMENT\x10\x0f\x12\x18\n\x14TRANSFER_KIND_PAYOUT\x10\x10\x12\x1a\n\x16TRANSFER_KIND_PURCHASE\x10\x14\x12\x1f\n\x1bTRANSFER_KIND_TEST_PURCHASE\x10\x15\x12!\n\x1dTRANSFER_KIND_PURCHASE_REFUND\x10\x16\x12#\n\x1fTRANSFER_KIND_PURCHASE_RESTORED\x10\x17\x12\x1f\n\x1bTRANSFER_KIND_ITEM_PURCHASE\x10\x18\x12\x1b\n\x17TRANSFER_KIND_AD_REWARD\x10\x19*\x8c\x01\n\nOfferState\x12\x1b\n\x17OFFER_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10OFFER_STATE_HELD\x10\x01\x12\x18\n\x14OFFER_STATE_ACCEPTED\x10\x02\x12\x18\n\x14OFFER_STATE_REFUNDED\x10\x03\x12\x17\n\x13OFFER_STATE_REFUSED\x10\x04\x32\xe2\x04\n\rLedgerService\x12{\n\x0fGetLedgerStatus\x12..cardhall.api.wallet.v1.GetLedgerStatusRequest\x1a/.cardhall.api.wallet.v1.GetLedgerStatusResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12u\n\rListTransfers\x12,.cardhall.api.wallet.v1.ListTransfersRequest\x1a-.cardhall.api.wallet.v1.ListTransfersResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12r\n\x0cListBalances\x12+.cardhall.api.wallet.v1.ListBalancesRequest\x1a,.cardhall.api.wallet.v1.ListBalancesResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12l\n\nListOffers\x12).cardhall.api.wallet.v1.ListOffersRequest\x1a*.cardhall.api.wallet.v1.ListOffersResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12{\n\x0fListParkedFacts\x12..cardhall.api.wallet.v1.ListParkedFactsRequest\x1a/.cardhall.api.wallet.v1.ListParkedFactsResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x32\x87\x01\n\x14TransferChainService\x12o\n\x0b\x45xtendChain\x12*.cardhall.api.wallet.v1.ExtendChainRequest\x1a+.cardhall.api.wallet.v1.ExtendChainResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n#cardhall/api/wallet/v1/ledger.proto\x12\x16\x63\x61rdhall.api.wallet.v1\x1a#cardhall/api/common/v1/common.proto\"[\n\x07\x41\x63\x63ount\x12\x31\n\x04kind\x18\x01 \x01(\x0e\x32#.cardhall.api.wallet.v1.AccountKind\x12\n\n\x02id\x18\x02 \x01(\t\x12\x11\n\tplayer_id\x18\x03 \x01(\t\"\x94\x02\n\x08Transfer\x12\x0e\n\x06number\x18\x01 \x01(\x03\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x32\n\x04kind\x18\x03 \x01(\x0e\x32$.cardhall.api.wallet.v1.TransferKind\x12\x0f\n\x07time_ms\x18\x04 \x01(\x03\x12.\n\x07\x65ntries\x18\x05 \x03(\x0b\x32\x1d.cardhall.api.wallet.v1.Entry\x12\x10\n\x08offer_id\x18\x06 \x01(\t\x12\x10\n\x08table_id\x18\x07 \x01(\t\x12\x13\n\x0b\x66\x61\x63t_number\x18\x08 \x01(\x03\x12\x0c\n\x04game\x18\t \x01(\t\x12\x0f\n\x07hand_id\x18\n \x01(\t\x12\x0c\n\x04memo\x18\x0b \x01(\t\x12\x10\n\x08operator\x18\x0c \x01(\t\"i\n\x05\x45ntry\x12\x30\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x1f.cardhall.api.wallet.v1.Account\x12\r\n\x05\x61sset\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x0f\n\x07\x62\x61lance\x18\x04 \x01(\x03\"x\n\x0e\x41\x63\x63ountBalance\x12\x30\n\x07\x61\x63\x63ount\x18\x01 \x01(\x0b\x32\x1f.cardhall.api.wallet.v1.Account\x12\r\n\x05\x61sset\x18\x02 \x01(\t\x12\x0e\n\x06\x61mount\x18\x03 \x01(\x03\x12\x15\n\rlast_transfer\x18\x04 \x01(\x03\"\x94\x01\n\rEscrowedOffer\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\r\n\x05\x61sset\x18\x03 \x01(\t\x12\x0e\n\x06\x61mount\x18\x04 \x01(\x03\x12\x31\n\x05state\x18\x05 \x01(\x0e\x32\".cardhall.api.wallet.v1.OfferState\x12\x12\n\ncreated_ms\x18\x06 \x01(\x03\"=\n\nParkedFact\x12\x10\n\x08table_id\x18\x01 \x01(\t\x12\x0e\n\x06number\x18\x02 \x01(\x03\x12\r\n\x05\x63\x61use\x18\x03 \x01(\t\"\x18\n\x16GetLedgerStatusRequest\"\x93\x01\n\x17GetLedgerStatusResponse\x12\x15\n\rlast_transfer\x18\x01 \x01(\x03\x12\x16\n\x0e\x66\x61\x63t_positions\x18\x02 \x03(\x03\x12\x14\n\x0cparked_facts\x18\x03 \x01(\x03\x12\x33\n\x06totals\x18\x04 \x03(\x0b\x32#.cardhall.api.wallet.v1.AssetTotals\"m\n\x0b\x41ssetTotals\x12\r\n\x05\x61sset\x18\x01 \x01(\t\x12\x0f\n\x07players\x18\x02 \x01(\x03\x12\x0f\n\x07\x65scrows\x18\x03 \x01(\x03\x12\x0e\n\x06stakes\x18\x04 \x01(\x03\x12\r\n\x05house\x18\x05 \x01(\x03\x12\x0e\n\x06issuer\x18\x06 \x01(\x03\"x\n\x14ListTransfersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\rlast_transfer\x18\x03 \x01(\x03\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x0f\n\x07hand_id\x18\x05 \x01(\t\"e\n\x15ListTransfersResponse\x12\x33\n\ttransfers\x18\x01 \x03(\x0b\x32 .cardhall.api.wallet.v1.Transfer\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x80\x04\n\nIssueRules\x12\x16\n\x0estarting_chips\x18\x01 \x01(\x03\x12\x19\n\x11\x64\x61ily_claim_chips\x18\x02 \x01(\x03\x12\x19\n\x11\x64\x61ily_claim_below\x18\x03 \x01(\x03\x12\x18\n\x10\x62ot_refill_chips\x18\x04 \x01(\x03\x12\x18\n\x10\x62ot_refill_below\x18\x05 \x01(\x03\x12\x1b\n\x13\x62ot_refills_per_day\x18\x06 \x01(\x03\x12K\n\rproduct_coins\x18\x07 \x03(\x0b\x32\x34.cardhall.api.wallet.v1.IssueRules.ProductCoinsEntry\x12G\n\x0bitem_prices\x18\x08 \x03(\x0b\x32\x32.cardhall.api.wallet.v1.IssueRules.ItemPricesEntry\x12\x12\n\ntest_store\x18\t \x01(\x08\x12\x11\n\tapp_store\x18\n \x01(\x08\x12\x18\n\x10\x61\x64_coins_per_day\x18\x0b \x01(\x03\x12\x14\n\x0c\x63\x61rried_over\x18\x0c \x01(\x08\x1a\x33\n\x11ProductCoinsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\x1a\x31\n\x0fItemPricesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x03:\x02\x38\x01\"{\n\rRecordedRules\x12\x0e\n\x06number\x18\x01 \x01(\x03\x12\x16\n\x0e\x66irst_transfer\x18\x02 \x01(\x03\x12\x0f\n\x07time_ms\x18\x03 \x01(\x03\x12\x31\n\x05rules\x18\x04 \x01(\x0b\x32\".cardhall.api.wallet.v1.IssueRules\"+\n\x15ListIssueRulesRequest\x12\x12\n\npage_token\x18\x01 \x01(\t\"j\n\x16ListIssueRulesResponse\x12\x37\n\x08recorded\x18\x01 \x03(\x0b\x32%.cardhall.api.wallet.v1.RecordedRules\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"<\n\x13ListBalancesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"i\n\x14ListBalancesResponse\x12\x38\n\x08\x62\x61lances\x18\x01 \x03(\x0b\x32&.cardhall.api.wallet.v1.AccountBalance\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"m\n\x11ListOffersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x31\n\x05state\x18\x03 \x01(\x0e\x32\".cardhall.api.wallet.v1.OfferState\"d\n\x12ListOffersResponse\x12\x35\n\x06offers\x18\x01 \x03(\x0b\x32%.cardhall.api.wallet.v1.EscrowedOffer\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"?\n\x16ListParkedFactsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"e\n\x17ListParkedFactsResponse\x12\x31\n\x05\x66\x61\x63ts\x18\x01 \x03(\x0b\x32\".cardhall.api.wallet.v1.ParkedFact\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"?\n\x12\x45xtendChainRequest\x12\x15\n\rlast_transfer\x18\x01 \x01(\x03\x12\x12\n\nchain_hash\x18\x02 \x01(\x0c\"N\n\x13\x45xtendChainResponse\x12\x15\n\rlast_transfer\x18\x01 \x01(\x03\x12\x12\n\nchain_hash\x18\x02 \x01(\x0c\x12\x0c\n\x04more\x18\x03 \x01(\x08*\xa6\x01\n\x0b\x41\x63\x63ountKind\x12\x1c\n\x18\x41\x43\x43OUNT_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x41\x43\x43OUNT_KIND_PLAYER\x10\x01\x12\x17\n\x13\x41\x43\x43OUNT_KIND_ESCROW\x10\x02\x12\x16\n\x12\x41\x43\x43OUNT_KIND_STAKE\x10\x03\x12\x16\n\x12\x41\x43\x43OUNT_KIND_HOUSE\x10\x04\x12\x17\n\x13\x41\x43\x43OUNT_KIND_ISSUER\x10\x05*\xa7\x04\n\x0cTransferKind\x12\x1d\n\x19TRANSFER_KIND_UNSPECIFIED\x10\x00\x12 \n\x1cTRANSFER_KIND_STARTING_CHIPS\x10\x01\x12\x1d\n\x19TRANSFER_KIND_DAILY_CLAIM\x10\x02\x12\x1c\n\x18TRANSFER_KIND_BOT_REFILL\x10\x03\x12\x1c\n\x18TRANSFER_KIND_ADJUSTMENT\x10\x04\x12\x16\n\x12TRANSFER_KIND_HOLD\x10\n\x12\x18\n\x14TRANSFER_KIND_REFUND\x10\x0b\x12\x18\n\x14TRANSFER_KIND_BUY_IN\x10\x0c\x12\x18\n\x14TRANSFER_KIND_TOP_UP\x10\r\x12\x1a\n\x16TRANSFER_KIND_ITEM_USE\x10\x0e\x12\x1c\n\x18TRANSFER_KIND_SETTLEMENT\x10\x0f\x12\x18\n\x14TRANSFER_KIND_PAYOUT\x10\x10\x12\x1a\n\x16TRANSFER_KIND_PURCHASE\x10\x14\x12\x1f\n\x1bTRANSFER_KIND_TEST_PURCHASE\x10\x15\x12!\n\x1dTRANSFER_KIND_PURCHASE_REFUND\x10\x16\x12#\n\x1fTRANSFER_KIND_PURCHASE_RESTORED\x10\x17\x12\x1f\n\x1bTRANSFER_KIND_ITEM_PURCHASE\x10\x18\x12\x1b\n\x17TRANSFER_KIND_AD_REWARD\x10\x19*\x8c\x01\n\nOfferState\x12\x1b\n\x17OFFER_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10OFFER_STATE_HELD\x10\x01\x12\x18\n\x14OFFER_STATE_ACCEPTED\x10\x02\x12\x18\n\x14OFFER_STATE_REFUNDED\x10\x03\x12\x17\n\x13OFFER_STATE_REFUSED\x10\x04\x32\xdc\x05\n\rLedgerService\x12{\n\x0fGetLedgerStatus\x12..cardhall.api.wallet.v1.GetLedgerStatusRequest\x1a/.cardhall.api.wallet.v1.GetLedgerStatusResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12u\n\rListTransfers\x12,.cardhall.api.wallet.v1.ListTransfersRequest\x1a-.cardhall.api.wallet.v1.ListTransfersResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12x\n\x0eListIssueRules\x12-.cardhall.api.wallet.v1.ListIssueRulesRequest\x1a..cardhall.api.wallet.v1.ListIssueRulesResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12r\n\x0cListBalances\x12+.cardhall.api.wallet.v1.ListBalancesRequest\x1a,.cardhall.api.wallet.v1.ListBalancesResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12l\n\nListOffers\x12).cardhall.api.wallet.v1.ListOffersRequest\x1a*.cardhall.api.wallet.v1.ListOffersResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x12{\n\x0fListParkedFacts\x12..cardhall.api.wallet.v1.ListParkedFactsRequest\x1a/.cardhall.api.wallet.v1.ListParkedFactsResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x04\x32\x87\x01\n\x14TransferChainService\x12o\n\x0b\x45xtendChain\x12*.cardhall.api.wallet.v1.ExtendChainRequest\x1a+.cardhall.api.wallet.v1.ExtendChainResponse\"\x07\x90\x02\x01\xc8\xf3\x18\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cardhall.api.wallet.v1.ledger_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_ISSUERULES_PRODUCTCOINSENTRY']._loaded_options = None
+  _globals['_ISSUERULES_PRODUCTCOINSENTRY']._serialized_options = b'8\001'
+  _globals['_ISSUERULES_ITEMPRICESENTRY']._loaded_options = None
+  _globals['_ISSUERULES_ITEMPRICESENTRY']._serialized_options = b'8\001'
   _globals['_LEDGERSERVICE'].methods_by_name['GetLedgerStatus']._loaded_options = None
   _globals['_LEDGERSERVICE'].methods_by_name['GetLedgerStatus']._serialized_options = b'\220\002\001\310\363\030\004'
   _globals['_LEDGERSERVICE'].methods_by_name['ListTransfers']._loaded_options = None
   _globals['_LEDGERSERVICE'].methods_by_name['ListTransfers']._serialized_options = b'\220\002\001\310\363\030\004'
+  _globals['_LEDGERSERVICE'].methods_by_name['ListIssueRules']._loaded_options = None
+  _globals['_LEDGERSERVICE'].methods_by_name['ListIssueRules']._serialized_options = b'\220\002\001\310\363\030\004'
   _globals['_LEDGERSERVICE'].methods_by_name['ListBalances']._loaded_options = None
   _globals['_LEDGERSERVICE'].methods_by_name['ListBalances']._serialized_options = b'\220\002\001\310\363\030\004'
   _globals['_LEDGERSERVICE'].methods_by_name['ListOffers']._loaded_options = None
@@ -44,12 +50,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LEDGERSERVICE'].methods_by_name['ListParkedFacts']._serialized_options = b'\220\002\001\310\363\030\004'
   _globals['_TRANSFERCHAINSERVICE'].methods_by_name['ExtendChain']._loaded_options = None
   _globals['_TRANSFERCHAINSERVICE'].methods_by_name['ExtendChain']._serialized_options = b'\220\002\001\310\363\030\006'
-  _globals['_ACCOUNTKIND']._serialized_start=2123
-  _globals['_ACCOUNTKIND']._serialized_end=2289
-  _globals['_TRANSFERKIND']._serialized_start=2292
-  _globals['_TRANSFERKIND']._serialized_end=2843
-  _globals['_OFFERSTATE']._serialized_start=2846
-  _globals['_OFFERSTATE']._serialized_end=2986
+  _globals['_ACCOUNTKIND']._serialized_start=2916
+  _globals['_ACCOUNTKIND']._serialized_end=3082
+  _globals['_TRANSFERKIND']._serialized_start=3085
+  _globals['_TRANSFERKIND']._serialized_end=3636
+  _globals['_OFFERSTATE']._serialized_start=3639
+  _globals['_OFFERSTATE']._serialized_end=3779
   _globals['_ACCOUNT']._serialized_start=100
   _globals['_ACCOUNT']._serialized_end=191
   _globals['_TRANSFER']._serialized_start=194
@@ -72,24 +78,36 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTTRANSFERSREQUEST']._serialized_end=1322
   _globals['_LISTTRANSFERSRESPONSE']._serialized_start=1324
   _globals['_LISTTRANSFERSRESPONSE']._serialized_end=1425
-  _globals['_LISTBALANCESREQUEST']._serialized_start=1427
-  _globals['_LISTBALANCESREQUEST']._serialized_end=1487
-  _globals['_LISTBALANCESRESPONSE']._serialized_start=1489
-  _globals['_LISTBALANCESRESPONSE']._serialized_end=1594
-  _globals['_LISTOFFERSREQUEST']._serialized_start=1596
-  _globals['_LISTOFFERSREQUEST']._serialized_end=1705
-  _globals['_LISTOFFERSRESPONSE']._serialized_start=1707
-  _globals['_LISTOFFERSRESPONSE']._serialized_end=1807
-  _globals['_LISTPARKEDFACTSREQUEST']._serialized_start=1809
-  _globals['_LISTPARKEDFACTSREQUEST']._serialized_end=1872
-  _globals['_LISTPARKEDFACTSRESPONSE']._serialized_start=1874
-  _globals['_LISTPARKEDFACTSRESPONSE']._serialized_end=1975
-  _globals['_EXTENDCHAINREQUEST']._serialized_start=1977
-  _globals['_EXTENDCHAINREQUEST']._serialized_end=2040
-  _globals['_EXTENDCHAINRESPONSE']._serialized_start=2042
-  _globals['_EXTENDCHAINRESPONSE']._serialized_end=2120
-  _globals['_LEDGERSERVICE']._serialized_start=2989
-  _globals['_LEDGERSERVICE']._serialized_end=3599
-  _globals['_TRANSFERCHAINSERVICE']._serialized_start=3602
-  _globals['_TRANSFERCHAINSERVICE']._serialized_end=3737
+  _globals['_ISSUERULES']._serialized_start=1428
+  _globals['_ISSUERULES']._serialized_end=1940
+  _globals['_ISSUERULES_PRODUCTCOINSENTRY']._serialized_start=1838
+  _globals['_ISSUERULES_PRODUCTCOINSENTRY']._serialized_end=1889
+  _globals['_ISSUERULES_ITEMPRICESENTRY']._serialized_start=1891
+  _globals['_ISSUERULES_ITEMPRICESENTRY']._serialized_end=1940
+  _globals['_RECORDEDRULES']._serialized_start=1942
+  _globals['_RECORDEDRULES']._serialized_end=2065
+  _globals['_LISTISSUERULESREQUEST']._serialized_start=2067
+  _globals['_LISTISSUERULESREQUEST']._serialized_end=2110
+  _globals['_LISTISSUERULESRESPONSE']._serialized_start=2112
+  _globals['_LISTISSUERULESRESPONSE']._serialized_end=2218
+  _globals['_LISTBALANCESREQUEST']._serialized_start=2220
+  _globals['_LISTBALANCESREQUEST']._serialized_end=2280
+  _globals['_LISTBALANCESRESPONSE']._serialized_start=2282
+  _globals['_LISTBALANCESRESPONSE']._serialized_end=2387
+  _globals['_LISTOFFERSREQUEST']._serialized_start=2389
+  _globals['_LISTOFFERSREQUEST']._serialized_end=2498
+  _globals['_LISTOFFERSRESPONSE']._serialized_start=2500
+  _globals['_LISTOFFERSRESPONSE']._serialized_end=2600
+  _globals['_LISTPARKEDFACTSREQUEST']._serialized_start=2602
+  _globals['_LISTPARKEDFACTSREQUEST']._serialized_end=2665
+  _globals['_LISTPARKEDFACTSRESPONSE']._serialized_start=2667
+  _globals['_LISTPARKEDFACTSRESPONSE']._serialized_end=2768
+  _globals['_EXTENDCHAINREQUEST']._serialized_start=2770
+  _globals['_EXTENDCHAINREQUEST']._serialized_end=2833
+  _globals['_EXTENDCHAINRESPONSE']._serialized_start=2835
+  _globals['_EXTENDCHAINRESPONSE']._serialized_end=2913
+  _globals['_LEDGERSERVICE']._serialized_start=3782
+  _globals['_LEDGERSERVICE']._serialized_end=4514
+  _globals['_TRANSFERCHAINSERVICE']._serialized_start=4517
+  _globals['_TRANSFERCHAINSERVICE']._serialized_end=4652
 # @@protoc_insertion_point(module_scope)

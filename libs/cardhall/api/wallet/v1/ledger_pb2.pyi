@@ -586,6 +586,202 @@ class ListTransfersResponse(_message.Message):
 Global___ListTransfersResponse: _TypeAlias = ListTransfersResponse  # noqa: Y015
 
 @_typing.final
+class IssueRules(_message.Message):
+    """The wallet's settings that decide how much is issued."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ProductCoinsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class ItemPricesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    STARTING_CHIPS_FIELD_NUMBER: _builtins.int
+    DAILY_CLAIM_CHIPS_FIELD_NUMBER: _builtins.int
+    DAILY_CLAIM_BELOW_FIELD_NUMBER: _builtins.int
+    BOT_REFILL_CHIPS_FIELD_NUMBER: _builtins.int
+    BOT_REFILL_BELOW_FIELD_NUMBER: _builtins.int
+    BOT_REFILLS_PER_DAY_FIELD_NUMBER: _builtins.int
+    PRODUCT_COINS_FIELD_NUMBER: _builtins.int
+    ITEM_PRICES_FIELD_NUMBER: _builtins.int
+    TEST_STORE_FIELD_NUMBER: _builtins.int
+    APP_STORE_FIELD_NUMBER: _builtins.int
+    AD_COINS_PER_DAY_FIELD_NUMBER: _builtins.int
+    CARRIED_OVER_FIELD_NUMBER: _builtins.int
+    starting_chips: _builtins.int
+    """What a wallet opens with."""
+    daily_claim_chips: _builtins.int
+    """What a daily claim gives."""
+    daily_claim_below: _builtins.int
+    """Only a player with fewer chips may claim."""
+    bot_refill_chips: _builtins.int
+    """What a bot's refill gives."""
+    bot_refill_below: _builtins.int
+    """Only a bot with fewer chips is refilled."""
+    bot_refills_per_day: _builtins.int
+    """The most refills of one bot in a UTC day."""
+    test_store: _builtins.bool
+    """The test store is on."""
+    app_store: _builtins.bool
+    """App Store purchases are accepted."""
+    ad_coins_per_day: _builtins.int
+    """The most coins that one player earns from ads in a UTC day. 0 if no ad pays."""
+    carried_over: _builtins.bool
+    """A restore is posting again what was issued after its backup. No other field is set."""
+    @_builtins.property
+    def product_coins(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The coins in each pack, by product id."""
+
+    @_builtins.property
+    def item_prices(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Each item's price in coins, by item id."""
+
+    def __init__(
+        self,
+        *,
+        starting_chips: _builtins.int = ...,
+        daily_claim_chips: _builtins.int = ...,
+        daily_claim_below: _builtins.int = ...,
+        bot_refill_chips: _builtins.int = ...,
+        bot_refill_below: _builtins.int = ...,
+        bot_refills_per_day: _builtins.int = ...,
+        product_coins: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        item_prices: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        test_store: _builtins.bool = ...,
+        app_store: _builtins.bool = ...,
+        ad_coins_per_day: _builtins.int = ...,
+        carried_over: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ad_coins_per_day", b"ad_coins_per_day", "app_store", b"app_store", "bot_refill_below", b"bot_refill_below", "bot_refill_chips", b"bot_refill_chips", "bot_refills_per_day", b"bot_refills_per_day", "carried_over", b"carried_over", "daily_claim_below", b"daily_claim_below", "daily_claim_chips", b"daily_claim_chips", "item_prices", b"item_prices", "product_coins", b"product_coins", "starting_chips", b"starting_chips", "test_store", b"test_store"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IssueRules: _TypeAlias = IssueRules  # noqa: Y015
+
+@_typing.final
+class RecordedRules(_message.Message):
+    """Rules, and when they came into force. They hold until the next."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    FIRST_TRANSFER_FIELD_NUMBER: _builtins.int
+    TIME_MS_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """Counts the changes of rules, from 1."""
+    first_transfer: _builtins.int
+    """The first transfer to which they apply."""
+    time_ms: _builtins.int
+    """When they were recorded."""
+    @_builtins.property
+    def rules(self) -> Global___IssueRules:
+        """The rules."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        first_transfer: _builtins.int = ...,
+        time_ms: _builtins.int = ...,
+        rules: Global___IssueRules | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rules", b"rules"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_transfer", b"first_transfer", "number", b"number", "rules", b"rules", "time_ms", b"time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecordedRules: _TypeAlias = RecordedRules  # noqa: Y015
+
+@_typing.final
+class ListIssueRulesRequest(_message.Message):
+    """Asks for the rules."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_token: _builtins.str
+    """From the previous page."""
+    def __init__(
+        self,
+        *,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListIssueRulesRequest: _TypeAlias = ListIssueRulesRequest  # noqa: Y015
+
+@_typing.final
+class ListIssueRulesResponse(_message.Message):
+    """A page of rules."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RECORDED_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def recorded(self) -> _containers.RepeatedCompositeFieldContainer[Global___RecordedRules]:
+        """By number, and at most 50."""
+
+    def __init__(
+        self,
+        *,
+        recorded: _abc.Iterable[Global___RecordedRules] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "recorded", b"recorded"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListIssueRulesResponse: _TypeAlias = ListIssueRulesResponse  # noqa: Y015
+
+@_typing.final
 class ListBalancesRequest(_message.Message):
     """Asks for balances."""
 

@@ -16,6 +16,9 @@ class LedgerHandlers(rpc.Handlers):
     async def list_transfers(self, request: pb.ListTransfersRequest, caller: rpc.Caller) -> pb.ListTransfersResponse: ...
 
     @abstractmethod
+    async def list_issue_rules(self, request: pb.ListIssueRulesRequest, caller: rpc.Caller) -> pb.ListIssueRulesResponse: ...
+
+    @abstractmethod
     async def list_balances(self, request: pb.ListBalancesRequest, caller: rpc.Caller) -> pb.ListBalancesResponse: ...
 
     @abstractmethod
@@ -33,6 +36,9 @@ class LedgerClient(rpc.Client):
 
     async def list_transfers(self, request: pb.ListTransfersRequest, metadata: rpc.Metadata = ()) -> pb.ListTransfersResponse:
         return await self.channel.unary(rpc.method_of(self.descriptor, "ListTransfers"), request, metadata)
+
+    async def list_issue_rules(self, request: pb.ListIssueRulesRequest, metadata: rpc.Metadata = ()) -> pb.ListIssueRulesResponse:
+        return await self.channel.unary(rpc.method_of(self.descriptor, "ListIssueRules"), request, metadata)
 
     async def list_balances(self, request: pb.ListBalancesRequest, metadata: rpc.Metadata = ()) -> pb.ListBalancesResponse:
         return await self.channel.unary(rpc.method_of(self.descriptor, "ListBalances"), request, metadata)
