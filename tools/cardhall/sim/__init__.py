@@ -10,6 +10,6 @@ trace          the log of a run, and its violations
 final_checks   balances, statistics and the audit, once the faults have stopped
 update_checks  what clients saw, against a fresh fold of the logs
 clients/       simulated players and an operator
-faults/        fault injection: disk, network, bus and outages
+faults/        fault injection: disk, network, bus, games and outages
 model/         what must hold, written without the services' code
 """

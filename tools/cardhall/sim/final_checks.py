@@ -52,8 +52,8 @@ class FinalChecks:
                 for g, task in zip(self._players, player_tasks, strict=True)
                 if not task.done()
             ]
-            if self._trace.now_s() < self._network.quiet_at_s:
-                here.append("a late call")
+            if self._trace.now_s() < self._network.plan.quiet_at_s:
+                here.append("a late call or a partition")
             return [("progress", what) for what in (*stuck, *(f"{h} never ends" for h in here))]
 
         if not await self._within(_HANDS_END_WITHIN_S, tables_are_empty):

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from cardhall.stack.in_process import app_module
 
 _DRAIN_S = 3
 _REPLICAS_CHANCE = 0.25
+_GATEWAY_COUNTS = (1, 1, 2, 2, 2, 3)
 #: Small figures, so that a short run reaches the limits.
 _SETTINGS: dict[str, dict[str, Any]] = {
     "gateway": {"backlog_bytes_max": 8 << 10},
@@ -38,12 +40,21 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 
 
 def make_hosts(data: Path, network: Network, bus: FaultyBus) -> dict[str, "ServiceHost"]:
-    """By name. With some seeds, the tables and one more service each run twice on one database."""
+    """By name. Replicas share their service's database.
+
+    Most seeds have several gateways. With some, the tables and one more service each run twice.
+    """
     plan, names = network.plan, list(SERVICES)
     if plan.random.random() < _REPLICAS_CHANCE:
         names += ["table 2", plan.random.choice(("wallet 2", "matchmaking 2", "leaderboard 2"))]
         plan.trace.work["runs_with_twins"] += 1
-    disks = {name: FaultyDisk(sqlite_path(data, name), plan, network.observer) for name in SERVICES}
+    if (gateways := plan.random.choice(_GATEWAY_COUNTS)) > 1:
+        names += [f"gateway {number}" for number in range(2, gateways + 1)]
+        plan.trace.work["runs_with_several_gateways"] += 1
+    else:
+        network.observer.clocks.sole_gateway = "gateway"
+    network.gateways = ",".join(name for name in names if _service_of(name) == "gateway")
+    disks = {name: FaultyDisk(sqlite_path(data, name), network) for name in SERVICES}
     return {
         name: ServiceHost(name, names, disks[_service_of(name)], network, bus) for name in names
     }
@@ -67,6 +78,7 @@ class ServiceHost:
         self._network, self._bus = network, bus
         self._plan, self._observer = network.plan, network.observer
         self.world = VirtualWorld(self._plan.random.getrandbits(64))
+        self._lasting_offset_ms = self.world.clock_offset_ms
         self.program = Program(name)
         self._app: App | None = None
         peers = {
@@ -89,6 +101,15 @@ class ServiceHost:
             self._observer.trace.log(f"{self.name} starts again")
             self.program = Program(self.name)
 
+    def step_clock(self, step_ms: int, *, lasting: bool = False) -> None:
+        self.world.clock_offset_ms += step_ms
+        self._observer.trace.log(f"the clock of {self.name} steps by {step_ms:+,} ms")
+        if lasting:
+            self._lasting_offset_ms += step_ms
+            self._observer.clocks.may_follow(self.name, self._lasting_offset_ms)
+        if lasting or not self.program.server:  # one that starts cannot tell that a step is brief
+            self._observer.clocks.may_follow(self.name, self.world.clock_offset_ms)
+
     def stop_cleanly(self) -> None:
         async def drain(program: Program, app: App) -> None:
             with suppress(TimeoutError):
@@ -101,6 +122,7 @@ class ServiceHost:
 
     async def _run_once(self) -> None:
         program = self._network.programs[self.name] = self.program
+        self._observer.clocks.may_follow(self.name, self.world.clock_offset_ms)
         db = await FaultyDatabase(self.disk, program, self.world).open(synced=False)
         env = Env(
             settings=self._settings,
@@ -110,7 +132,7 @@ class ServiceHost:
             secrets=self.secrets,
             metrics=CollectorRegistry(),
             address=self.name,
-            dial=lambda address: FaultyChannel(self._network, program, address),
+            dial=cache(lambda address: FaultyChannel(self._network, program, address)),
         )
         try:
             program.spawn(self._start(program, env, db))

@@ -17,6 +17,7 @@ from cardhall.sim.clients.operator import SimulatedOperator
 from cardhall.sim.clients.players import SimulatedPlayer
 from cardhall.sim.faults.bus import FaultyBus
 from cardhall.sim.faults.fault_plan import FaultPlan
+from cardhall.sim.faults.games import GameBugs, faulty_games
 from cardhall.sim.faults.network import Network
 from cardhall.sim.faults.outages import OutageInjector
 from cardhall.sim.final_checks import FinalChecks
@@ -52,9 +53,11 @@ def simulate(seed: int) -> RunResult:
         runner.get_loop().set_exception_handler(
             lambda _, context: observer.failed(context["message"], context.get("exception"))
         )
-        with closing(observer.logs), _logging_to(observer):
+        plan = FaultPlan(Random(seed), trace)
+        bugs = GameBugs(plan, observer.voids)
+        with closing(observer.logs), _logging_to(observer), faulty_games(bugs):
             try:
-                runner.run(_run(Path(data), observer))
+                runner.run(_run(Path(data), plan, observer))
             except Livelock as livelock:
                 trace.violate("progress", str(livelock))
             except Exception as fault:
@@ -66,9 +69,9 @@ def simulate(seed: int) -> RunResult:
     return RunResult(seed, trace.violations, trace.faults, +trace.work, digest, trace.lines)
 
 
-async def _run(data: Path, observer: Observer) -> None:
-    plan = FaultPlan(Random(observer.trace.seed), observer.trace)
-    network, bus = Network(plan, observer), FaultyBus(plan, observer)
+async def _run(data: Path, plan: FaultPlan, observer: Observer) -> None:
+    network = Network(plan, observer)
+    bus = FaultyBus(network)
     hosts = make_hosts(data, network, bus)
     players: list[SimulatedPlayer] = []
     for number, room in enumerate(_rooms(plan.random), 1):
@@ -77,7 +80,7 @@ async def _run(data: Path, observer: Observer) -> None:
     async with asyncio.TaskGroup() as group:
         services = [group.create_task(host.run()) for host in hosts.values()]
         player_tasks = [group.create_task(player.run()) for player in players]
-        await OutageInjector(plan, observer, bus, hosts, players, operator).run(FAULTS_S)
+        await OutageInjector(network, bus, hosts, players, operator).run(FAULTS_S)
         final_checks = FinalChecks(network, operator, players)
         await final_checks.check(player_tasks)
         await final_checks.audit(data)

@@ -5,7 +5,18 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-Promise = Literal["moves", "fold", "money", "secrets", "audit", "clocks", "health", "progress"]
+Promise = Literal[
+    "moves",
+    "fold",
+    "money",
+    "secrets",
+    "audit",
+    "clocks",
+    "presence",
+    "voids",
+    "health",
+    "progress",
+]
 
 #: One bug breaks a promise over and over, so only the first few times are kept.
 _VIOLATIONS_OF_A_PROMISE_MAX = 3

@@ -25,7 +25,7 @@ class SimulatedOperator:
         self.program = Program("the operator")
         tokens = TokenSigner(gateway.secrets, gateway.world)
         self.channel = Client(
-            FaultyChannel(network, self.program, gateway.name),
+            FaultyChannel(network, self.program, network.gateways),
             gateway.world,
             token=tokens.for_staff("operator", Role.ROLE_OPERATOR, _TOKEN_LIFE_MS),
             patience_s=_RETRY_FOR_S,

@@ -23,6 +23,7 @@ from cardhall.client import Client, Refused, Table
 from cardhall.runtime import rpc
 from cardhall.sim.faults.network import FaultyChannel, Network
 from cardhall.sim.model.observer import Observer
+from cardhall.sim.model.presence import Absence
 from cardhall.sim.scheduler import Program
 from cardhall.sim.virtual import VirtualWorld
 
@@ -86,6 +87,9 @@ class SimulatedPlayer:
         self._room, self._game = room, room.partition("-")[0]
         self._network, self._plan = network, network.plan
         self._others = others
+        self._presence = network.observer.presence
+        #: From a crash, or from giving up on a table, until they are at a table again.
+        self._lost: list[Absence] = []
         self._world = VirtualWorld(self._plan.random.getrandbits(64))
         self._random = self._world.random
 
@@ -96,6 +100,8 @@ class SimulatedPlayer:
             task = program.spawn(self._run_session(program))
             try:
                 await program.died.wait()
+                absence = self._presence.absent(self.name)
+                self._lost.append(self._presence.hindered(self.name))
             finally:
                 finished = task.done()
                 program.kill()
@@ -106,10 +112,11 @@ class SimulatedPlayer:
             if self._random.random() < _NO_RETURN_CHANCE:
                 return None
             await asyncio.sleep(self._plan.duration_s())
+            self._presence.end(absence)
             self.program = Program(self.name)
 
     def device(self, program: Program) -> Client:
-        channel = FaultyChannel(self._network, program, "gateway")
+        channel = FaultyChannel(self._network, program, self._network.gateways)
         tap = ObservedChannel(channel, self._network.observer, lambda: self.session.player.id)
         self.devices.append(client := Client(tap, self._world))
         return client
@@ -139,6 +146,7 @@ class SimulatedPlayer:
         else:
             await client.sign_in(self.name)
         self.session = client.session
+        self._presence.names[client.player.id] = self.name
 
     async def _go_to_a_table(self, client: Client) -> None:
         if not self._room:
@@ -177,9 +185,14 @@ class SimulatedPlayer:
         bot = Bot(client, self._random, strategy=self._choose, pause_s=_PAUSE_S, items=True)
         for table in [given] if given else await client.rejoin():
             self.table = table
+            while self._lost:
+                self._presence.end(self._lost.pop())
             extras = asyncio.create_task(self._run_extra_actions(client, table))
             try:
                 await bot.play(table, lambda view: not self._plan.stopped)
+            except Refused:
+                self._lost.append(self._presence.hindered(self.name))
+                raise
             finally:
                 self.table = None
                 table.stop_watching()

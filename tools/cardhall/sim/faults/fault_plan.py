@@ -8,7 +8,7 @@ from random import Random
 
 from cardhall.sim.trace import Trace
 
-#: Each kind's usual chance: for one commit, read, call or message, or for one round of outages.
+#: Each kind's usual chance: for one commit, read, call, message, move or round of outages.
 CHANCES = {
     "crash before a commit": 0.004,
     "crash after a commit": 0.004,
@@ -33,11 +33,22 @@ CHANCES = {
     "bus outage": 0.03,
     "clock forward": 0.03,
     "clock back": 0.03,
+    "clock briefly forward": 0.03,
+    "clock briefly back": 0.03,
+    "one-way partition": 0.025,
+    "two-way partition": 0.015,
+    "frozen gateway": 0.015,
+    "game raises": 0.006,
+    "game overdraws": 0.006,
     "deleted snapshots": 0.03,
     "closed table": 0.015,
     "rebuilt leaderboards": 0.01,
-    "client vanishes": 0.08,
-    "client stops reading": 0.06,
+    "client vanishes": 0.05,
+    "client vanishes silently": 0.04,
+    "client stops reading": 0.04,
+    "client goes silent": 0.04,
+    "client changes network": 0.04,
+    "client loses one direction": 0.03,
 }
 _STRENGTHS = (0, 0, 0.5, 1, 1, 3)
 
@@ -54,6 +65,8 @@ class FaultPlan:
         self.remote_database = random.random() < 0.5
         #: Set when the faults end, for the final checks.
         self.stopped = False
+        #: When the last late call will have arrived, and the last partition healed.
+        self.quiet_at_s = 0.0
 
     def injects(self, kind: str, victim: str) -> bool:
         """Draws whether this fault happens here, and logs it if so."""
@@ -70,3 +83,13 @@ class FaultPlan:
     def duration_s(self) -> float:
         """A fault's length: brief, near a failure detector's limit, or past all time-outs."""
         return self.random.uniform(*self.random.choice(((0.01, 0.5), (0.01, 0.5), (1, 4), (4, 12))))
+
+    def silence_s(self) -> float:
+        """A partition's length. Half of them outlast a whole turn."""
+        silence_s = self.duration_s() if self.random.random() < 0.5 else self.random.uniform(8, 20)
+        self.lasts(silence_s)
+        return silence_s
+
+    def lasts(self, seconds: float) -> None:
+        """Has the final checks wait for a fault's end."""
+        self.quiet_at_s = max(self.quiet_at_s, self.trace.now_s() + seconds)

@@ -5,5 +5,7 @@ logs      the tables' logs as they were committed, and the stacks that follow fr
 answers   what clients were told of their commands
 money     what each player must end up with
 secrets   who may know which card, seed and hash
-clocks    that no time-out is charged for an outage
+clocks    that no time-out is charged for an outage, and no record dated by a brief clock step
+presence  that no move is made for a present player, and an absent one pays for one hand
+voids     that a game's fault voids its own hand, and no other
 """

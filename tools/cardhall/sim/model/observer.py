@@ -16,7 +16,9 @@ from cardhall.sim.model.answers import AnswerModel
 from cardhall.sim.model.clocks import ClockModel
 from cardhall.sim.model.logs import LogModel, opened
 from cardhall.sim.model.money import MoneyModel
+from cardhall.sim.model.presence import PresenceModel
 from cardhall.sim.model.secrets import SecrecyModel, cards_in
+from cardhall.sim.model.voids import VoidModel
 from cardhall.sim.trace import Trace
 
 #: Neither an injected fault nor anything that the players do justifies these.
@@ -50,6 +52,8 @@ class Observer:
         self.money = MoneyModel(self.logs, trace)
         self.secrets = SecrecyModel(trace)
         self.clocks = ClockModel(trace)
+        self.presence = PresenceModel(trace)
+        self.voids = VoidModel(self.logs, trace)
         self.seen_updates: list[SeenUpdate] = []
         self._log_lines: list[str] = []
         self._metric_labels: set[str] = set()
@@ -59,6 +63,8 @@ class Observer:
             for table, stored in self.logs.read_new():
                 self.secrets.follow(table, stored)
                 self.clocks.follow(table, stored, program, took_s)
+                self.presence.follow(table, stored)
+                self.voids.follow(table, stored, program)
 
     def asked(self, player_id: str, request: Any) -> Callable[[Any], None]:
         """Returns what to call with the response or the Refusal."""
@@ -114,7 +120,7 @@ class Observer:
 
     def logged(self, service: str, level: str, line: Mapping[str, Any]) -> None:
         self._log_lines.append(str(line))
-        if level in ("error", "exception", "critical"):
+        if level in ("error", "exception", "critical") and not self.voids.explains(str(line)):
             self.trace.violate("health", f"{service} logged an error: {line}")
         elif level != "debug":
             self.trace.log(f"{service} logs: {line['event']} {line.get('cause', '')}".rstrip())
