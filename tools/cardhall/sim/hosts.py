@@ -20,7 +20,7 @@ from cardhall.sim.faults.bus import FaultyBus
 from cardhall.sim.faults.disk import FaultyDatabase, FaultyDisk
 from cardhall.sim.faults.network import FaultyChannel, Network
 from cardhall.sim.model.money import STARTING_CHIPS
-from cardhall.sim.scheduler import Program
+from cardhall.sim.scheduler import Program, after
 from cardhall.sim.virtual import VirtualWorld
 from cardhall.stack.in_process import app_module
 
@@ -79,6 +79,7 @@ class ServiceHost:
         self._plan, self._observer = network.plan, network.observer
         self.world = VirtualWorld(self._plan.random.getrandbits(64))
         self._lasting_offset_ms = self.world.clock_offset_ms
+        self._error_at_start_ms = 0
         self.program = Program(name)
         self._app: App | None = None
         peers = {
@@ -101,14 +102,21 @@ class ServiceHost:
             self._observer.trace.log(f"{self.name} starts again")
             self.program = Program(self.name)
 
-    def step_clock(self, step_ms: int, *, lasting: bool = False) -> None:
-        self.world.clock_offset_ms += step_ms
-        self._observer.trace.log(f"the clock of {self.name} steps by {step_ms:+,} ms")
-        if lasting:
-            self._lasting_offset_ms += step_ms
-            self._observer.clocks.may_follow(self.name, self._lasting_offset_ms)
-        if lasting or not self.program.server:  # one that starts cannot tell that a step is brief
-            self._observer.clocks.may_follow(self.name, self.world.clock_offset_ms)
+    def step_clock_briefly(self, step_ms: int, seconds: float) -> None:
+        self._step_wall_clock(step_ms)
+        after(seconds, self._step_wall_clock, -step_ms)
+
+    def step_clock_for_good(self, step_ms: int) -> None:
+        """Few runs last until a step is followed, so half of these count as having lasted."""
+        self._lasting_offset_ms += step_ms
+        if self._plan.random.random() < 0.5:
+            self.world.clock_offset_ms += step_ms
+            self._observer.trace.log(f"the clock of {self.name} has stepped by {step_ms:+,} ms")
+        else:
+            self._step_wall_clock(step_ms)
+        clocks = self._observer.clocks
+        clocks.may_follow(self.name, self._lasting_offset_ms)
+        clocks.may_follow(self.name, self.world.clock_offset_ms + self._error_at_start_ms)
 
     def stop_cleanly(self) -> None:
         async def drain(program: Program, app: App) -> None:
@@ -122,7 +130,11 @@ class ServiceHost:
 
     async def _run_once(self) -> None:
         program = self._network.programs[self.name] = self.program
-        self._observer.clocks.may_follow(self.name, self.world.clock_offset_ms)
+        # A process that starts during a brief step cannot tell.
+        self.world.restart_clock()
+        self._error_at_start_ms = self.world.wall_error_ms
+        offset_ms = self.world.clock_offset_ms + self._error_at_start_ms
+        self._observer.clocks.may_follow(self.name, offset_ms)
         db = await FaultyDatabase(self.disk, program, self.world).open(synced=False)
         env = Env(
             settings=self._settings,
@@ -158,3 +170,7 @@ class ServiceHost:
             self._app, program.server = app, observed(app.server, env.metrics, self.world)
             for job in app.jobs:
                 program.spawn(keep_running(job))
+
+    def _step_wall_clock(self, step_ms: int) -> None:
+        self.world.wall_error_ms += step_ms
+        self._observer.trace.log(f"the clock of {self.name} steps by {step_ms:+,} ms")

@@ -12,6 +12,7 @@ from cardhall.runtime.db.migrations import sqlite_path
 from cardhall.runtime.db.sqlite import SqliteDatabase
 from cardhall.runtime.db.sqlite_connection import SqliteConnection, connect, outages_reported
 from cardhall.runtime.settings import ServiceSettings
+from cardhall.runtime.wall_clock import WallClock
 from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
 
@@ -106,6 +107,11 @@ class VirtualWorld(World):
 
     def monotonic_ms(self) -> int:
         return self.clock_offset_ms + round(asyncio.get_running_loop().time() * 1000)
+
+    def restart_clock(self) -> None:
+        """As a process that starts, takes the wall clock as it finds it."""
+        self._wall_clock = WallClock()
+        self.now_ms()
 
     def random_bytes(self, count: int) -> bytes:
         return self.random.randbytes(count)

@@ -45,6 +45,9 @@ class ObservedChannel:
         self._observer = observer
         self._player_id = player_id
 
+    def reconnect(self, opened_s: float) -> None:
+        self._channel.reconnect(opened_s)
+
     async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
         answered = self._observer.asked(self._player_id(), request)
         try:

@@ -1,30 +1,18 @@
 """A gRPC connection: what a partition does to it, and when its keepalive pings notice."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from cardhall.runtime.rpc import grpc_client, grpc_server
 from cardhall.sim.faults.fault_plan import FaultPlan
 from cardhall.sim.faults.partitions import Partitions
 from cardhall.sim.scheduler import after
 
-
-class Keepalive(NamedTuple):
-    """One end's ping settings."""
-
-    interval_s: float
-    timeout_s: float
-
-    @classmethod
-    def of(cls, options: dict[str, int]) -> "Keepalive":
-        """From the options that the real channel or server is given."""
-        interval_ms = options["grpc.keepalive_time_ms"]
-        return cls(interval_ms / 1000, options["grpc.http2.ping_timeout_ms"] / 1000)
-
-
-CALLER_KEEPALIVE = Keepalive.of(dict(grpc_client._OPTIONS))
-_SERVER_KEEPALIVE = Keepalive.of(grpc_server._OPTIONS)
-_CONNECT_TIMEOUT_S = dict(grpc_client._OPTIONS)["grpc.min_reconnect_backoff_ms"] / 1000
+#: The options that real channels and servers are given, in seconds.
+_CALLER_S = {name: ms / 1000 for name, ms in grpc_client._OPTIONS}
+_SERVER_S = {name: ms / 1000 for name, ms in grpc_server._OPTIONS.items()}
+#: Despite its name, gRPC takes this for the time that an attempt to connect may take.
+_CONNECT_TIMEOUT_S = _CALLER_S["grpc.min_reconnect_backoff_ms"]
+_SERVER_NOTICES_S = _SERVER_S["grpc.keepalive_time_ms"] + _SERVER_S["grpc.keepalive_timeout_ms"]
 #: Longer than any run.
 _NEVER_S = 1e6
 
@@ -32,15 +20,15 @@ _NEVER_S = 1e6
 class Connection:
     """Carries one channel's calls to one address. Silence fails them only once pings notice it."""
 
-    def __init__(
-        self, plan: FaultPlan, partitions: Partitions, caller: str, address: str, pings: Keepalive
-    ) -> None:
+    def __init__(self, plan: FaultPlan, partitions: Partitions, caller: str, address: str) -> None:
         self.address = address
-        self.closed = False
+        self.used_since_s = plan.trace.now_s()
+        #: It gets no more calls.
+        self.retired = False
         #: How to fail each call that is open.
         self.calls: dict[Callable[[], None], None] = {}
         self._plan, self._partitions = plan, partitions
-        self._caller, self._pings = caller, pings
+        self._caller = caller
         self._severed = self._pinging = False
         handshake_s = partitions.round_trip_silent_s(caller, address)
         #: The handshake will time out, so nothing that is sent on it ever arrives.
@@ -61,7 +49,7 @@ class Connection:
 
     def server_notices_s(self) -> float:
         """How long until the server learns that the caller has given up a call."""
-        return min(self.up_silent_s(), sum(_SERVER_KEEPALIVE))
+        return min(self.up_silent_s(), _SERVER_NOTICES_S)
 
     def sever(self) -> None:
         """It goes silent for good, as when a phone changes network. Another would work."""
@@ -72,12 +60,15 @@ class Connection:
         """Closes the connection when a ping will have gone unanswered, if one will."""
         silent_s = max(self.up_silent_s(), self.down_silent_s())
         if silent_s and self.calls and not (self._pinging or self._never_opens):
-            noticed_s = self._plan.random.uniform(0, self._pings.interval_s) + self._pings.timeout_s
+            # Any data satisfies the keepalive's own time-out, but the ping must be answered too.
+            timeout = "keepalive_timeout_ms" if self.down_silent_s() else "http2.ping_timeout_ms"
+            pinged_s = self._plan.random.uniform(0, _CALLER_S["grpc.keepalive_time_ms"])
+            noticed_s = pinged_s + _CALLER_S[f"grpc.{timeout}"]
             if silent_s > noticed_s:
                 self._pinging = True
                 after(noticed_s, self.close)
 
     def close(self) -> None:
-        self.closed = True
+        self.retired = True
         for fail in list(self.calls):
             fail()

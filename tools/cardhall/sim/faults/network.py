@@ -7,7 +7,7 @@ from typing import Any
 from cardhall.refusals import Refused
 from cardhall.runtime import rpc
 from cardhall.sim.faults.calls import Call, Route, Stream, no_answer
-from cardhall.sim.faults.connections import CALLER_KEEPALIVE, Connection
+from cardhall.sim.faults.connections import Connection
 from cardhall.sim.faults.fault_plan import FaultPlan
 from cardhall.sim.faults.partitions import Partitions
 from cardhall.sim.model.observer import Observer
@@ -29,18 +29,17 @@ class Network:
         self.programs: dict[str, Program] = {}
         #: Their addresses, with commas between them.
         self.gateways = ""
-        self.channels: list[FaultyChannel] = []
+        self.connections: list[tuple[Program, Connection]] = []
 
     def sever(self, caller: Program) -> None:
         """Silences the connections that a program has, for good."""
-        for channel in self.channels:
-            for connection in channel.connections.values() if channel.caller is caller else ():
+        for owner, connection in self.connections:
+            if owner is caller:
                 connection.sever()
 
     def _ping_all(self) -> None:
-        for channel in self.channels:
-            for connection in channel.connections.values():
-                connection.ping()
+        for _, connection in self.connections:
+            connection.ping()
 
 
 class FaultyChannel:
@@ -48,19 +47,19 @@ class FaultyChannel:
 
     def __init__(self, network: Network, caller: Program, addresses: str) -> None:
         """Several addresses have commas between them."""
-        self.caller = caller
-        self.connections: dict[str, Connection] = {}
+        self._caller = caller
+        self._latest: dict[str, Connection] = {}
         self._network = network
         self._plan = network.plan
         self._addresses = addresses.split(",")
         self._current = self._plan.random.randrange(len(self._addresses))
-        network.channels.append(self)
+        self._failed_over_s = 0.0
 
     async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
-        if not self.caller.alive:
+        if not self._caller.alive:
             raise no_answer()
         index = self._current
-        call = Call(self._route(index, method), request.SerializeToString(), metadata)
+        call = Call(route := self._route(index, method), request.SerializeToString(), metadata)
         try:
             async with asyncio.timeout(_DEADLINE_S):
                 reply = await call.reply
@@ -72,8 +71,7 @@ class FaultyChannel:
         finally:
             call.cancel()
         if reply is None:
-            self._fail_over(index)
-            raise no_answer()
+            raise self._no_answer(index, route)
         if isinstance(reply, Refused):
             raise reply
         return method.response_type.FromString(reply)
@@ -82,7 +80,7 @@ class FaultyChannel:
         self, method: rpc.Method, request: Any, metadata: rpc.Metadata
     ) -> AsyncGenerator[Any, None]:
         index = self._current
-        stream = Stream(self._route(index, method), metadata)
+        stream = Stream(route := self._route(index, method), metadata)
         sending = asyncio.create_task(stream.send_all(request))
         try:
             while isinstance(packet := await stream.down.arrived.get(), bytes):
@@ -92,21 +90,31 @@ class FaultyChannel:
             sending.cancel()
             stream.cancel()
         if isinstance(packet, ConnectionError):
-            self._fail_over(index)
-            raise no_answer()
+            raise self._no_answer(index, route)
         if packet:
             raise packet
 
+    def reconnect(self, opened_s: float) -> None:
+        """Moves to the next address and to new connections, since a stream has gone silent."""
+        for connection in self._latest.values():
+            connection.retired |= connection.used_since_s <= opened_s + 0.1
+        if self._failed_over_s <= opened_s:
+            self._fail_over(self._current)
+
     def _route(self, index: int, method: rpc.Method) -> Route:
-        network, address = self._network, self._addresses[index]
-        connection = self.connections.get(address)
-        if connection is None or connection.closed:
-            connection = self.connections[address] = Connection(
-                self._plan, network.partitions, self.caller.name, address, CALLER_KEEPALIVE
-            )
-        return Route(
-            self._plan, network.observer, network.programs, self.caller, connection, method
-        )
+        network, plan, address = self._network, self._plan, self._addresses[index]
+        connection = self._latest.get(address)
+        if connection is None or connection.retired:
+            connection = Connection(plan, network.partitions, self._caller.name, address)
+            self._latest[address] = connection
+            network.connections.append((self._caller, connection))
+        return Route(plan, network.observer, network.programs, self._caller, connection, method)
 
     def _fail_over(self, failed: int) -> None:
         self._current = (failed + 1) % len(self._addresses)
+        self._failed_over_s = self._plan.trace.now_s()
+
+    def _no_answer(self, index: int, route: Route) -> Refused:
+        self._fail_over(index)
+        route.connection.retired = True
+        return no_answer()

@@ -11,14 +11,13 @@ from cardhall.sim.faults.bus import FaultyBus
 from cardhall.sim.faults.network import Network
 from cardhall.sim.faults.partitions import BUS, DATABASE
 from cardhall.sim.hosts import ServiceHost
-from cardhall.sim.scheduler import after
 
 _ROUNDS_PER_S = 2
 #: From a hiccup to more than the life of a token, and of a leaderboard's day.
 _STEPS_MS = (300, 5_000, 60_000, 7_200_000, 90_000_000)
 _BRIEF_STEP_S = (0.1, 4)
 #: The time that a client may take to notice a silent connection.
-_REPLACES_CONNECTION_S = 5
+_REPLACES_CONNECTION_S = 6
 #: Whom each service calls, besides the bus and its database.
 _CALLS = {
     "gateway": ("table", "table", "table", "matchmaking", "wallet", "leaderboard"),
@@ -92,11 +91,10 @@ class OutageInjector:
         plan = self._plan
         for direction, sign in (("forward", 1), ("back", -1)):
             if plan.injects(f"clock {direction}", host.name):
-                host.step_clock(sign * plan.random.choice(_STEPS_MS), lasting=True)
+                host.step_clock_for_good(sign * plan.random.choice(_STEPS_MS))
             elif plan.injects(f"clock briefly {direction}", host.name):
                 step_ms = sign * plan.random.choice(_STEPS_MS)
-                host.step_clock(step_ms)
-                after(plan.random.uniform(*_BRIEF_STEP_S), host.step_clock, -step_ms)
+                host.step_clock_briefly(step_ms, plan.random.uniform(*_BRIEF_STEP_S))
 
     def _partition(self, host: ServiceHost) -> None:
         """One path of this host goes silent, and its others work."""
