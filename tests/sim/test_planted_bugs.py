@@ -8,14 +8,20 @@ import structlog
 from typer.testing import CliRunner
 
 from cardhall.cli.sim import app
+from cardhall.eventlog import hands
 from cardhall.eventlog.state import Table
 from cardhall.games.interface import ALL_OPEN
 from cardhall.games.registry import find_game
 from cardhall.runtime.events.fact_follower import FactFollower
+from cardhall.runtime.wall_clock import WallClock
+from cardhall.sim import final_checks
+from cardhall.sim.faults import fault_plan
 from cardhall.sim.run import simulate
 from cardhall.table.storage.batch import Batch
 from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.record_writer import RecordWriter
+from cardhall.table.viewers.presence import TablePresence
 from cardhall.wallet.ledger import ledger_queries
 
 SEEDS_TO_CATCH_MAX = 40
@@ -29,6 +35,12 @@ def around(patch, owner, name):
         patch.setattr(owner, name, lambda *arguments: bug(real, *arguments))
 
     return plant
+
+
+def inject_only(patch, chances):
+    """A bug that needs a rare fault is then caught within a few seeds."""
+    patch.setattr(fault_plan, "CHANCES", dict.fromkeys(fault_plan.CHANCES, 0) | chances)
+    patch.setattr(fault_plan, "_STRENGTHS", (1,))
 
 
 def acknowledge_before_the_commit(patch):
@@ -100,6 +112,46 @@ def miscount_the_steps_in_snapshots(patch):
         return taken
 
 
+def wait_for_nobody_whose_link_is_lost(patch):
+    inject_only(patch, {"frozen gateway": 0.1, "one-way partition": 0.1})
+    patch.setattr(TablePresence, "awaits_anyone", False)
+    patch.setattr(TablePresence, "links", lambda presence: [])
+    patch.setattr(LoadedTables, "give_time_back", lambda tables, live: None)
+
+
+def follow_every_clock_step(patch):
+    inject_only(patch, {"clock briefly forward": 0.3})
+    patch.setattr(WallClock, "read", lambda clock, wall_ms, monotonic_ms: wall_ms)
+
+
+def count_a_hand_whose_game_failed(patch):
+    inject_only(patch, {"game raises": 0.1})
+
+    @around(patch, hands, "void")
+    def _(void, collector, hand, reason):
+        void(collector, hand, None)
+
+
+def void_other_tables_hands_too(patch):
+    inject_only(patch, {"game overdraws": 0.03, "game raises": 0.03})
+
+    @around(patch, RecordWriter, "void_failed_hand")
+    def _(void, writer, live, now_ms, fault):
+        void(writer, live, now_ms, fault)
+        for other in writer._tables.by_id.values():
+            if other.table and other.table.live_hand:
+                void(writer, other, max(now_ms, other.table.time_ms), fault)
+
+
+def set_the_table_aside_when_its_game_fails(patch):
+    inject_only(patch, {"game overdraws": 0.1})
+    patch.setattr(final_checks, "_HANDS_END_WITHIN_S", 5)
+
+    @around(patch, RecordWriter, "void_failed_hand")
+    def _(void, writer, live, now_ms, fault):
+        writer._tables.mark_damaged(live, "the rules failed")
+
+
 @pytest.mark.parametrize(
     ("plant", "promise", "words"),
     [
@@ -111,6 +163,11 @@ def miscount_the_steps_in_snapshots(patch):
         (log_each_act_with_its_seed, "secrets", "the logs hold the seed"),
         (go_on_after_an_outage_without_resuming, "clocks", "charges"),
         (miscount_the_steps_in_snapshots, "fold", "is not what the log on disk folds to"),
+        (wait_for_nobody_whose_link_is_lost, "presence", "who has been there"),
+        (follow_every_clock_step, "clocks", "a clock step that did not last"),
+        (count_a_hand_whose_game_failed, "voids", "counts, although its game failed"),
+        (void_other_tables_hands_too, "voids", "its game never failed"),
+        (set_the_table_aside_when_its_game_fails, "health", "TABLE_DAMAGED"),
     ],
 )
 @pytest.mark.slow

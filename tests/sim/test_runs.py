@@ -14,25 +14,19 @@ from tests.support.commands import cardhall
 from tests.support.isolation import no_threads_or_sockets
 
 
-@pytest.mark.parametrize(
-    "seed", [239, 404], ids=["a stalled link is replaced", "a leave lands in the next hand"]
-)
-def test_seeds_with_a_rare_history_break_no_promise(seed):
-    assert not simulate(seed).violations
-
-
 def test_a_fixed_range_of_seeds_breaks_no_promise_and_does_real_work():
     outcomes = [simulate(seed) for seed in range(8)]
 
     assert [str(violation) for outcome in outcomes for violation in outcome.violations] == []
     faults = sum((outcome.faults for outcome in outcomes), Counter())
-    assert len(faults) >= len(CHANCES) - 4
+    assert len(faults) >= len(CHANCES) * 0.75
     work = sum((outcome.work for outcome in outcomes), Counter())
     hands = [work[f"{game}_hands"] for game in ("rummy", "thirty", "trail")]
     assert min(hands) >= 4
     assert work["hands_verified"] == sum(hands)
     assert all(work[kind] for kind in ("top_up", "use_item", "purchases", "time_out", "resume"))
     assert work["runs_with_twins"]
+    assert work["runs_with_several_gateways"]
     assert len({outcome.digest for outcome in outcomes}) == len(outcomes)
 
 

@@ -19,7 +19,8 @@ from cardhall.api.wallet.v1.store_pb2 import BuyItemRequest, BuyTestCoinsRequest
 from cardhall.api.wallet.v1.wallet_pb2 import ClaimDailyChipsRequest
 from cardhall.bots.items import ensure_item
 from cardhall.bots.runner import Bot
-from cardhall.client import Client, Refused, Table
+from cardhall.bots.strategy import Strategy
+from cardhall.client import Client, Refused, Table, Turn
 from cardhall.runtime import rpc
 from cardhall.sim.faults.network import FaultyChannel, Network
 from cardhall.sim.model.observer import Observer
@@ -74,6 +75,16 @@ class ObservedChannel:
                 yield response
 
 
+class DistractedBot(Bot):
+    """A bot that may do something else first when its turn comes."""
+
+    before_move: Callable[[], Awaitable[None]]
+
+    async def _move(self, turn: Turn, strategy: Strategy) -> None:
+        await self.before_move()
+        await super()._move(turn, strategy)
+
+
 class SimulatedPlayer:
     """One account, whose client may crash and come back. With no room, it only watches."""
 
@@ -87,6 +98,8 @@ class SimulatedPlayer:
         self.table: Table | None = None
         #: All that they have used, each with its receipts.
         self.devices: list[Client] = []
+        #: For how long they will leave their device alone, connected, from their next turn.
+        self.walks_away_s = 0.0
         self._room, self._game = room, room.partition("-")[0]
         self._network, self._plan = network, network.plan
         self._others = others
@@ -185,7 +198,10 @@ class SimulatedPlayer:
         return request | {"buy_in": rummy_buy_in}
 
     async def _play(self, client: Client, given: Table | None) -> None:
-        bot = Bot(client, self._random, strategy=self._choose, pause_s=_PAUSE_S, items=True)
+        bot = DistractedBot(
+            client, self._random, strategy=self._choose, pause_s=_PAUSE_S, items=True
+        )
+        bot.before_move = self._walk_away
         for table in [given] if given else await client.rejoin():
             self.table = table
             while self._lost:
@@ -201,6 +217,16 @@ class SimulatedPlayer:
                 table.stop_watching()
                 extras.cancel()
 
+    async def _walk_away(self) -> None:
+        if self.walks_away_s:
+            self._plan.trace.log(f"{self.name} is away for {self.walks_away_s:.1f} s")
+            absence = self._presence.absent(self.name)
+            try:
+                await asyncio.sleep(self.walks_away_s)
+            finally:
+                self.walks_away_s = 0
+                self._presence.end(absence)
+
     def _choose(self, view: Any, moves: Sequence[Any], random: Random) -> Any:
         """Mostly sound play, and now and then a drop, a hint, a pause or a restart."""
         if self._plan.stopped and (quit_ := trail.Command(quit=trail.Quit())) in moves:
@@ -214,6 +240,8 @@ class SimulatedPlayer:
     async def _run_extra_actions(self, client: Client, table: Table) -> None:
         while True:
             await asyncio.sleep(self._random.expovariate(1 / _EXTRA_ACTION_EVERY_S))
+            if self.walks_away_s:
+                continue
             with suppress(Refused):
                 await self._random.choice(self._extra_actions(client, table))()
 

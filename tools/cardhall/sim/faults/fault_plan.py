@@ -48,6 +48,7 @@ CHANCES = {
     "client stops reading": 0.04,
     "client goes silent": 0.04,
     "client changes network": 0.04,
+    "player walks away": 0.04,
     "client loses one direction": 0.03,
 }
 _STRENGTHS = (0, 0, 0.5, 1, 1, 3)
@@ -88,6 +89,7 @@ class FaultPlan:
         """A partition's length. Half of them outlast a whole turn."""
         silence_s = self.duration_s() if self.random.random() < 0.5 else self.random.uniform(8, 20)
         self.lasts(silence_s)
+        self.trace.log(f"it lasts {silence_s:.1f} s")
         return silence_s
 
     def lasts(self, seconds: float) -> None:

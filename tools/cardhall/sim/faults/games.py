@@ -49,7 +49,7 @@ class GameBugs:
 
     def raise_in(self, method: str) -> None:
         if self.strikes(method):
-            raise IndexError(f"an injected bug in {method}")
+            raise KeyError("7D")  # a real one may name a hidden card too
 
 
 @contextmanager

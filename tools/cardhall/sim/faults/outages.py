@@ -144,6 +144,8 @@ class OutageInjector:
         elif plan.injects("client changes network", name):
             self._network.sever(player.program)
             presence.hindered(name, _REPLACES_CONNECTION_S)
+        elif plan.injects("player walks away", name):
+            player.walks_away_s = plan.random.uniform(1, 45)
         elif plan.injects("client loses one direction", name):
             sender, receiver = plan.random.sample((name, plan.random.choice(gateways)), 2)
             self._network.partitions.cut(sender, receiver, duration_s := plan.silence_s())

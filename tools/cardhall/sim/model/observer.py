@@ -53,7 +53,7 @@ class Observer:
         self.secrets = SecrecyModel(trace)
         self.clocks = ClockModel(trace)
         self.presence = PresenceModel(trace)
-        self.voids = VoidModel(self.logs, trace)
+        self.voids = VoidModel(trace)
         self.seen_updates: list[SeenUpdate] = []
         self._log_lines: list[str] = []
         self._metric_labels: set[str] = set()

@@ -1,14 +1,13 @@
 """The promise `voids`: a game's fault voids its own hand, and does no other harm."""
 
-from cardhall.sim.model.logs import LogModel, StoredRecord, TableLog
+from cardhall.sim.model.logs import StoredRecord, TableLog
 from cardhall.sim.trace import Trace
 
 
 class VoidModel:
     """Checks each settlement against the hands in which a game is known to have failed."""
 
-    def __init__(self, logs: LogModel, trace: Trace) -> None:
-        self._logs = logs
+    def __init__(self, trace: Trace) -> None:
         self._trace = trace
         #: By hand, the programs in which its game failed.
         self._failed: dict[str, set[str]] = {}
@@ -17,9 +16,8 @@ class VoidModel:
         self._failed.setdefault(hand_id, set()).add(program)
 
     def explains(self, error_line: str) -> bool:
-        """Whether a logged error names a hand whose game failed, or that hand's table."""
-        tables = [t.id for t in self._logs.tables.values() if t.unsealed_hand in self._failed]
-        return any(name in error_line for name in (*self._failed, *tables))
+        """Whether a logged error names a hand whose game failed."""
+        return any(hand_id in error_line for hand_id in self._failed)
 
     def follow(self, table: TableLog, stored: StoredRecord, writer: str) -> None:
         record, violate = stored.record, self._trace.violate
