@@ -19,6 +19,7 @@ from cardhall.sim.faults import fault_plan
 from cardhall.sim.run import simulate
 from cardhall.table.storage.batch import Batch
 from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.tables.attendance import Attendance
 from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.record_writer import RecordWriter
 from cardhall.table.viewers.presence import TablePresence
@@ -119,6 +120,12 @@ def wait_for_nobody_whose_link_is_lost(patch):
     patch.setattr(LoadedTables, "give_time_back", lambda tables, live: None)
 
 
+def deal_in_those_who_are_absent(patch):
+    inject_only(patch, {"client vanishes silently": 0.3, "player walks away": 0.3})
+    patch.setattr(Attendance, "after_hand", lambda *arguments: [])
+    patch.setattr(Attendance, "before_deal", lambda *arguments: [])
+
+
 def follow_every_clock_step(patch):
     inject_only(patch, {"clock briefly forward": 0.3})
     patch.setattr(WallClock, "read", lambda clock, wall_ms, monotonic_ms: wall_ms)
@@ -139,8 +146,8 @@ def void_other_tables_hands_too(patch):
     def _(void, writer, live, now_ms, fault):
         void(writer, live, now_ms, fault)
         for other in writer._tables.by_id.values():
-            if other.table and other.table.live_hand:
-                void(writer, other, max(now_ms, other.table.time_ms), fault)
+            if (table := other.require()).live_hand:
+                void(writer, other, max(now_ms, table.time_ms), fault)
 
 
 def set_the_table_aside_when_its_game_fails(patch):
@@ -164,6 +171,7 @@ def set_the_table_aside_when_its_game_fails(patch):
         (go_on_after_an_outage_without_resuming, "clocks", "charges"),
         (miscount_the_steps_in_snapshots, "fold", "is not what the log on disk folds to"),
         (wait_for_nobody_whose_link_is_lost, "presence", "who has been there"),
+        (deal_in_those_who_are_absent, "presence", "pays for"),
         (follow_every_clock_step, "clocks", "a clock step that did not last"),
         (count_a_hand_whose_game_failed, "voids", "counts, although its game failed"),
         (void_other_tables_hands_too, "voids", "its game never failed"),
