@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import aclosing, suppress
 from typing import Any, Protocol
@@ -14,7 +13,6 @@ from cardhall.client.retries import ATTEMPT_TIMEOUT_S, Backoff, RetryPolicy, is_
 from cardhall.client.session import Tokens, bearer
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime import rpc
-from cardhall.runtime.rpc.grpc_client import GrpcChannel
 from cardhall.runtime.world import World
 
 #: For a gateway whose frames do not say how often they come.
@@ -178,8 +176,8 @@ class PlayStream:
                     raise
 
     async def _run_stream(self, token: str, backoff: Backoff) -> None:
-        opened_s = time.monotonic()
-        first_frame_by_s = asyncio.get_running_loop().time() + self._first_frame_s
+        opened_s = asyncio.get_running_loop().time()
+        first_frame_by_s = opened_s + self._first_frame_s
         self._gateway_answers_pings, self._pong_due_s = False, math.inf
         send_queue = self._send_queue = asyncio.Queue()
         accepted = asyncio.Event()
@@ -201,7 +199,7 @@ class PlayStream:
         except TimeoutError:
             if silence.when() == first_frame_by_s:
                 self._first_frame_s = min(2 * self._first_frame_s, ATTEMPT_TIMEOUT_S)
-            if isinstance(self._channel, GrpcChannel):
+            if isinstance(self._channel, rpc.Reconnecting):
                 self._channel.reconnect(opened_s)
             raise
         finally:

@@ -29,6 +29,7 @@ from cardhall.runtime.rpc.calls import (
     Client,
     Handlers,
     Metadata,
+    Reconnecting,
     Server,
     value_of,
 )
@@ -53,6 +54,7 @@ __all__ = [
     "Metadata",
     "Method",
     "Observed",
+    "Reconnecting",
     "Router",
     "Server",
     "TryAnotherServer",

@@ -2,7 +2,7 @@
 
 from abc import ABC
 from collections.abc import AsyncGenerator, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 from google.protobuf.descriptor import ServiceDescriptor
 
@@ -41,6 +41,14 @@ class Channel(Protocol):
 
     def stream(self, method: Method, request: Any, metadata: Metadata) -> AsyncGenerator[Any, None]:
         """The request is one message, or an async iterator of them if the client streams."""
+
+
+@runtime_checkable
+class Reconnecting(Protocol):
+    """A channel that has connections, and can replace them."""
+
+    def reconnect(self, opened_s: float) -> None:
+        """A stream has gone silent, which began at this time of the event loop's clock."""
 
 
 class Server(Channel, Protocol):

@@ -1,7 +1,6 @@
 """Makes calls over gRPC, for the services and the Python client."""
 
 import asyncio
-import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from operator import methodcaller
@@ -43,7 +42,7 @@ def open_channel(
 @dataclass(eq=False)
 class _Connection:
     channel: grpc.aio.Channel
-    #: When its first call began, by the monotonic clock.
+    #: When its first call began, by the event loop's clock.
     used_since_s: float | None = None
     calls: int = 0
     #: It gets no more calls, and is closed once it has none.
@@ -127,8 +126,8 @@ class GrpcChannel:
     def reconnect(self, opened_s: float) -> None:
         """Moves to the next address and to new connections, since a stream has gone silent.
 
-        `opened_s` is when that stream began, by `time.monotonic`. With it, the many clients of one
-        channel who notice the same silence cause one move.
+        `opened_s` is when that stream began, by the event loop's clock. With it, the many clients
+        of one channel who notice the same silence cause one move.
         """
         for connection in self._connections:
             if connection.used_since_s is not None and connection.used_since_s <= opened_s + 0.1:
@@ -155,12 +154,12 @@ class GrpcChannel:
             self._retired.remove(idle)
             await idle.channel.close()
         connection = self._connections[index]
-        connection.used_since_s = connection.used_since_s or time.monotonic()
+        connection.used_since_s = connection.used_since_s or asyncio.get_running_loop().time()
         return connection
 
     def _fail_over(self, failed: int) -> None:
         self._current = (failed + 1) % len(self._connections)
-        self._failed_over_s = time.monotonic()
+        self._failed_over_s = asyncio.get_running_loop().time()
 
     def _refusal(self, error: grpc.aio.AioRpcError, index: int, used: _Connection) -> Refused:
         if refused := refusal_of(error, self._addresses[index]):

@@ -103,7 +103,7 @@ class Call:
             self._serving = serving
             serving.add_done_callback(lambda _: self._send_reply(callee, serving))
 
-    def _send_reply(self, callee: Program, serving: asyncio.Task[bytes | Refused]) -> None:
+    def _send_reply(self, callee: Program, serving: asyncio.Task[bytes | Refused | None]) -> None:
         plan = self._plan
         takes_s = self._connection.down_silent_s() + plan.lag_s()
         if serving.cancelled() or not callee.alive:
@@ -123,9 +123,11 @@ class Call:
 
 async def _serve_unary(
     server: rpc.Server, method: rpc.Method, request: Any, metadata: rpc.Metadata
-) -> bytes | Refused:
+) -> bytes | Refused | None:
     try:
         body: bytes = (await server.unary(method, request, metadata)).SerializeToString()
+    except rpc.TryAnotherServer:
+        return None
     except Refused as refused:
         return Refused.from_proto(refused.to_proto())
     return body
@@ -213,6 +215,8 @@ class Stream:
                 async for response in responses:
                     await self.window.acquire()
                     self._send(callee, self.down, response)
+        except rpc.TryAnotherServer:
+            self.down.send(ConnectionError())
         except Refused as refused:
             if callee.alive:
                 self.down.send(Refused.from_proto(refused.to_proto()))
