@@ -14,7 +14,7 @@ from cardhall.games.interface import ALL_OPEN
 from cardhall.games.registry import find_game
 from cardhall.runtime.events.fact_follower import FactFollower
 from cardhall.runtime.wall_clock import WallClock
-from cardhall.sim import final_checks
+from cardhall.sim import final_checks, run
 from cardhall.sim.faults import fault_plan
 from cardhall.sim.run import simulate
 from cardhall.table.storage.batch import Batch
@@ -121,7 +121,8 @@ def wait_for_nobody_whose_link_is_lost(patch):
 
 
 def deal_in_those_who_are_absent(patch):
-    inject_only(patch, {"client vanishes silently": 0.3, "player walks away": 0.3})
+    inject_only(patch, {"player walks away": 0.1})
+    patch.setattr(run, "_LONG_RUN_CHANCE", 1)
     patch.setattr(Attendance, "after_hand", lambda *arguments: [])
     patch.setattr(Attendance, "before_deal", lambda *arguments: [])
 

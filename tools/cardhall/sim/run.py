@@ -28,6 +28,8 @@ from cardhall.sim.trace import Trace, Violation
 from cardhall.sim.update_checks import check_seen_updates
 
 FAULTS_S = 15
+#: Some runs have few players and last longer, so that faults meet an absence of several hands.
+_LONG_RUN_CHANCE, _LONG_RUN_FAULTS_S = 0.15, 40
 
 
 class RunResult(NamedTuple):
@@ -74,13 +76,14 @@ async def _run(data: Path, plan: FaultPlan, observer: Observer) -> None:
     bus = FaultyBus(network)
     hosts = make_hosts(data, network, bus)
     players: list[SimulatedPlayer] = []
-    for number, room in enumerate(_rooms(plan.random), 1):
+    rooms, faults_s = _workload(plan.random)
+    for number, room in enumerate(rooms, 1):
         players.append(SimulatedPlayer(f"Guest {number}", room, network, players))
     operator = SimulatedOperator(network, hosts["gateway"])
     async with asyncio.TaskGroup() as group:
         services = [group.create_task(host.run()) for host in hosts.values()]
         player_tasks = [group.create_task(player.run()) for player in players]
-        await OutageInjector(network, bus, hosts, players, operator).run(FAULTS_S)
+        await OutageInjector(network, bus, hosts, players, operator).run(faults_s)
         final_checks = FinalChecks(network, operator, players)
         await final_checks.check(player_tasks)
         await final_checks.audit(data)
@@ -88,10 +91,13 @@ async def _run(data: Path, plan: FaultPlan, observer: Observer) -> None:
             task.cancel()
 
 
-def _rooms(random: Random) -> list[str]:
-    """One for each player. The last only watches."""
+def _workload(random: Random) -> tuple[list[str], float]:
+    """Each player's room, and how long the faults go on. One with no room only watches."""
+    if random.random() < _LONG_RUN_CHANCE:
+        return ["rummy-brief"] * 3, _LONG_RUN_FAULTS_S
     rummy = [random.choice(("rummy-duel", "rummy-ring"))] * random.randint(2, 4)
-    return [*rummy, *["thirty-short"] * 3, random.choice(("trail-timed", "trail-joker")), ""]
+    trail = random.choice(("trail-timed", "trail-joker"))
+    return [*rummy, *["thirty-short"] * 3, trail, ""], FAULTS_S
 
 
 @contextmanager
