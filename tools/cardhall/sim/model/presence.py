@@ -26,7 +26,7 @@ class Absence:
     until_s: float
     #: Nothing at all came from them.
     total: bool
-    #: The hands that were dealt to them, or in which the table moved for them.
+    #: The hands that were dealt to them, or in which the table played a turn of theirs.
     missed: set[str] = field(default_factory=set)
     paid_for: list[str] = field(default_factory=list)
 
@@ -63,7 +63,9 @@ class PresenceModel:
             hand_id, players = self._hands[table.id]
             player_id = players[record.act.time_out.seat]
             self._check_time_out(table, stored, player_id)
-            self._note_missed(player_id, hand_id)
+            # By the rules a showdown is no turn: one who is there may leave it to the table too.
+            if all(kind != "laid_down" for kind, _ in stored.plays):
+                self._note_missed(player_id, hand_id)
         for event in record.events:
             if event.HasField("hand_opened"):
                 players = [seating.player.id for seating in event.hand_opened.seats]
