@@ -53,6 +53,7 @@ def acknowledge_before_the_commit(patch):
 
 def settle_without_a_key(patch):
     """The wallet's position would also stop a second delivery, so that guard goes too."""
+    inject_only(patch, {"repeated message": 0.8})
     numbers, first = count(), {}
     patch.setattr(ledger_queries, "settlement_key", lambda hand_id: f"settlement:{next(numbers)}")
 
@@ -68,10 +69,13 @@ def settle_without_a_key(patch):
 
 
 def forget_the_answers_to_offers(patch):
+    inject_only(patch, {"repeated call": 0.3})
     patch.setattr(Batch, "add_offer", lambda *arguments: None)
 
 
 def trust_the_bus_to_deliver(patch):
+    inject_only(patch, {"lost message": 0.3})
+
     @around(patch, FactFollower, "_take")
     async def _(take, follower, facts):
         async with follower._env.db.transaction() as tx:
@@ -99,6 +103,8 @@ def log_each_act_with_its_seed(patch):
 
 
 def go_on_after_an_outage_without_resuming(patch):
+    inject_only(patch, {"kill": 0.3, "stall": 0.3})
+
     @around(patch, RecordWriter, "act")
     def _(act, writer, live, now_ms, what):
         if not what.HasField("resume"):

@@ -15,7 +15,7 @@ from tests.support.isolation import no_threads_or_sockets
 
 
 def test_a_fixed_range_of_seeds_breaks_no_promise_and_does_real_work():
-    outcomes = [simulate(seed) for seed in range(8)]
+    outcomes = [simulate(seed) for seed in range(12)]
 
     assert [str(violation) for outcome in outcomes for violation in outcome.violations] == []
     faults = sum((outcome.faults for outcome in outcomes), Counter())
