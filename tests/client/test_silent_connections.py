@@ -41,6 +41,7 @@ async def run_under_way(address):
         table = await client.sit(room="trail-arcade")
         await lay(table)
         await next_turn(table)
+        await asyncio.sleep(1)  # a ping that gRPC has under way would give the silence away
         yield table
 
 
