@@ -19,12 +19,12 @@ def timed_out(harness):
 
 
 @simulated
-async def test_players_of_a_frozen_gateway_have_35_seconds_and_then_a_whole_turn(tmp_path):
+async def test_players_of_a_frozen_gateway_have_80_seconds_and_then_a_whole_turn(tmp_path):
     async with with_another_gateway(tmp_path) as (frozen, other):
         first, second = await frozen.deal("asha", "wei")
         await asyncio.sleep(14.5)
         frozen.beating = False
-        await asyncio.sleep(36)
+        await asyncio.sleep(81)
         await other.watch(second)
         await asyncio.sleep(2)
         await other.watch(first)

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from cardhall.eventlog.state import Table
 from cardhall.table.viewers.gateway_links import ClientRoute, GatewayLink
 
-#: How long a player is awaited. The first release's client takes 35 s to leave a silent gateway.
+#: How long a player is awaited.
 GRACE_MS = 45_000
+#: The same where their gateway went silent, which the first release's client takes 80 s to leave.
+SILENT_GRACE_MS = 85_000
 #: How long a command or a buy-in counts as a connection, for a player who has no watch.
 RECENT_MS = 30_000
 #: How often a player is awaited while the same prompts stay open, so that every turn ends.
@@ -102,18 +104,18 @@ class TablePresence:
             if not self._watches[player_id]:
                 del self._watches[player_id]
                 if interrupted:
-                    self._await(player_id)
+                    self._await(player_id, client.link)
 
     def lose_link(self, link: GatewayLink) -> None:
         """Awaits the players without a watch who may have been on their way over this link."""
         for player_id, contact in list(self._contacts.items()):
             if contact.link in (link, None):
-                self.await_player(player_id)
+                self.await_player(player_id, link)
 
-    def await_player(self, player_id: str) -> None:
+    def await_player(self, player_id: str, lost: GatewayLink | None = None) -> None:
         if player_id not in self._watches:
             with self._reporting(player_id):
-                self._await(player_id)
+                self._await(player_id, lost)
 
     def await_all(self) -> None:
         """For a table that was just loaded, and so cannot know who was there."""
@@ -124,8 +126,8 @@ class TablePresence:
         """After an outage of the whole process, in which nobody could come back."""
         for player_id, contact in self._contacts.items():
             self._contacts[player_id] = contact._replace(until_ms=self._now_ms() + RECENT_MS)
-        for player_id in self._awaited_until_ms:
-            self._awaited_until_ms[player_id] = self._now_ms() + GRACE_MS
+        for player_id, until_ms in self._awaited_until_ms.items():
+            self._awaited_until_ms[player_id] = max(until_ms, self._now_ms() + GRACE_MS)
 
     def expire(self, now_ms: int) -> None:
         """Gives up on the players whose grace, or whose last contact, has run out."""
@@ -138,7 +140,7 @@ class TablePresence:
                 with self._reporting(player_id):
                     del self._contacts[player_id]
 
-    def _await(self, player_id: str) -> None:
+    def _await(self, player_id: str, lost: GatewayLink | None) -> None:
         self._contacts.pop(player_id, None)
         table = self._table()
         if table is None or player_id not in table.seatings:
@@ -150,7 +152,8 @@ class TablePresence:
             self._waits.clear()
         self._waits[player_id] += 1
         if self._waits[player_id] <= WAITS_PER_TURN_MAX:
-            self._awaited_until_ms[player_id] = self._now_ms() + GRACE_MS
+            grace_ms = SILENT_GRACE_MS if lost and lost.silent else GRACE_MS
+            self._awaited_until_ms[player_id] = self._now_ms() + grace_ms
 
     def _links_of(self, player_id: str) -> list[GatewayLink | None]:
         if contact := self._contacts.get(player_id):
