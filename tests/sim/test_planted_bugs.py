@@ -8,14 +8,21 @@ import structlog
 from typer.testing import CliRunner
 
 from cardhall.cli.sim import app
+from cardhall.eventlog import hands
 from cardhall.eventlog.state import Table
 from cardhall.games.interface import ALL_OPEN
 from cardhall.games.registry import find_game
 from cardhall.runtime.events.fact_follower import FactFollower
+from cardhall.runtime.wall_clock import WallClock
+from cardhall.sim import final_checks, run
+from cardhall.sim.faults import fault_plan
 from cardhall.sim.run import simulate
 from cardhall.table.storage.batch import Batch
 from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.tables.attendance import Attendance
+from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.record_writer import RecordWriter
+from cardhall.table.viewers.presence import TablePresence
 from cardhall.wallet.ledger import ledger_queries
 
 SEEDS_TO_CATCH_MAX = 40
@@ -31,6 +38,12 @@ def around(patch, owner, name):
     return plant
 
 
+def inject_only(patch, chances):
+    """A bug that needs a rare fault is then caught within a few seeds."""
+    patch.setattr(fault_plan, "CHANCES", dict.fromkeys(fault_plan.CHANCES, 0) | chances)
+    patch.setattr(fault_plan, "_STRENGTHS", (1,))
+
+
 def acknowledge_before_the_commit(patch):
     @around(patch, GroupCommit, "_commit")
     async def _(commit, commits, batch):
@@ -40,6 +53,7 @@ def acknowledge_before_the_commit(patch):
 
 def settle_without_a_key(patch):
     """The wallet's position would also stop a second delivery, so that guard goes too."""
+    inject_only(patch, {"repeated message": 0.8})
     numbers, first = count(), {}
     patch.setattr(ledger_queries, "settlement_key", lambda hand_id: f"settlement:{next(numbers)}")
 
@@ -55,10 +69,13 @@ def settle_without_a_key(patch):
 
 
 def forget_the_answers_to_offers(patch):
+    inject_only(patch, {"repeated call": 0.3})
     patch.setattr(Batch, "add_offer", lambda *arguments: None)
 
 
 def trust_the_bus_to_deliver(patch):
+    inject_only(patch, {"lost message": 0.3})
+
     @around(patch, FactFollower, "_take")
     async def _(take, follower, facts):
         async with follower._env.db.transaction() as tx:
@@ -86,6 +103,8 @@ def log_each_act_with_its_seed(patch):
 
 
 def go_on_after_an_outage_without_resuming(patch):
+    inject_only(patch, {"kill": 0.3, "stall": 0.3})
+
     @around(patch, RecordWriter, "act")
     def _(act, writer, live, now_ms, what):
         if not what.HasField("resume"):
@@ -100,6 +119,53 @@ def miscount_the_steps_in_snapshots(patch):
         return taken
 
 
+def wait_for_nobody_whose_link_is_lost(patch):
+    inject_only(patch, {"frozen gateway": 0.1, "one-way partition": 0.1})
+    patch.setattr(TablePresence, "awaits_anyone", False)
+    patch.setattr(TablePresence, "links", lambda presence: [])
+    patch.setattr(LoadedTables, "give_time_back", lambda tables, live: None)
+
+
+def deal_in_those_who_are_absent(patch):
+    inject_only(patch, {"player walks away": 0.1})
+    patch.setattr(run, "_LONG_RUN_CHANCE", 1)
+    patch.setattr(Attendance, "after_hand", lambda *arguments: [])
+    patch.setattr(Attendance, "before_deal", lambda *arguments: [])
+
+
+def follow_every_clock_step(patch):
+    inject_only(patch, {"clock briefly forward": 0.3})
+    patch.setattr(WallClock, "read", lambda clock, wall_ms, monotonic_ms: wall_ms)
+
+
+def count_a_hand_whose_game_failed(patch):
+    inject_only(patch, {"game raises": 0.1})
+
+    @around(patch, hands, "void")
+    def _(void, collector, hand, reason):
+        void(collector, hand, None)
+
+
+def void_other_tables_hands_too(patch):
+    inject_only(patch, {"game overdraws": 0.03, "game raises": 0.03})
+
+    @around(patch, RecordWriter, "void_failed_hand")
+    def _(void, writer, live, now_ms, fault):
+        void(writer, live, now_ms, fault)
+        for other in writer._tables.by_id.values():
+            if (table := other.require()).live_hand:
+                void(writer, other, max(now_ms, table.time_ms), fault)
+
+
+def set_the_table_aside_when_its_game_fails(patch):
+    inject_only(patch, {"game overdraws": 0.1})
+    patch.setattr(final_checks, "_HANDS_END_WITHIN_S", 5)
+
+    @around(patch, RecordWriter, "void_failed_hand")
+    def _(void, writer, live, now_ms, fault):
+        writer._tables.mark_damaged(live, "the rules failed")
+
+
 @pytest.mark.parametrize(
     ("plant", "promise", "words"),
     [
@@ -111,6 +177,12 @@ def miscount_the_steps_in_snapshots(patch):
         (log_each_act_with_its_seed, "secrets", "the logs hold the seed"),
         (go_on_after_an_outage_without_resuming, "clocks", "charges"),
         (miscount_the_steps_in_snapshots, "fold", "is not what the log on disk folds to"),
+        (wait_for_nobody_whose_link_is_lost, "presence", "who has been there"),
+        (deal_in_those_who_are_absent, "presence", "pays for"),
+        (follow_every_clock_step, "clocks", "a clock step that did not last"),
+        (count_a_hand_whose_game_failed, "voids", "counts, although its game failed"),
+        (void_other_tables_hands_too, "voids", "its game never failed"),
+        (set_the_table_aside_when_its_game_fails, "health", "TABLE_DAMAGED"),
     ],
 )
 @pytest.mark.slow

@@ -19,10 +19,12 @@ from cardhall.api.wallet.v1.store_pb2 import BuyItemRequest, BuyTestCoinsRequest
 from cardhall.api.wallet.v1.wallet_pb2 import ClaimDailyChipsRequest
 from cardhall.bots.items import ensure_item
 from cardhall.bots.runner import Bot
-from cardhall.client import Client, Refused, Table
+from cardhall.bots.strategy import Strategy
+from cardhall.client import Client, Refused, Table, Turn
 from cardhall.runtime import rpc
 from cardhall.sim.faults.network import FaultyChannel, Network
 from cardhall.sim.model.observer import Observer
+from cardhall.sim.model.presence import Absence
 from cardhall.sim.scheduler import Program
 from cardhall.sim.virtual import VirtualWorld
 
@@ -43,6 +45,9 @@ class ObservedChannel:
         self._channel = channel
         self._observer = observer
         self._player_id = player_id
+
+    def reconnect(self, opened_s: float) -> None:
+        self._channel.reconnect(opened_s)
 
     async def unary(self, method: rpc.Method, request: Any, metadata: rpc.Metadata) -> Any:
         answered = self._observer.asked(self._player_id(), request)
@@ -70,6 +75,16 @@ class ObservedChannel:
                 yield response
 
 
+class DistractedBot(Bot):
+    """A bot that may do something else first when its turn comes."""
+
+    before_move: Callable[[], Awaitable[None]]
+
+    async def _move(self, turn: Turn, strategy: Strategy) -> None:
+        await self.before_move()
+        await super()._move(turn, strategy)
+
+
 class SimulatedPlayer:
     """One account, whose client may crash and come back. With no room, it only watches."""
 
@@ -83,9 +98,14 @@ class SimulatedPlayer:
         self.table: Table | None = None
         #: All that they have used, each with its receipts.
         self.devices: list[Client] = []
+        #: For how long they will leave their device alone, connected, from their next turn.
+        self.walks_away_s = 0.0
         self._room, self._game = room, room.partition("-")[0]
         self._network, self._plan = network, network.plan
         self._others = others
+        self._presence = network.observer.presence
+        #: From a crash, or from giving up on a table, until they are at a table again.
+        self._lost: list[Absence] = []
         self._world = VirtualWorld(self._plan.random.getrandbits(64))
         self._random = self._world.random
 
@@ -96,6 +116,8 @@ class SimulatedPlayer:
             task = program.spawn(self._run_session(program))
             try:
                 await program.died.wait()
+                absence = self._presence.absent(self.name)
+                self._lost.append(self._presence.hindered(self.name))
             finally:
                 finished = task.done()
                 program.kill()
@@ -106,10 +128,11 @@ class SimulatedPlayer:
             if self._random.random() < _NO_RETURN_CHANCE:
                 return None
             await asyncio.sleep(self._plan.duration_s())
+            self._presence.end(absence)
             self.program = Program(self.name)
 
     def device(self, program: Program) -> Client:
-        channel = FaultyChannel(self._network, program, "gateway")
+        channel = FaultyChannel(self._network, program, self._network.gateways)
         tap = ObservedChannel(channel, self._network.observer, lambda: self.session.player.id)
         self.devices.append(client := Client(tap, self._world))
         return client
@@ -139,6 +162,7 @@ class SimulatedPlayer:
         else:
             await client.sign_in(self.name)
         self.session = client.session
+        self._presence.names[client.player.id] = self.name
 
     async def _go_to_a_table(self, client: Client) -> None:
         if not self._room:
@@ -174,16 +198,34 @@ class SimulatedPlayer:
         return request | {"buy_in": rummy_buy_in}
 
     async def _play(self, client: Client, given: Table | None) -> None:
-        bot = Bot(client, self._random, strategy=self._choose, pause_s=_PAUSE_S, items=True)
+        bot = DistractedBot(
+            client, self._random, strategy=self._choose, pause_s=_PAUSE_S, items=True
+        )
+        bot.before_move = self._walk_away
         for table in [given] if given else await client.rejoin():
             self.table = table
+            while self._lost:
+                self._presence.end(self._lost.pop())
             extras = asyncio.create_task(self._run_extra_actions(client, table))
             try:
                 await bot.play(table, lambda view: not self._plan.stopped)
+            except Refused:
+                self._lost.append(self._presence.hindered(self.name))
+                raise
             finally:
                 self.table = None
                 table.stop_watching()
                 extras.cancel()
+
+    async def _walk_away(self) -> None:
+        if self.walks_away_s:
+            self._plan.trace.log(f"{self.name} is away for {self.walks_away_s:.1f} s")
+            absence = self._presence.absent(self.name)
+            try:
+                await asyncio.sleep(self.walks_away_s)
+            finally:
+                self.walks_away_s = 0
+                self._presence.end(absence)
 
     def _choose(self, view: Any, moves: Sequence[Any], random: Random) -> Any:
         """Mostly sound play, and now and then a drop, a hint, a pause or a restart."""
@@ -198,6 +240,8 @@ class SimulatedPlayer:
     async def _run_extra_actions(self, client: Client, table: Table) -> None:
         while True:
             await asyncio.sleep(self._random.expovariate(1 / _EXTRA_ACTION_EVERY_S))
+            if self.walks_away_s:
+                continue
             with suppress(Refused):
                 await self._random.choice(self._extra_actions(client, table))()
 
