@@ -37,7 +37,8 @@ bench: $(RUNTIME) $(PEERS) nats-server ## measure Cardhall beside boardgame.io a
 	@$(BIN)/python tools/benchmarks/peers/compare.py $(ARGS)
 
 test: $(DEVELOPMENT) ## run all tests
-	@tools/scripts/get-programs nats-server prometheus postgresql pgbouncer chromium
+	@tools/scripts/get-programs nats-server prometheus postgresql pgbouncer chromium \
+		golang-go golang-golang-x-mod-dev
 	@# The tests start hundreds of processes, and none should compile the source again.
 	@$(BIN)/python -m compileall -q libs services/cardhall tools/cardhall
 	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --dist loadfile $(ARGS)
