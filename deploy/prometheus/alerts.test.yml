@@ -278,6 +278,18 @@ tests:
         expr: count by (service) (ALERTS{alertname="CardhallConsumerBehind", alertstate="firing"})
         exp_samples: [{ labels: '{service="leaderboard"}', value: 1 }]
 
+  - name: the public log keeps up with the tables and falls behind the ledger
+    interval: 1m
+    input_series:
+      - { series: 'cardhall_public_log_lag_seconds{instance="a",source="tables"}', values: 1x60 }
+      - { series: 'cardhall_public_log_lag_seconds{instance="a",source="ledger"}', values: 2x10 62+60x49 }
+      - { series: 'cardhall_public_log_lag_seconds{instance="b",source="ledger"}', values: 0x60 }
+    promql_expr_test:
+      - { eval_time: 12m, expr: 'ALERTS{alertname="CardhallPublicLogBehind", alertstate="firing"}', exp_samples: [] }
+      - eval_time: 14m
+        expr: count by (source) (ALERTS{alertname="CardhallPublicLogBehind", alertstate="firing"})
+        exp_samples: [{ labels: '{source="ledger"}', value: 1 }]
+
   - name: a relay and an outbox back up
     interval: 1m
     input_series:

@@ -231,3 +231,11 @@ groups:
         annotations:
           summary: "The {{ $labels.service }} service has {{ $value | humanize }} events yet to publish."
           runbook: docs/runbook.md#cardhallpublishingbehind
+
+      - alert: CardhallPublicLogBehind
+        expr: max by (source) (cardhall_public_log_lag_seconds) > 60
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: "The public log has been behind the {{ $labels.source }} for {{ $value | humanizeDuration }}."
+          runbook: docs/runbook.md#cardhallpubliclogbehind

@@ -19,7 +19,9 @@ from tests.support.waiting import until
 async def test_another_table_process_goes_on_with_the_same_tree(tmp_path, postgres):
     url = postgres.new_database()
     async with (
-        local_stack(tmp_path, settings=settings_for(database_url=url), copies={"table": 2}) as stack,
+        local_stack(
+            tmp_path, settings=settings_for(database_url=url), copies={"table": 2}
+        ) as stack,
         open_offline_source(tmp_path, url) as source,
         opened("table", tmp_path, url, read_only=True) as db,
         bot_load_on(stack, FEW) as load,

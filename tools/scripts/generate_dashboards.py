@@ -209,6 +209,9 @@ PIPELINE = Dashboard(
             "Facts yet to be applied", COUNT, highest("cardhall_consumer_lag_facts", "service")
         ),
         GraphPanel("Facts applied", PER_SECOND, rates("cardhall_facts_applied_total", "service")),
+        GraphPanel(
+            "The public log's lag", SECONDS, highest("cardhall_public_log_lag_seconds", "source")
+        ),
         GraphPanel("Events in outboxes", COUNT, highest("cardhall_outbox_events", "service")),
         GraphPanel(
             "Hands yet to reach the boards",
