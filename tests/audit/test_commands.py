@@ -30,9 +30,9 @@ def test_exported_hands_verify_by_themselves_with_a_pinned_key(cardhall, sample,
         cardhall("audit", "export", "--data", sample.data, "--out", out, "--json").json["hands"]
         == 7
     )
-    unpinned = cardhall("audit", "verify", *out.iterdir())
+    unpinned = cardhall("audit", "verify", *out.iterdir(), "--consistency-only")
     assert unpinned.code == 0
-    assert "7 of 7 hands verified" in unpinned.out
+    assert "7 of 7 hands consistent" in unpinned.out
     assert "No key was pinned" in unpinned.out
     keys.write_text(cardhall("keys", "--data", sample.data).out)
     pinned = cardhall(
@@ -57,10 +57,10 @@ def test_auditing_changes_no_database(cardhall, data):
     ("encoding", "number"), [("utf-8-sig", int), ("utf-16", float), ("utf-16-be", str)]
 )
 def test_a_file_saved_in_another_way_verifies_the_same(cardhall, hand_file, encoding, number):
-    before = cardhall("audit", "verify", hand_file, "--json")
+    before = cardhall("audit", "verify", hand_file, "--consistency-only", "--json")
     text = json.dumps(json.loads(hand_file.read_text(), parse_int=number), indent=4, sort_keys=True)
     hand_file.write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert cardhall("audit", "verify", hand_file, "--json") == before
+    assert cardhall("audit", "verify", hand_file, "--consistency-only", "--json") == before
     assert before.code == 0
 
 

@@ -88,7 +88,8 @@ class FinalChecks:
             report = await verify_all(source, receipts=receipts)
             reconciliation = await reconcile(source)
         self._trace.work["hands_verified"] += report.verified
-        for finding in (*report.failures, *reconciliation.discrepancies, *reconciliation.in_flight):
+        of_hands = (*report.failures, *report.receipts_rejected)
+        for finding in (*of_hands, *reconciliation.discrepancies, *reconciliation.in_flight):
             self._trace.violate("audit", str(finding))
 
     async def _close_private_tables(self) -> None:

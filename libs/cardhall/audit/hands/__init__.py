@@ -1,13 +1,16 @@
 """Verifies and replays hands.
 
-verifying   the entry points: every log, chosen hands, or exported files
-segments    the independent units of work into which a log is split
-workers     the process pool that runs them
-redecide    decides each stored record again, and compares
-receipts    compares a hand with what one player sent and saw
-keys        the public keys whose signatures are trusted
-report      the counts and failures of a verification
-replay      a hand from one viewpoint
-narration   a replay as lines of text
-shuffles    chi-square tests of the deals
+verifying       the entry points: every log, chosen hands, or exported files
+segments        the independent units of work into which a log is split
+workers         the process pool that runs them
+redecide        decides each stored record again, and compares
+receipts        compares a hand with what one player sent and saw
+receipt_index   sorts receipts by hand, and rejects those that are not signed
+places          compares hands with each other: two versions of one, and gaps
+irregularities  voided hands, and seats without entropy
+keys            the public keys whose signatures are trusted
+report          the counts and failures of a verification
+replay          a hand from one viewpoint
+narration       a replay as lines of text
+shuffles        chi-square tests of the deals
 """

@@ -1,7 +1,9 @@
 """The public keys whose signatures an audit trusts, and parsing those that an auditor pins."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +13,22 @@ from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from cardhall.api.table.v1.events_pb2 import SealKey
 from cardhall.audit.failures import CheckFailed, Unreadable
+from cardhall.audit.formats.plain_json import iso_time
 from cardhall.audit.formats.read_json import read_text
 from cardhall.eventlog.fairness import key_id
 from cardhall.refusals import quoted
 
+#: Table processes take up a new key one by one, so the old one may sign for this long after.
+HANDOVER_MS = 300_000
+
+_TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ"
+#: A retired key in the two forms that `cardhall keys` prints: a table's row, and a JSON object.
+_RETIRED_KEYS = (
+    re.compile(rf"{_TIME}[ \t]+(?P<until>{_TIME})[ \t]+(?P<key>[0-9a-fA-F]{{64}})\b"),
+    re.compile(
+        rf'\{{(?=[^{{}}]*"until"\s*:\s*"(?P<until>{_TIME})")[^{{}}]*"(?P<key>[0-9a-fA-F]{{64}})"'
+    ),
+)
 _HEX_KEY = re.compile(r"\b[0-9a-fA-F]{64}\b")
 _PEM_KEY = re.compile(r"-----BEGIN PUBLIC KEY-----.*?-----END PUBLIC KEY-----", re.DOTALL)
 
@@ -26,6 +40,8 @@ class TrustedKeys(NamedTuple):
     by_id: dict[str, bytes]
     #: The auditor chose them. Otherwise they came with the records that they vouch for.
     pinned: bool
+    #: When each key that is known to be retired was replaced, by id.
+    retired_ms: Mapping[str, int] = {}
 
     @classmethod
     def of(cls, public_keys: Iterable[bytes], *, pinned: bool) -> "TrustedKeys":
@@ -33,7 +49,19 @@ class TrustedKeys(NamedTuple):
 
     @classmethod
     def as_claimed(cls, keys: Iterable[SealKey]) -> "TrustedKeys":
-        return cls.of((key.public_key for key in keys), pinned=False)
+        keys = list(keys)
+        return cls.of((key.public_key for key in keys), pinned=False).dated_by(keys)
+
+    def dated_by(self, published: Iterable[SealKey]) -> "TrustedKeys":
+        """Adds a stack's word on when each key was replaced, where the auditor gave no date."""
+        dated = sorted((key for key in published if key.created_ms), key=lambda key: key.created_ms)
+        claimed = {key_id(key.public_key): newer.created_ms for key, newer in pairwise(dated)}
+        return self._replace(retired_ms={**claimed, **self.retired_ms})
+
+    def check_in_use(self, what: str, signer: str, time_ms: int) -> None:
+        if (retired_ms := self.retired_ms.get(signer)) and time_ms > retired_ms + HANDOVER_MS:
+            problem = f"{what} is dated after its key {signer} was retired"
+            raise CheckFailed(problem, f"by {iso_time(retired_ms)}", iso_time(time_ms))
 
     def check(self, what: str, signer: str, signature: bytes, statement: bytes) -> None:
         if signer not in self.by_id:
@@ -49,12 +77,19 @@ class TrustedKeys(NamedTuple):
 
 def pinned_keys(given: Iterable[str]) -> TrustedKeys:
     """Each is a public key in hex, or a file of them: what `cardhall keys` prints, or PEM."""
-    return TrustedKeys.of((key for each in given for key in _keys_in(each)), pinned=True)
+    keys: list[bytes] = []
+    retired_ms: dict[str, int] = {}
+    for each in given:
+        found, dates = _keys_in(each)
+        keys += found
+        retired_ms |= dates
+    return TrustedKeys.of(keys, pinned=True)._replace(retired_ms=retired_ms)
 
 
-def _keys_in(given: str) -> list[bytes]:
+def _keys_in(given: str) -> tuple[list[bytes], dict[str, int]]:
+    """The keys, and by id when those that have an end date were retired."""
     if _HEX_KEY.fullmatch(given.strip()):
-        return [bytes.fromhex(given.strip())]
+        return [bytes.fromhex(given.strip())], {}
     path = Path(given)
     if re.fullmatch(r"[0-9a-fA-F]{8,}", given.strip()) and not path.exists():
         raise Unreadable(
@@ -72,7 +107,15 @@ def _keys_in(given: str) -> list[bytes]:
     keys += [_from_pem(path, pem) for pem in _PEM_KEY.findall(text)]
     if not keys:
         raise Unreadable(f"{path} holds no public key. Save what `cardhall keys` prints.")
-    return keys
+    try:
+        return keys, {
+            key_id(bytes.fromhex(row["key"])): int(datetime.fromisoformat(row["until"]).timestamp())
+            * 1000
+            for pattern in _RETIRED_KEYS
+            for row in pattern.finditer(text)
+        }
+    except ValueError:
+        raise Unreadable(f"{path} gives a key a date that does not exist") from None
 
 
 def _from_pem(path: Path, pem: str) -> bytes:

@@ -4,7 +4,7 @@ A forger with the signing key can store another hand that is just as legal. Only
 that it is not the hand that was played.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -50,21 +50,18 @@ class LazyReceipt(NamedTuple):
     def file(self) -> str:
         return str(self.source) if isinstance(self.source, Path) else ""
 
-    def open(self) -> Receipt:
+    def open(self, *, outline: bool = False) -> Receipt:
+        """An outline is quick to parse: it may lack the commands, and all updates but one."""
         if isinstance(self.source, bytes):
             return Receipt.FromString(self.source)
+        document = read_document(self.source, FORMAT, VERSION)
+        if outline and isinstance(kept := document.get("updates"), list):
+            document = {**document, "commands": [], "updates": kept[:1]}
         try:
-            return json_format.ParseDict(read_document(self.source, FORMAT, VERSION), Receipt())
+            return json_format.ParseDict(document, Receipt())
         except (json_format.ParseError, TypeError, ValueError, AttributeError) as error:
             cause = str(error).splitlines()[0]
             raise Unreadable(f"{self.source} is not a sound receipt: {cause}") from None
-
-
-def by_hand(receipts: Iterable[Receipt | Path]) -> dict[str, list[LazyReceipt]]:
-    grouped: dict[str, list[LazyReceipt]] = {}
-    for receipt in map(LazyReceipt.of, receipts):
-        grouped.setdefault(receipt.hand_id, []).append(receipt)
-    return grouped
 
 
 class ReceiptChecker:

@@ -150,6 +150,7 @@ class RecordVerifier:
             case _:
                 return
         self._keys.check(what, signed.key_id, signed.signature, statement)
+        self._keys.check_in_use(what, signed.key_id, record.time_ms)
         self.signers.add(signed.key_id)
 
 

@@ -7,9 +7,9 @@ from cardhall.api.table.v1.history_pb2 import HandRecord, Verification, Viewpoin
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.api.table.v1.play_pb2 import Update
 from cardhall.audit.failures import CheckFailed
+from cardhall.audit.hands.irregularities import seats_without_entropy
 from cardhall.audit.hands.keys import TrustedKeys
 from cardhall.audit.hands.redecide import RecordVerifier
-from cardhall.audit.hands.segments import seats_without_entropy
 from cardhall.eventlog import updates
 from cardhall.eventlog.state import Event, Table
 from cardhall.games.interface import Viewer

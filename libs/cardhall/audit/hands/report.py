@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 
 from cardhall.audit.failures import Failure
+from cardhall.audit.hands.irregularities import MissingEntropy, Void
+from cardhall.audit.hands.places import Gap, HandPlace
 
 #: A report lists this many of each kind of thing, and counts the rest.
 LISTED_MAX = 1_000
@@ -15,16 +17,28 @@ class VerificationReport:
     #: Finished hands that were looked at, and those of them that passed every check.
     hands: int = 0
     verified: int = 0
+    #: Hands in files that passed every check, but against no pinned key. They are not `verified`.
+    consistent: int = 0
+    #: Files that repeat another, and are not counted as hands.
+    copies: int = 0
+    #: Hands that are missing between a table's files.
+    gaps: list[Gap] = field(default_factory=list)
+    #: Of the hands that passed, until they have been compared with each other.
+    places: list[HandPlace] = field(default_factory=list)
     events: int = 0
     voided: int = 0
-    #: TableStacks that had no share in a shuffle, and those of them that had committed to one.
+    voids: list[Void] = field(default_factory=list)
+    #: Seats that had no share in a shuffle, and those of them that had committed to one.
     seats_without_entropy: int = 0
     reveals_withheld: int = 0
+    missing_entropy: list[MissingEntropy] = field(default_factory=list)
     #: Hands that are in play, or were when their table was set aside. Their records are closed.
     unsealed: int = 0
     receipts: int = 0
     #: Receipts of hands that were not among those to verify.
     receipts_unmatched: int = 0
+    #: Why some receipts are no evidence. They are no failure of any hand.
+    receipts_rejected: list[str] = field(default_factory=list)
     keys_pinned: bool = False
     #: The ids of the keys whose signatures were checked.
     keys: set[str] = field(default_factory=set)
@@ -50,4 +64,8 @@ class VerificationReport:
 
     def to_json(self) -> dict[str, object]:
         failures = [asdict(failure) | {"message": str(failure)} for failure in self.failures]
-        return vars(self) | {"keys": sorted(self.keys), "failures": failures}
+        shown = vars(self) | {"keys": sorted(self.keys), "failures": failures}
+        for name in ("gaps", "voids", "missing_entropy"):
+            shown[name] = [each._asdict() for each in shown[name]]
+        del shown["places"]
+        return shown

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from cardhall.api.table.v1.log_pb2 import Snapshot
 from cardhall.audit.failures import CheckFailed, Failure, Unreadable
 from cardhall.audit.formats.plain_json import message_difference
+from cardhall.audit.hands.irregularities import missing_entropy, void_of
 from cardhall.audit.hands.keys import TrustedKeys
+from cardhall.audit.hands.places import HandPlace
 from cardhall.audit.hands.receipts import LazyReceipt, ReceiptChecker
 from cardhall.audit.hands.redecide import RecordVerifier, check_link
 from cardhall.audit.hands.report import VerificationReport
@@ -42,7 +44,7 @@ class Segment:
                     for checker in checkers:
                         checker.add_record(verified)
                     if not verifier.in_hand:
-                        _finish_hand(verified.table, checkers, report)
+                        _finish_hand(verified.table, self.records, checkers, report)
             verifier.require_seal()
         except CheckFailed as failed:
             report.fail(verifier.failure(failed))
@@ -90,7 +92,7 @@ class StandaloneHand:
             for verified in verifier.verify_hand(self.records):
                 for checker in checkers:
                     checker.add_record(verified)
-            _finish_hand(verified.table, checkers, report)
+            _finish_hand(verified.table, self.records, checkers, report)
         except CheckFailed as failed:
             report.fail(verifier.failure(failed))
         report.events, report.keys = verifier.events, verifier.signers
@@ -110,7 +112,10 @@ def _receipt_checkers(
 
 
 def _finish_hand(
-    table: Table, checkers: Sequence[ReceiptChecker], report: VerificationReport
+    table: Table,
+    bodies: Sequence[bytes],
+    checkers: Sequence[ReceiptChecker],
+    report: VerificationReport,
 ) -> None:
     """Compares the receipts and counts the hand, once all its records have passed."""
     hand = table.hand
@@ -122,19 +127,28 @@ def _finish_hand(
             report.fail(failure)
     if not report.failures:
         report.verified += 1
-    if hand.settled.voided:
+        report.places.append(_place(table, hand, bodies))
+    if void := void_of(hand):
         report.voided += 1
-    for seat in seats_without_entropy(hand):
+        report.voids.append(void)
+    for missing in missing_entropy(hand, bodies):
         report.seats_without_entropy += 1
-        if hand.commitments[seat]:
-            report.reveals_withheld += 1
+        report.reveals_withheld += bool(hand.commitments[missing.seat])
+        report.missing_entropy.append(missing)
 
 
-def seats_without_entropy(hand: Hand) -> list[int]:
-    """Empty for a hand that was voided before its deal."""
-    if hand.play is None:
-        return []
-    return [seat for seat in hand.seats.values() if not hand.answers.get(seat)]
+def _place(table: Table, hand: Hand, bodies: Sequence[bytes]) -> HandPlace:
+    seal_record = parse(bodies[table.sequence - hand.first_sequence])
+    return HandPlace(
+        hand.id,
+        table.id,
+        hand.number,
+        hand.first_sequence,
+        table.sequence,
+        previous_hash=parse(bodies[0]).previous_hash,
+        signed_hash=seal_record.previous_hash,
+        last_hash=table.head_hash,
+    )
 
 
 def _snapshot(table: Table) -> Snapshot:

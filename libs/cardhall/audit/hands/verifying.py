@@ -1,20 +1,22 @@
 """Verifies every log of a data source, chosen hands, or exported files."""
 
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import aclosing, closing
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from cardhall.api.table.v1.history_pb2 import GetSealRequest, LogEnd
+from cardhall.api.table.v1.history_pb2 import GetSealRequest, HandRecord, LogEnd
 from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Failure, Unreadable
-from cardhall.audit.formats.hand_json import FORMAT, VERSION, HandFile, record_or_blank
-from cardhall.audit.formats.read_json import read_document
+from cardhall.audit.formats.hand_json import HandFile, record_or_blank
 from cardhall.audit.hands.keys import TrustedKeys
-from cardhall.audit.hands.receipts import LazyReceipt, by_hand
-from cardhall.audit.hands.report import VerificationReport
+from cardhall.audit.hands.places import SeenHands
+from cardhall.audit.hands.receipt_index import signed_by_hand
+from cardhall.audit.hands.receipts import LazyReceipt
+from cardhall.audit.hands.report import LISTED_MAX, VerificationReport
 from cardhall.audit.hands.segments import Segment, StandaloneHand
 from cardhall.audit.hands.workers import Check, run_checks
 from cardhall.refusals import Reason, Refused
@@ -34,9 +36,12 @@ async def verify_all(
     progress: Progress | None = None,
 ) -> VerificationReport:
     """Follows every log, or one table's, from its first record. So it finds missing hands."""
-    report, pending = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
+    report = VerificationReport(keys_pinned=keys is not None)
+    trusted = await _trusted(source, keys)
+    pending = signed_by_hand(receipts, trusted, report)
     splitter = _LogSplitter(source, keys, pending, report)
-    await _run(splitter.checks(table_id), report, workers, progress)
+    with closing(SeenHands()) as seen:
+        await _run(splitter.checks(table_id), report, seen, workers, progress)
     if table_id:
         await _look_up_unmatched(source, pending, report)
     else:
@@ -55,17 +60,22 @@ async def verify_hands(
     progress: Progress | None = None,
 ) -> VerificationReport:
     """Verifies each hand without the log around it, which a player's token allows."""
-    report, pending = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
+    report = VerificationReport(keys_pinned=keys is not None)
+    trusted = await _trusted(source, keys)
+    pending = signed_by_hand(receipts, trusted, report)
 
     async def checks() -> AsyncIterator[Check]:
+        nonlocal trusted
         async for hand_id in hand_ids:
             hand = await source.hand(hand_id)
-            trusted = keys or TrustedKeys.as_claimed(hand.keys)
+            if not keys and any(key.id not in trusted.by_id for key in hand.keys):
+                trusted = await _trusted(source, keys)  # it was made since the audit began
             yield StandaloneHand(
                 trusted, hand_id, list(hand.records), pending.pop(hand_id, ())
             ).check
 
-    await _run(checks(), report, workers, progress)
+    with closing(SeenHands()) as seen:
+        await _run(checks(), report, seen, workers, progress)
     await _look_up_unmatched(source, pending, report)
     return report
 
@@ -78,25 +88,51 @@ async def verify_files(
     workers: int = 1,
     progress: Progress | None = None,
 ) -> VerificationReport:
-    report, pending = VerificationReport(keys_pinned=keys is not None), by_hand(receipts)
+    """Without pinned keys, it shows only that the files agree with the keys that they hold."""
+    report, receipts = VerificationReport(keys_pinned=keys is not None), list(receipts)
+    outlines = {path: _outline_of(path) for path in paths} if receipts else {}
+    claimed = (key for hand in outlines.values() for key in hand.keys)
+    pending = signed_by_hand(receipts, keys or TrustedKeys.as_claimed(claimed), report)
     unmatched = dict(pending)
 
     async def checks() -> AsyncIterator[Check]:
         for path in paths:
-            hand_id = _hand_id_in(path) if pending else ""
+            hand_id = outlines[path].hand_id if pending else ""
             unmatched.pop(hand_id, None)
             yield partial(_check_file, path, keys, pending.get(hand_id, ()))
 
-    await _run(checks(), report, workers, progress)
-    report.receipts_unmatched = sum(map(len, unmatched.values()))
+    with closing(SeenHands()) as seen:
+        await _run(checks(), report, seen, workers, progress)
+        if len(paths) > 1:
+            report.gaps = list(islice(seen.gaps(), LISTED_MAX))
+        for receipt in (receipt for each in unmatched.values() for receipt in each):
+            if len(unmatched) < len(pending) and _may_be_in_play(receipt, seen):
+                report.receipts_unmatched += 1
+            else:
+                problem = "a signed receipt shows this hand, and no file holds it"
+                report.fail(Failure(problem, receipt.hand_id, file=receipt.file))
     return report
 
 
-def _hand_id_in(path: Path) -> str:
+def _outline_of(path: Path) -> HandRecord:
+    """A file's hand id and keys."""
     try:
-        return str(read_document(path, FORMAT, VERSION).get("hand_id"))
+        hand = HandFile.read(path).hand
     except Unreadable:
-        return ""  # its check says why
+        return HandRecord()  # its check says why
+    return HandRecord(hand_id=hand.hand_id, keys=hand.keys)
+
+
+def _may_be_in_play(receipt: LazyReceipt, seen: SeenHands) -> bool:
+    """It has no seal, and its table's files stop before it."""
+    kept = receipt.open(outline=True)
+    number = kept.updates[0].view.hand.number if kept.updates else 0
+    return not receipt.sealed and seen.last_number(kept.table_id) < max(number, 1)
+
+
+async def _trusted(source: DataSource, pinned: TrustedKeys | None) -> TrustedKeys:
+    published = await source.keys()
+    return pinned.dated_by(published) if pinned else TrustedKeys.as_claimed(published)
 
 
 def _check_file(
@@ -117,22 +153,31 @@ def _check_file(
         for each in report.failures
     ]
     if not report.failures and (failure := file.first_edit()):
-        report.verified = 0
+        report.verified, report.places = 0, []
         report.fail(failure)
+    report.places = [place._replace(file=str(path)) for place in report.places]
     return report
 
 
 async def _run(
     checks: AsyncIterator[Check],
     report: VerificationReport,
+    seen: SeenHands,
     workers: int,
     progress: Progress | None,
 ) -> None:
     async with aclosing(run_checks(checks, workers)) as parts:
         async for part in parts:
+            places, part.places = part.places, []
             report.add(part)
+            for place in places:
+                if seen.is_copy(place):
+                    report.add(VerificationReport(hands=-1, verified=-1, copies=1))
+                elif conflict := seen.add(place):
+                    report.fail(conflict)
             if progress:
                 progress(report)
+    report.verified -= seen.count_in_conflict()
 
 
 class _LogSplitter:
@@ -153,7 +198,7 @@ class _LogSplitter:
         self._asked_for: set[str] = set()
 
     async def checks(self, table_id: str) -> AsyncIterator[Check]:
-        keys = self._pinned or TrustedKeys.as_claimed(await self._source.keys())
+        keys = await _trusted(self._source, self._pinned)
         segment, hands, sequence = None, 0, 0
         async for part in self._source.logs(table_id):
             if segment is None or segment.table_id != part.table_id:
@@ -173,9 +218,7 @@ class _LogSplitter:
                 signer = record.act.open_hand.key_id or record.act.seal_hand.key_id
                 if signer and signer not in keys.by_id and signer not in self._asked_for:
                     self._asked_for.add(signer)  # it may have been made since the audit began
-                    keys = segment.keys = self._pinned or TrustedKeys.as_claimed(
-                        await self._source.keys()
-                    )
+                    keys = segment.keys = await _trusted(self._source, self._pinned)
                 segment.records.append(body)
             if part.HasField("end"):
                 yield segment.check

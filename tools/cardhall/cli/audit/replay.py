@@ -55,7 +55,7 @@ def replay(
     as_json: JsonOption = False,
 ) -> None:
     """Show a hand move by move, with all cards open unless a viewpoint is given."""
-    failure = ""
+    failure, key_from_file = "", False
     if seat and spectator:
         raise CommandError("give --seat or --spectator, but not both")
     with plain_errors():
@@ -64,6 +64,7 @@ def replay(
         else:
             file = HandFile.read(Path(hand))
             record, names, failure = file.hand, {}, str(file.first_edit() or "")
+            key_from_file = not key
         opened = opening_of(record.records[0] if record.records else b"")
         number = _seat_of(opened, names, seat.strip()) if seat else None
         viewpoint = Viewpoint(seat=number, all_open=not seat and not spectator)
@@ -74,15 +75,16 @@ def replay(
         raise CommandError(f"from this viewpoint the hand has {len(narrated)} steps, not {step}")
     if as_json:
         steps = [each._asdict() for each in narrated[:step]]
-        result = {"verified": not failure, "failure": failure, "keys_pinned": bool(key)}
+        verified = not failure and not key_from_file
+        result = {"verified": verified, "failure": failure, "keys_pinned": bool(key)}
         print_json({"hand_id": record.hand_id, "steps": steps, **result})
     else:
         view_name = "a spectator's view" if spectator else f"seat {number}'s view"
         _print(
             opened, "all cards open" if viewpoint.all_open else view_name, narrated[:step], pictures
         )
-        verified = "Verified." if key else f"Verified. {UNPINNED}"
-        verdict = f"FAILED {failure}" if failure else verified
+        passed = "Consistent but NOT verified." if key_from_file else "Verified."
+        verdict = f"FAILED {failure}" if failure else passed if key else f"{passed} {UNPINNED}"
         console().print(f"\n{verdict}", style="red" if failure else "green")
     if failure:
         raise typer.Exit(EXIT_CHECK_FAILED)

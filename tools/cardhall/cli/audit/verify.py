@@ -11,7 +11,7 @@ import typer
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.formats.read_json import json_files
 from cardhall.audit.hands.keys import pinned_keys
-from cardhall.audit.hands.report import VerificationReport
+from cardhall.audit.hands.report import LISTED_MAX, VerificationReport
 from cardhall.audit.hands.verifying import verify_all, verify_files, verify_hands
 from cardhall.characters import printable
 from cardhall.cli.audit.filters import Filters, each_once
@@ -42,6 +42,11 @@ UNPINNED = (
     "No key was pinned, so the signatures were checked only against the key that came with the "
     "records. Whoever can rewrite them can replace it too. Pin one with --key."
 )
+_KEY_NEEDED = (
+    "cardhall: anyone can sign a file with a key of their own. Give --key with what "
+    "`cardhall keys` prints, or --consistency-only to go without."
+)
+_LISTED_IN_TEXT = 20
 
 
 def is_hand_id(argument: str) -> bool:
@@ -56,6 +61,12 @@ def verify(
         typer.Argument(metavar="[FILE | HAND_ID]...", help="Exported files, their folder, or ids."),
     ] = None,
     key: KeyOption = None,
+    consistency_only: Annotated[
+        bool,
+        typer.Option(
+            "--consistency-only", help="Check files without --key, against the keys that they hold."
+        ),
+    ] = False,
     receipts: Annotated[
         list[Path] | None,
         typer.Option(metavar="PATH", help="Hold the records to this receipt, or folder of them."),
@@ -75,6 +86,8 @@ def verify(
             f"{files[0]} is no hand's id. Files are verified by themselves, without ids, --data, "
             "--database-url or --gateway."
         )
+    if consistency_only and key:
+        raise CommandError("give --key or --consistency-only, but not both")
     window = filters.window
     with plain_errors(), progress() as show:
         options: dict[str, Any] = {
@@ -89,9 +102,15 @@ def verify(
             report = asyncio.run(verify_files(json_files(files), **options))
         else:
             report = where.read(lambda source: _verify(source, hands or (), filters, options))
+    if files and not key:
+        report.consistent, report.verified = report.verified, 0
     _print(report, window, as_json)
+    if lacks_key := bool(report.consistent) and not consistency_only:
+        console(stderr=True).print(_KEY_NEEDED)
     if report.failures:
         raise typer.Exit(EXIT_BAD_USAGE if report.unreadable else EXIT_CHECK_FAILED)
+    if lacks_key or report.receipts_rejected:
+        raise typer.Exit(EXIT_BAD_USAGE)
 
 
 async def _verify(
@@ -111,7 +130,7 @@ async def _verify(
 
 def _print(report: VerificationReport, window: TimeWindow, as_json: bool) -> None:
     out, errors = console(), console(stderr=True)
-    for cause in report.unreadable:
+    for cause in (*report.unreadable, *report.receipts_rejected):
         errors.print(f"cardhall: {printable(cause)}")
     if as_json:
         print_json(report.to_json() | {"window": window.to_json()})
@@ -119,10 +138,13 @@ def _print(report: VerificationReport, window: TimeWindow, as_json: bool) -> Non
         for failure in report.failures:
             if failure.problem not in report.unreadable:
                 out.print(f"FAILED {failure}", style="red")
+        passed = "consistent but NOT verified" if report.consistent else "verified"
+        count = report.verified or report.consistent
+        style = "bold yellow" if report.consistent else "bold green"
         out.print(
-            f"{report.verified:,} of {counted(report.hands, 'hand')} verified, "
+            f"{count:,} of {counted(report.hands, 'hand')} {passed}, "
             f"{counted(report.events, 'event')}, {counted(report.failure_count, 'failure')}.",
-            style="bold red" if report.failures else "bold green",
+            style="bold red" if report.failures else style,
         )
         for line in _details(report):
             out.print(line)
@@ -132,14 +154,27 @@ def _print(report: VerificationReport, window: TimeWindow, as_json: bool) -> Non
         (errors if as_json else out).print(UNPINNED, style="yellow")
 
 
+def _listed(findings: Sequence[object]) -> Iterator[str]:
+    yield from (f"  {printable(str(each))}" for each in findings[:_LISTED_IN_TEXT])
+    if len(findings) > _LISTED_IN_TEXT:
+        yield f"  and more. --json lists up to {LISTED_MAX:,}."
+
+
 def _details(report: VerificationReport) -> Iterator[str]:
     if report.failure_count > len(report.failures):
         yield f"Only the first {len(report.failures):,} failures are listed."
+    if report.gaps:
+        yield "Missing among the files:"
+        yield from _listed(report.gaps)
+    if report.copies:
+        yield f"Files that repeat another: {report.copies:,}"
     yield f"Voided hands: {report.voided:,}"
+    yield from _listed(report.voids)
     yield (
         f"Seats without entropy: {report.seats_without_entropy:,}, "
         f"of which {report.reveals_withheld:,} had committed to some"
     )
+    yield from _listed(report.missing_entropy)
     if report.unsealed:
         yield f"Hands not yet sealed, and so not checked: {report.unsealed:,}"
     if report.receipts:
