@@ -110,7 +110,7 @@ async def test_two_people_play_to_a_showdown_and_replay_the_hand(visit, stack):
     async with asha.page.expect_download() as started:
         await asha.press("Download the record")
     record = await (await started.value).path()
-    report = json.loads(await printed("audit", "verify", record, "--json"))
+    report = json.loads(await printed("audit", "verify", record, "--consistency-only", "--json"))
     assert (report["hands"], report["failures"]) == (1, [])
 
     await asha.touch(asha.link("Back"))

@@ -187,13 +187,13 @@ async def _audit(data: Path, players: Sequence[Client], display: DemoDisplay) ->
     display.verdict(
         f"{report.verified:,} of {len(display.settled):,} hands verified by replay: "
         f"{report.events:,} events, every shuffle, seal and payout, {len(receipts):,} receipts",
-        [str(failure) for failure in report.failures],
+        [*map(str, report.failures), *report.receipts_rejected],
     )
     display.verdict("The ledger sums to zero, and agrees with the tables", ledger.discrepancies)
     return {
         "events": report.events,
         "verified": report.verified,
-        "failures": [str(failure) for failure in report.failures],
+        "failures": [*map(str, report.failures), *report.receipts_rejected],
         "balanced": ledger.balanced,
     }
 
