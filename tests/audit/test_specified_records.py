@@ -76,6 +76,7 @@ async def test_play_top_ups_leaving_an_outage_and_closing_follow_the_page(sample
     assert met >= {"topped_up", "item_used", "leave_asked", "resumed", "closed", "sealed"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("private", [False, True])
 @simulated
 async def test_drops_and_sitting_out_follow_the_page(tmp_path, private):
@@ -88,19 +89,20 @@ async def test_drops_and_sitting_out_follow_the_page(tmp_path, private):
         await stack.restart("table")
         await until(lambda: not table.seating, 400, every_s=1)
         await theirs.leave()
-        await asyncio.sleep(60)
-    assert await follow_the_page(tmp_path) >= {"sat_out", "sat_in", "LEAVE_REASON_ABSENT"}
+        await asyncio.sleep(60 if private else 330)
+    met = await follow_the_page(tmp_path)
+    assert met >= {"sat_out", "sat_in", "LEAVE_REASON_ABSENT"}
+    assert private or "LEAVE_REASON_IDLE" in met
 
 
 @simulated
-async def test_time_marks_and_an_idle_table_follow_the_page(tmp_path):
+async def test_time_marks_follow_the_page(tmp_path):
     async with virtual_stack(tmp_path) as (stack, players):
         _, (table,) = await seat_all(players, ["Asha"], room="trail-timed")
-        await (await players.person("Ben")).sit(private_room="rummy-junior")
         await asyncio.sleep(12)
         await stack.restart("table")
         await until(lambda: table.game_view.paused)
         await table.play(trail.Command(resume={}))
         await table.leave()
-        await asyncio.sleep(3_700)
-    assert await follow_the_page(tmp_path) >= {"time_marked", "resumed", "LEAVE_REASON_IDLE"}
+        await until(lambda: not table.seating)
+    assert await follow_the_page(tmp_path) >= {"time_marked", "resumed"}
