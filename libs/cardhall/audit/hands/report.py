@@ -66,6 +66,6 @@ class VerificationReport:
         failures = [asdict(failure) | {"message": str(failure)} for failure in self.failures]
         shown = vars(self) | {"keys": sorted(self.keys), "failures": failures}
         for name in ("gaps", "voids", "missing_entropy"):
-            shown[name] = [each._asdict() for each in shown[name]]
+            shown[name] = [each._asdict() for each in getattr(self, name)]
         del shown["places"]
         return shown
