@@ -3,10 +3,12 @@
 import asyncio
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 from cardhall.api.matchmaking.v1.lobby_pb2 import GetSeatsRequest
+from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.audit.hands.verifying import verify_all
 from cardhall.audit.ledger.reconciliation import reconcile
 from cardhall.backup import pause_offers
@@ -24,6 +26,7 @@ from cardhall.stack.offline_source import open_offline_source
 from tests.chaos.checks import FEW, nothing_was_lost
 from tests.support.commands import report
 from tests.support.players import Players
+from tests.support.stored_records import plain_records
 from tests.support.waiting import until
 
 
@@ -83,6 +86,51 @@ async def test_a_backup_under_load_restores_plays_on_verifies_and_balances(
     others = [failure for failure in found.failures if "time ran out" not in failure]
     assert others == [f"hands that were voided: {found.voided}"]
     assert found.verified == found.hands > found.voided >= restored["live_hands"] > 0
+
+
+@pytest.mark.processes
+async def test_a_backup_hides_a_live_hand_and_without_its_keys_returns_the_stakes(
+    tmp_path, database_url
+):
+    old, new, backup = (tmp_path / name for name in ("old", "new", "backup"))
+    settings = settings_for(database_url=database_url)
+    async with (
+        local_stack(old, embedded=True, settings=settings) as stack,
+        connect(stack.gateway) as asha,
+        connect(stack.gateway) as wei,
+    ):
+        await asyncio.gather(asha.sign_in("Asha"), wei.sign_in("Wei"))
+        seats = await asyncio.gather(*(each.sit(room="rummy-novice") for each in (asha, wei)))
+        await until(lambda: any(seat.turn for seat in seats))
+        await take_backup(find_stores(data=old, database_url=database_url), backup)
+    shutil.copytree(old / "secrets", tmp_path / "opened" / "secrets")
+    opened = shutil.copy(backup / "table.sqlite3", tmp_path / "opened")
+    records = list(map(Record.FromString, plain_records(Path(opened))))
+    (opening,) = [record.act.open_hand for record in records if record.act.open_hand.seed]
+    deal = max((event.game.value for record in records for event in record.events), key=len)
+    stored = b"".join(contents(backup).values())
+    assert opening.seed not in stored
+    assert deal[:40] not in stored
+
+    await restore_backup(backup, find_stores(data=new), new_keys=True)
+    async with (
+        InProcessStack(new, World(), settings=settings_for()),
+        open_offline_source(new) as source,
+    ):
+        await until(lambda: _has_lost_key(source))
+        ledger = await until(lambda: _settled_ledger(source))
+        found = await verify_all(source)
+    assert (found.failures, found.keys_lost) == ([], [opening.hand_id])
+    assert (ledger.discrepancies, ledger.stakes) == ([], 0)
+
+
+async def _has_lost_key(source):
+    return (await verify_all(source)).keys_lost
+
+
+async def _settled_ledger(source):
+    ledger = await reconcile(source)
+    return ledger if not ledger.in_flight else None
 
 
 @pytest.fixture(scope="module")

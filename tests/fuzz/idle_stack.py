@@ -16,6 +16,8 @@ from cardhall.runtime.settings import SERVICES
 from cardhall.sim.virtual import VirtualWorld
 from cardhall.stack.in_process import InProcessStack
 from cardhall.table.cluster.leases import fact_heads
+from cardhall.table.storage.record_reader import RecordReader
+from cardhall.table.wrapping_key import WrappingKey
 from tests.support.players import Players
 from tests.support.waiting import until
 
@@ -129,6 +131,7 @@ class IdleStack(InProcessStack):
 
     async def _fold(self):
         db = self._db("table")
+        records = RecordReader(db, WrappingKey(self.running["table"].env.secrets))
         for table_id, head in await db.fetch(
             "SELECT table_id, max(sequence) FROM records GROUP BY 1"
         ):
@@ -136,7 +139,8 @@ class IdleStack(InProcessStack):
             if not table or table.sequence < head:
                 sql = "SELECT body FROM records WHERE table_id = $1 AND sequence > $2"
                 sql += " ORDER BY sequence"
-                for (body,) in await db.fetch(sql, table_id, table.sequence if table else 0):
+                for (stored,) in await db.fetch(sql, table_id, table.sequence if table else 0):
+                    body = await records.plain(table_id, stored)
                     table = self.tables[table_id] = table or table_before(Record.FromString(body))
                     fold(table, body)
 

@@ -18,6 +18,7 @@ from cardhall.refusals import Refused
 from cardhall.runtime.rpc.credentials import Credentialed
 from cardhall.runtime.secrets import SecretStore
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
+from tests.support.stored_records import plain_records
 from tests.support.waiting import until
 
 TABLE = "t_one"
@@ -177,8 +178,7 @@ class TableHarness(AsyncExitStack):
             return [db.execute(statement).fetchall() for statement in statements][-1]
 
     def records(self):
-        rows = self.sql("SELECT body FROM records ORDER BY table_id, sequence")
-        return [Record.FromString(body) for (body,) in rows]
+        return list(map(Record.FromString, plain_records(self.stack.data / "table.sqlite3")))
 
     def metric(self, name, **labels):
         return self.stack.running["table"].env.metrics.get_sample_value(name, labels)

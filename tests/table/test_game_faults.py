@@ -12,6 +12,7 @@ from cardhall.audit.hands.keys import TrustedKeys
 from cardhall.audit.hands.redecide import RecordVerifier
 from cardhall.games.registry import find_game
 from tests.support.refusals import refused
+from tests.support.stored_records import plain_records
 from tests.support.waiting import simulated, until
 from tests.table.harness import DRAW, DROP, STACK, kinds, move, table_service
 
@@ -39,7 +40,7 @@ def settlements(harness):
 def verify_log(harness):
     rows = harness.sql("SELECT public_key FROM seal_keys")
     verifier = RecordVerifier(TrustedKeys.of([key for (key,) in rows], pinned=True))
-    for (body,) in harness.sql("SELECT body FROM records ORDER BY sequence"):
+    for body in plain_records(harness.stack.data / "table.sqlite3"):
         verifier.verify_record(body)
 
 

@@ -204,11 +204,11 @@ async def test_snapshots_can_be_lost(tmp_path, loss):
         assert (harness.view("asha").seatings, harness.game_view("asha").seats) == (seatings, seats)
 
 
-@pytest.mark.parametrize("table", ["records", "stretches", "facts", "offers"])
+@pytest.mark.parametrize("table", ["records", "stretches", "facts", "offers", "hand_keys"])
 @simulated
 async def test_the_database_refuses_to_change_the_log(tmp_path, table):
     async with table_service(tmp_path) as harness:
-        await harness.sit("asha")
+        await harness.deal("asha", "wei")
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             harness.sql(f"DELETE FROM {table}")
 

@@ -12,6 +12,7 @@ history/     queries over finished hands and whole logs
 public_log/  the Merkle tree over all hands and the ledger, and its checkpoints
 publisher    publishes facts and play on NATS
 keyring      the keys that sign commitments, seals and checkpoints
+wrapping_key the secret that guards live hands' keys
 
 `app` wires them from `settings`, over the tables in `schema`. `metrics` feeds Prometheus.
 """

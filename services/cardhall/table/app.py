@@ -14,7 +14,7 @@ from cardhall.table.handlers.history import HistoryService
 from cardhall.table.handlers.public_log import PublicLogService
 from cardhall.table.handlers.showcase import ShowcaseService
 from cardhall.table.handlers.table import TableService
-from cardhall.table.keyring import Keyring
+from cardhall.table.keyring import Keyring, read_keys
 from cardhall.table.metrics import Metrics
 from cardhall.table.public_log.sequencer import Sequencer, SequencerJobs
 from cardhall.table.publisher import Publisher
@@ -33,6 +33,7 @@ from cardhall.table.viewers.gateway_links import GatewayLinks
 from cardhall.table.viewers.link_reader import LinkReader
 from cardhall.table.viewers.viewer_updates import Cursors
 from cardhall.table.viewers.watches import Watches
+from cardhall.table.wrapping_key import WrappingKey
 
 __all__ = ["Settings", "build"]
 
@@ -43,13 +44,17 @@ async def build(env: Env, settings: Settings) -> App:
     async with db.transaction() as tx:
         if not (log_id := await log_id_of(tx)):
             await begin_log(tx, log_id := env.world.new_id("log"))
+    # A cluster's processes may each have a copy of the folder, and must not each make a key.
+    may_create = db.engine == "sqlite" or not read_keys(env.secrets.folder)
     keyring = await Keyring.open(db, env.secrets.folder, env.world)
+    wrapping_key = WrappingKey(env.secrets)
+    wrapping_key.prepare(may_create=may_create)
 
     metrics, clock, links = Metrics(env.metrics), TableClock(env.world), GatewayLinks()
     cursors = Cursors(log_id)
     commits = GroupCommit(db, clock, metrics)
-    tables = LoadedTables(db, commits, clock, metrics)
-    writer = RecordWriter(tables, commits, clock, keyring, cursors, metrics)
+    tables = LoadedTables(db, wrapping_key, commits, clock, metrics)
+    writer = RecordWriter(tables, commits, clock, keyring, wrapping_key, cursors, metrics)
     timers = Timers(tables, writer, commits, clock, links, env.world, metrics)
     leases = Leases(db, tables, commits, env.address, metrics)
     publisher = Publisher(env, tables.shards, commits.fact_heads, log_id, metrics)

@@ -58,6 +58,7 @@ SCHEMA = Schema(
         [
             # The truth. `request` is a hash of the actor and the request id, and `cursor` is the
             # answer that a retry gets. The checksum guards the last record, which no hash covers.
+            # In a hand, `body` is encrypted and `request` masked: see storage/encryption.py.
             # Rows lie in the order of their writing, so a commit touches few of SQLite's pages.
             "CREATE TABLE records (table_id TEXT NOT NULL, sequence BIGINT NOT NULL,"
             " stretch BIGINT NOT NULL, request BIGINT, cursor TEXT, checksum BIGINT NOT NULL,"
@@ -106,6 +107,13 @@ SCHEMA = Schema(
         # A restore copies `sequence` here. They are equal until the players are paid out.
         ["ALTER TABLE tables ADD COLUMN restored_sequence BIGINT NOT NULL DEFAULT 0"],
         _PUBLIC_LOG,
+        [
+            # A hand's key: wrapped from its opening, and in a second row published with its seal.
+            "CREATE TABLE hand_keys (table_id TEXT NOT NULL, first_sequence BIGINT NOT NULL,"
+            " published BIGINT NOT NULL, hand_key BYTEA NOT NULL,"
+            " PRIMARY KEY (table_id, first_sequence, published)) WITHOUT ROWID",
+            AppendOnly("hand_keys"),
+        ],
     ],
 )
 #: The first version of the schema that has the public log.

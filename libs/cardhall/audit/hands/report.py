@@ -34,6 +34,8 @@ class VerificationReport:
     missing_entropy: list[MissingEntropy] = field(default_factory=list)
     #: Hands that are in play, or were when their table was set aside. Their records are closed.
     unsealed: int = 0
+    #: The ids of those that stay so, since the secret that encrypted them is lost.
+    keys_lost: list[str] = field(default_factory=list)
     receipts: int = 0
     #: Receipts of hands that were not among those to verify.
     receipts_unmatched: int = 0

@@ -231,6 +231,8 @@ class _LogSplitter:
         if end.unsealed_hand_id:
             self.unsealed.add(end.unsealed_hand_id)
             self._report.unsealed += 1
+        if end.key_lost:
+            self._report.add(VerificationReport(keys_lost=[end.unsealed_hand_id]))
         if end.damage:
             self._fail(table_id, f"the server set this table aside: {end.damage}")
         if sequence < end.sequence:

@@ -23,6 +23,7 @@ class _Log:
     last_sequence: int = 0
     in_hand: bool = False
     damaged: bool = False
+    key_lost: bool = False
 
 
 def _digest(message: Record | Fact) -> int:
@@ -30,6 +31,14 @@ def _digest(message: Record | Fact) -> int:
     if not events:
         return 0
     return int.from_bytes(sha256(framed(b"%d" % message.sequence, *events)).digest())
+
+
+def _may_lack_record(log: _Log, fact: Fact) -> bool:
+    """A hand whose key was lost ends in a payout with no record, and nobody wins it."""
+    if log.key_lost:
+        settlements = (event.settled for event in fact.events)
+        return not any(each.rake or any(seat.chips for seat in each.seats) for each in settlements)
+    return log.in_hand and bool(fact.sequence)
 
 
 async def facts_of(source: DataSource, shard: int) -> AsyncGenerator[Fact, None]:
@@ -57,6 +66,7 @@ class LoggedFacts:
                 log.digests += _digest(record)
                 log.last_sequence = max(log.last_sequence, record.sequence)
             log.in_hand, log.damaged = bool(part.end.unsealed_hand_id), bool(part.end.damage)
+            log.key_lost = part.end.key_lost
             progress(len(part.records))
 
     def add_fact(self, fact: Fact, *, applied: bool) -> None:
@@ -66,7 +76,7 @@ class LoggedFacts:
             return  # its log cannot vouch for anything, and `audit verify` says so
         if 0 < fact.sequence <= log.last_sequence:
             log.digests -= _digest(fact)
-        elif applied and not (log.in_hand and fact.sequence):
+        elif applied and not _may_lack_record(log, fact):
             self._on_discrepancy(
                 f"fact {fact.number} of table {fact.table.id} has no record in the log"
             )

@@ -10,7 +10,7 @@ from cardhall.api.table.v1.history_rpc import HistoryHandlers
 from cardhall.audit.formats import hand_json
 from cardhall.audit.hands.replay import Replayer
 from cardhall.refusals import Reason, Refused
-from cardhall.runtime.db.database import Database, Row
+from cardhall.runtime.db.database import Database
 from cardhall.runtime.rpc import Caller
 from cardhall.table.history import hand_queries as hands
 from cardhall.table.history import log_queries as logs
@@ -89,7 +89,7 @@ class HistoryService(HistoryHandlers):
 
     async def replay(
         self,
-        row: Row,
+        row: hands.HandRow,
         viewpoint: pb.Viewpoint,
         first_step: int,
         caller_id: str,
@@ -110,12 +110,12 @@ class HistoryService(HistoryHandlers):
         replay.verification.CopyFrom(replayer.verification)
         return replay
 
-    async def _finished(self, hand_id: str, caller: Caller) -> Row:
-        row = await hands.find(self._db, hand_id)
+    async def _finished(self, hand_id: str, caller: Caller) -> hands.HandRow:
+        row = require_sealed(await hands.find(self._db, hand_id))
         if not caller.sees_everything and hands.seat_of(row, caller.id) is None:
             message = "A hand's record is open only to those who were dealt in, and to auditors."
             raise Refused(Reason.REASON_FORBIDDEN, message)
-        return require_sealed(row)
+        return row
 
     @asynccontextmanager
     async def _one_at_a_time(self, caller_id: str, rest_s: float = 0) -> AsyncIterator[None]:
@@ -140,14 +140,14 @@ class HistoryService(HistoryHandlers):
             waiting -= Counter([caller_id])
 
 
-def require_sealed(row: Row) -> Row:
+def require_sealed(row: hands.HandRow) -> hands.HandRow:
     if not row["last_sequence"]:
         message = "This hand is not over, so its record is closed. Ask again once it is sealed."
         raise Refused(Reason.REASON_HAND_IN_PROGRESS, message)
     return row
 
 
-def _rest_after(row: Row, is_staff: bool) -> float:
+def _rest_after(row: hands.HandRow, is_staff: bool) -> float:
     records: int = row["last_sequence"] - row["first_sequence"] + 1
     return 0 if is_staff else records * _REST_PER_RECORD_S
 

@@ -1,5 +1,7 @@
 """Finds hands in the index, and reads their records."""
 
+from typing import Any
+
 from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import HandOpened, Seal, SealKey, TableInfo
 from cardhall.api.table.v1.log_pb2 import Record
@@ -7,6 +9,7 @@ from cardhall.audit.formats.hand_json import opening_of, record_or_blank
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.database import Reader, Row
 from cardhall.runtime.rpc.paging import page_key, page_size, page_token
+from cardhall.table.storage.record_reader import RecordReader, as_bytes
 from cardhall.table.storage.stretches import select_records
 
 _BODIES = select_records("body")
@@ -18,16 +21,22 @@ _COLUMNS = (
 )
 
 
-def as_bytes(body: object) -> bytes:
-    """SQLite lets damage turn a value into any type."""
-    return body if isinstance(body, bytes) else b""
+#: Those columns by name, with both records decrypted. A live hand's cannot be read.
+HandRow = dict[str, Any]
 
 
-async def find(db: Reader, hand_id: str) -> Row:
+async def _decrypted(db: Reader, row: Row) -> HandRow:
+    hand, records = dict(row), RecordReader(db)
+    for column in ("opening", "settling"):
+        hand[column] = await records.plain(hand["table_id"], hand[column])
+    return hand
+
+
+async def find(db: Reader, hand_id: str) -> HandRow:
     row = await db.fetch_one(f"SELECT {_COLUMNS} FROM hands h WHERE id = $1", hand_id)
     if row is None:
         raise Refused(Reason.REASON_NOT_FOUND, f"There is no hand {quoted(hand_id)}. Check the id.")
-    return row
+    return await _decrypted(db, row)
 
 
 async def page_of(db: Reader, request: pb.ListHandsRequest) -> pb.ListHandsResponse:
@@ -59,10 +68,11 @@ async def page_of(db: Reader, request: pb.ListHandsRequest) -> pb.ListHandsRespo
         *arguments,
     )
     token = page_token(rows[size - 1]["place"], rows[size - 1]["id"]) if len(rows) > size else ""
-    return pb.ListHandsResponse(hands=map(summary_of, rows[:size]), next_page_token=token)
+    hands = [summary_of(await _decrypted(db, row)) for row in rows[:size]]
+    return pb.ListHandsResponse(hands=hands, next_page_token=token)
 
 
-def summary_of(row: Row) -> pb.HandSummary:
+def summary_of(row: HandRow) -> pb.HandSummary:
     opened, settling = _opened(row), _record(row["settling"])
     return pb.HandSummary(
         id=row["id"],
@@ -74,22 +84,23 @@ def summary_of(row: Row) -> pb.HandSummary:
     )
 
 
-def seat_of(row: Row, player_id: str) -> int | None:
+def seat_of(row: HandRow, player_id: str) -> int | None:
     seats = enumerate(_opened(row).seats)
     return next((seat for seat, seating in seats if seating.player.id == player_id), None)
 
 
-async def record_of(db: Reader, row: Row) -> pb.HandRecord:
+async def record_of(db: Reader, row: HandRow) -> pb.HandRecord:
     rows = await db.fetch(_BODIES, row["table_id"], row["first_sequence"], row["last_sequence"])
     signers = (_opened(row).key_id, _record(rows[-1][0]).act.seal_hand.key_id if rows else "")
+    records = RecordReader(db)
     return pb.HandRecord(
         hand_id=row["id"],
-        records=[as_bytes(body) for (body,) in rows],
+        records=[await records.plain(row["table_id"], body) for (body,) in rows],
         keys=[key for key in await seal_keys(db) if key.id in signers],
     )
 
 
-async def seal_of(db: Reader, row: Row) -> Seal:
+async def seal_of(db: Reader, row: HandRow) -> Seal:
     last = row["last_sequence"]
     body = await db.fetch_value(_BODIES, row["table_id"], last, last)
     for event in _record(body).events:
@@ -110,5 +121,5 @@ def _record(body: object) -> Record:
     return record_or_blank(as_bytes(body))
 
 
-def _opened(row: Row) -> HandOpened:
+def _opened(row: HandRow) -> HandOpened:
     return opening_of(as_bytes(row["opening"]))

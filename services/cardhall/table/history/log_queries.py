@@ -11,8 +11,8 @@ from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.database import Reader
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX, page_key, page_token
 from cardhall.runtime.shards import SHARDS
-from cardhall.table.history.hand_queries import as_bytes
-from cardhall.table.storage.stretches import NEWEST, read_page
+from cardhall.table.storage.record_reader import KEY_LOST, RecordReader, as_bytes
+from cardhall.table.storage.stretches import NEWEST
 
 PAGE_BYTES = 1 << 20
 _PAGE_TABLES = 200
@@ -58,14 +58,16 @@ async def _fill(snapshot: Reader, part: pb.LogPart, after: int, room: int) -> tu
     while room > 0:
         await asyncio.sleep(0)  # live tables go on
         first = min(max(after, 0), NEWEST) + 1
-        rows = await read_page(snapshot, "body", part.table_id, first, limit, _READ_RECORDS)
-        bodies = [as_bytes(row[1]) for row in rows]
+        rows = await RecordReader(snapshot).page(part.table_id, first, limit, _READ_RECORDS)
+        bodies = [body for _, body in rows]
         part.records.extend(bodies)
         room -= sum(map(len, bodies)) + len(bodies)
         if len(rows) < _READ_RECORDS:
             await _describe_end(snapshot, part)
             if unsealed:
                 part.end.unsealed_hand_id, part.end.sequence = unsealed["id"], limit
+                if part.end.closed and part.end.damage == KEY_LOST:
+                    part.end.damage, part.end.key_lost = "", True
             break
         after = rows[-1][0]
     return after, room

@@ -14,9 +14,9 @@ from cardhall.publiclog.checkpoints import signed_note
 from cardhall.publiclog.leaves import HandLeaf, Leaf, LedgerLeaf, RecordsLeaf
 from cardhall.refusals import Refused
 from cardhall.runtime.db.database import Database, Row
-from cardhall.table.history.hand_queries import as_bytes
 from cardhall.table.keyring import Keyring
 from cardhall.table.public_log import tree_store
+from cardhall.table.storage.record_reader import as_bytes
 from cardhall.table.storage.stretches import select_records
 
 log = structlog.get_logger()

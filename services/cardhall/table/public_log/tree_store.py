@@ -13,8 +13,8 @@ from cardhall.publiclog.tree import EMPTY_ROOT, TreeHasher, full_subtrees, join_
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader, Transaction
-from cardhall.table.history.hand_queries import as_bytes
 from cardhall.table.schema import PUBLIC_LOG_VERSION, SCHEMA
+from cardhall.table.storage.record_reader import as_bytes
 
 _REBUILD_LEAVES_AT_ONCE = 5_000
 

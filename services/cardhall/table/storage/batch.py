@@ -11,6 +11,7 @@ from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Refused
 from cardhall.runtime.db.database import Transaction
+from cardhall.table.storage.encryption import HandCipher
 from cardhall.table.storage.facts import fact_of
 from cardhall.table.storage.stretches import Stretch, StretchIds
 from cardhall.table.viewers.gateway_links import ClientRoute, GatewayLink
@@ -18,6 +19,7 @@ from cardhall.table.viewers.gateway_links import ClientRoute, GatewayLink
 # In the order in which they run.
 _STRETCH = "INSERT INTO stretches VALUES ($1, $2, $3)"
 _RECORD = "INSERT INTO records VALUES ($1, $2, $3, $4, $5, $6, $7)"
+_HAND_KEY = "INSERT INTO hand_keys VALUES ($1, $2, $3, $4)"
 _FACT = "INSERT INTO facts VALUES ($1, $2, $3, $4)"
 _OFFER = "INSERT INTO offers VALUES ($1, $2)"
 _SNAPSHOT = (
@@ -38,7 +40,7 @@ _HAND_SEALED = "UPDATE hands SET last_sequence = $2, ended_ms = $3 WHERE id = $1
 _HAND_PLAYER = "INSERT INTO hand_players VALUES ($1, $2, $3)"
 _NEEDS_LEAF = "INSERT INTO public_log_queue VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING"
 _STATEMENTS = (
-    *(_STRETCH, _RECORD, _FACT, _OFFER, _SNAPSHOT, _SUMMARY, _DAMAGE),
+    *(_STRETCH, _RECORD, _HAND_KEY, _FACT, _OFFER, _SNAPSHOT, _SUMMARY, _DAMAGE),
     *(_NEEDS_LEAF, _HAND_OPENED, _HAND_SEALED, _HAND_PLAYER),
 )
 
@@ -85,6 +87,7 @@ class Batch:
         applied: AppliedRecord,
         request: int | None,
         cursor: str | None,
+        cipher: HandCipher | None = None,
     ) -> Stretch:
         """Takes the stretch of the table's record before, and returns that of this one."""
         if stretch is None or not stretch.has_room_for(table.sequence):
@@ -92,7 +95,10 @@ class Batch:
             self._add(shard, _STRETCH, table.id, stretch.first_sequence, stretch.id)
         self.records += 1
         self.shards.add(shard)
-        body = applied.body
+        body = cipher.encrypt(applied.body) if cipher else applied.body
+        if cipher and request is not None:
+            request = cipher.mask_request(request, body)
+        # The checksum is of the stored bytes. One of the plain bytes would confirm a guessed card.
         row = (table.id, table.sequence, stretch.id, request, cursor, zlib.crc32(body), body)
         self._rows[_RECORD].append(row)
         if fact := fact_of(table, shard, applied):
@@ -102,6 +108,11 @@ class Batch:
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
             self._queue_leaf(table, shard, applied.record)
         return stretch
+
+    def add_hand_key(
+        self, shard: int, table_id: str, first_sequence: int, key: bytes, *, published: bool
+    ) -> None:
+        self._add(shard, _HAND_KEY, table_id, first_sequence, int(published), key)
 
     def add_fact(self, fact: Fact) -> None:
         self._fact_heads[fact.shard] += 1

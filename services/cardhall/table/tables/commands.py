@@ -130,7 +130,7 @@ class Commands:
             return None
         if not live.requests.has_window:
             await self._commits.flushed()
-            await live.requests.load_window(self._db, live.id, last)
+            await live.requests.load_window(self._tables.record_reader(), live.id, last)
         return live.requests.find_in_window(key)
 
     async def _first_answer(self, game: AnyGame, retry: _Retry, command: Command) -> str:
@@ -138,8 +138,10 @@ class Commands:
         await self._commits.flushed()
         try:
             rows = await self._db.fetch(_ANSWERED, command.table_id, retry.sequence, retry.sequence)
-            ((cursor, body),) = rows
-            first = parse(body).command
+            ((cursor, stored),) = rows
+            first = parse(
+                await self._tables.record_reader().plain(command.table_id, stored)
+            ).command
         except Exception as fault:  # it would end the link, with every client on it
             log.warning("a retry's record cannot be read", cause=type(fault).__name__)
             message = "The table cannot read its log just now. Try again shortly."

@@ -9,6 +9,7 @@ from cardhall.api.table.v1.play_pb2 import Update
 from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
+from cardhall.table.storage.encryption import HandCipher
 from cardhall.table.storage.stretches import Stretch
 from cardhall.table.tables.attendance import Attendance
 from cardhall.table.tables.request_index import RequestIndex
@@ -48,7 +49,7 @@ class LiveTable:
     #: None if there is no such table, or its log cannot be read.
     state: Table | None = None
     damage: str = ""
-    #: Whether an operator has closed the table despite its damage.
+    #: Whether the table was closed despite its damage.
     salvaged: bool = False
     #: It comes from a backup, so its hand is to be voided and its players paid out.
     restored: bool = False
@@ -66,6 +67,8 @@ class LiveTable:
     snapshot_sequence: int = 0
     #: The stretch that holds the newest record.
     stretch: Stretch | None = None
+    #: Encrypts the records of the unsealed hand.
+    cipher: HandCipher | None = None
     watchers: dict[ClientRoute, Watcher] = field(default_factory=dict)
     presence: TablePresence = field(init=False)
     attendance: Attendance = field(default_factory=Attendance)

@@ -16,13 +16,16 @@ from cardhall.runtime.db.database import Database
 from cardhall.runtime.shards import shard_of
 from cardhall.table.metrics import Metrics
 from cardhall.table.storage.group_commit import GroupCommit
+from cardhall.table.storage.record_reader import KEY_LOST, RecordReader
 from cardhall.table.tables.clock import TableClock
 from cardhall.table.tables.deadline_queue import DeadlineQueue
 from cardhall.table.tables.live_table import NOT_RESUMED, LiveTable, no_such_table
 from cardhall.table.tables.loading import load
+from cardhall.table.tables.salvage import salvage
 from cardhall.table.viewers.gateway_links import ClientRoute
 from cardhall.table.viewers.presence import Presence, TablePresence
 from cardhall.table.viewers.replay_limit import ReplayLimit
+from cardhall.table.wrapping_key import WrappingKey
 
 log = structlog.get_logger()
 
@@ -36,15 +39,22 @@ _RELOAD_AFTER_MS = 1_000
 _UNLOAD_EVERY_S = 5
 #: Players who come back this close together share one `Resumed` record.
 _JUST_RESUMED_MS = 500
+_VOID_REASON = "The server lost the key to this hand."
 
 
 class LoadedTables:
     """The tables of this process's shards that are in memory. `lock` is the way to change one."""
 
     def __init__(
-        self, db: Database, commits: GroupCommit, clock: TableClock, metrics: Metrics
+        self,
+        db: Database,
+        wrapping_key: WrappingKey,
+        commits: GroupCommit,
+        clock: TableClock,
+        metrics: Metrics,
     ) -> None:
         self._db = db
+        self._wrapping_key = wrapping_key
         self._commits = commits
         self._clock = clock
         self._metrics = metrics
@@ -89,6 +99,10 @@ class LoadedTables:
             live.tasks -= 1
             if not (live.tasks or live.state or live.damage):
                 self._drop(live, no_such_table())
+
+    def record_reader(self) -> RecordReader:
+        """One that reads live hands too."""
+        return RecordReader(self._db, self._wrapping_key)
 
     async def preload(self, table_id: str) -> None:
         """Loads a table so that its timers run. If that fails, the timers try again."""
@@ -207,7 +221,10 @@ class LoadedTables:
         await self._commits.flushed()
         async with self._loads:
             live.require_current()
-            known_damage = await load(self._db, live)
+            known_damage = await load(self.record_reader(), live)
+        if live.damage == KEY_LOST and not live.salvaged:
+            await salvage(self._db, self._commits, live, _VOID_REASON, self._clock.date_ms())
+            log.error("closed a table", table=live.id, damage=live.damage)
         live.require_current()
         live.loaded = True
         afresh = (NOT_RESUMED, self._clock.offset_for(live.state.time_ms if live.state else 0))

@@ -5,9 +5,11 @@ import zlib
 from collections.abc import AsyncIterator
 
 from cardhall.api.table.v1.log_pb2 import Snapshot
+from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED
 from cardhall.eventlog.chain import AppliedRecord, BrokenLog, fold, parse, table_before
 from cardhall.eventlog.state import Table
 from cardhall.runtime.db.database import Reader
+from cardhall.table.storage.record_reader import RecordReader
 from cardhall.table.storage.stretches import NEWEST, newest_stretch, read_page
 from cardhall.table.tables.live_table import LiveTable
 from cardhall.table.tables.request_index import REQUESTS_REMEMBERED
@@ -33,15 +35,16 @@ async def snapshot_before(db: Reader, table_id: str, step: int = NEWEST) -> Tabl
 
 
 async def replay(
-    db: Reader, table_id: str, table: Table | None
+    records: RecordReader, table_id: str, table: Table | None
 ) -> AsyncIterator[tuple[Table, AppliedRecord]]:
     """Folds the records after a snapshot, or all of them. Raises BrokenLog."""
     while True:
         first = table.sequence + 1 if table else 1
-        rows = await read_page(db, "checksum, body", table_id, first, NEWEST, _PAGE_RECORDS)
-        for sequence, checksum, body in rows:
-            if not _intact(checksum, body):
+        rows = await read_page(records.db, "checksum, body", table_id, first, NEWEST, _PAGE_RECORDS)
+        for sequence, checksum, stored in rows:
+            if not _intact(checksum, stored):
                 raise BrokenLog(f"record {sequence} does not match its checksum")
+            body = await records.plain(table_id, stored)
             table = table or _first_table(sequence, body)
             yield table, fold(table, body)
         if len(rows) < _PAGE_RECORDS:
@@ -49,8 +52,9 @@ async def replay(
         await asyncio.sleep(0)  # other tables go on
 
 
-async def load(db: Reader, live: LiveTable) -> str:
+async def load(records: RecordReader, live: LiveTable) -> str:
     """Fills in the table or its damage, and returns the damage that was on record before."""
+    db = records.db
     row = await db.fetch_one(_SUMMARY, live.id)
     known_sequence, restored_sequence, closed, known_damage = row or (0, 0, 0, "")
     live.restored = 0 < restored_sequence == known_sequence
@@ -64,7 +68,7 @@ async def load(db: Reader, live: LiveTable) -> str:
     live.snapshot_sequence = table.sequence if table else 0
     known_sequence = max(known_sequence, live.stretch.first_sequence if live.stretch else 0)
     try:
-        async for folded, applied in replay(db, live.id, table):
+        async for folded, applied in replay(records, live.id, table):
             table = folded
             live.note_departures(table, applied)
         if (table.sequence if table else 0) < max(
@@ -75,17 +79,23 @@ async def load(db: Reader, live: LiveTable) -> str:
         live.damage = str(broken)
         return str(known_damage)
     if table:
-        await _load_requests_and_void_mark(db, live, table)
+        if table.hand and table.hand.phase != HAND_PHASE_SEALED:
+            live.cipher = await records.cipher(live.id, table.hand.first_sequence)
+        await _load_requests_and_void_mark(records, live, table)
     live.state = table
     return str(known_damage)
 
 
-async def _load_requests_and_void_mark(db: Reader, live: LiveTable, table: Table) -> None:
+async def _load_requests_and_void_mark(
+    records: RecordReader, live: LiveTable, table: Table
+) -> None:
     hand, first = table.live_hand, table.sequence - REQUESTS_REMEMBERED + 1
     first = min(first, hand.first_sequence) if hand else first
-    await live.requests.load_recent(db, live.id, first, table.sequence)
+    await live.requests.load_recent(records, live.id, first, table.sequence)
     if hand:
-        must_void = await db.fetch_value("SELECT must_void FROM hands WHERE id = $1", hand.id)
+        must_void = await records.db.fetch_value(
+            "SELECT must_void FROM hands WHERE id = $1", hand.id
+        )
         live.restored |= bool(must_void)
 
 

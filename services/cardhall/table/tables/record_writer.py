@@ -18,6 +18,7 @@ from cardhall.eventlog.state import Table
 from cardhall.refusals import Refused
 from cardhall.table.keyring import Keyring
 from cardhall.table.metrics import Metrics
+from cardhall.table.storage.encryption import HandCipher
 from cardhall.table.storage.group_commit import GroupCommit
 from cardhall.table.tables import game_faults
 from cardhall.table.tables.clock import TableClock
@@ -26,6 +27,7 @@ from cardhall.table.tables.live_table import LiveTable, Resumption
 from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.viewers.gateway_links import ClientRoute
 from cardhall.table.viewers.viewer_updates import Cursors, RecordUpdates, may_watch, not_invited
+from cardhall.table.wrapping_key import WrappingKey
 
 #: A snapshot comes before each hand, and this often where players come and go without one.
 _SNAPSHOT_EVERY_RECORDS = 1_000
@@ -41,6 +43,7 @@ class RecordWriter:
         commits: GroupCommit,
         clock: TableClock,
         keyring: Keyring,
+        wrapping_key: WrappingKey,
         cursors: Cursors,
         metrics: Metrics,
     ) -> None:
@@ -48,6 +51,7 @@ class RecordWriter:
         self._commits = commits
         self._clock = clock
         self._keyring = keyring
+        self._wrapping_key = wrapping_key
         self._cursors = cursors
         self._metrics = metrics
 
@@ -168,7 +172,10 @@ class RecordWriter:
         live.resumption = Resumption(applied, *steps_before) if resumes else None
         batch = self._commits.batch
         answer = None if request is None else cursor
-        live.stretch = batch.add_record(table, live.shard, live.stretch, applied, request, answer)
+        cipher = self._cipher_for_record(live, table)
+        live.stretch = batch.add_record(
+            table, live.shard, live.stretch, applied, request, answer, cipher
+        )
         if request is not None:
             live.requests.add(request, table.sequence)
         if snapshot is not None:
@@ -177,6 +184,22 @@ class RecordWriter:
         live.note_departures(table, applied)
         self._add_updates(live, table, applied, updates)
         return cursor
+
+    def _cipher_for_record(self, live: LiveTable, table: Table) -> HandCipher | None:
+        """None from the seal on. Stores a key with its first record, and again with the seal."""
+        hand = table.hand
+        if hand and hand.phase != HAND_PHASE_SEALED:
+            if live.cipher is None:
+                live.cipher, wrapped = self._wrapping_key.new_cipher(table.id, hand)
+                self._commits.batch.add_hand_key(
+                    live.shard, table.id, hand.first_sequence, wrapped, published=False
+                )
+        elif cipher := live.cipher:
+            live.cipher = None
+            self._commits.batch.add_hand_key(
+                live.shard, table.id, cipher.first_sequence, cipher.key, published=True
+            )
+        return live.cipher
 
     def _apply(
         self, live: LiveTable, table: Table, record: Record

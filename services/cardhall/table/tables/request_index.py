@@ -3,14 +3,12 @@
 from array import array
 from bisect import bisect_right
 
-from cardhall.runtime.db.database import Reader
-from cardhall.table.storage.stretches import select_records
+from cardhall.table.storage.record_reader import RecordReader
 
 #: Always in memory: the live hand's requests, and at least this many in all.
 REQUESTS_REMEMBERED = 256
 #: How far back a table looks for the first answer to a request.
 RETRY_WINDOW_RECORDS = 10_000
-_REQUESTS = select_records("request, sequence", where="request IS NOT NULL")
 
 
 class RequestIndex:
@@ -23,8 +21,10 @@ class RequestIndex:
         #: The window's keys in order, and their sequences: 16 bytes for each request.
         self._window: tuple[array[int], array[int]] | None = None
 
-    async def load_recent(self, db: Reader, table_id: str, first: int, last: int) -> None:
-        self._earlier = {row[0]: row[1] for row in await db.fetch(_REQUESTS, table_id, first, last)}
+    async def load_recent(
+        self, records: RecordReader, table_id: str, first: int, last: int
+    ) -> None:
+        self._earlier = dict(await records.requests(table_id, first, last))
 
     def add(self, key: int, sequence: int) -> None:
         self._recent[key] = sequence
@@ -41,10 +41,9 @@ class RequestIndex:
     def has_window(self) -> bool:
         return self._window is not None
 
-    async def load_window(self, db: Reader, table_id: str, last: int) -> None:
+    async def load_window(self, records: RecordReader, table_id: str, last: int) -> None:
         """It stays whole until `forget_old` forgets something."""
-        rows = await db.fetch(_REQUESTS, table_id, last - RETRY_WINDOW_RECORDS + 1, last)
-        pairs = sorted((row[0], row[1]) for row in rows)
+        pairs = sorted(await records.requests(table_id, last - RETRY_WINDOW_RECORDS + 1, last))
         self._window = array("q", [key for key, _ in pairs]), array("q", [at for _, at in pairs])
 
     def find_in_window(self, key: int) -> int | None:

@@ -133,7 +133,7 @@ class Watches:
     ) -> list[Update] | None:
         missed: list[Update] = []
         snapshot = await snapshot_before(self._db, live.id, had[0])
-        async for table, applied in replay(self._db, live.id, snapshot):
+        async for table, applied in replay(self._tables.record_reader(), live.id, snapshot):
             for payer in payers:
                 self._limit.spend(payer, 1)
             if position_of(table, watcher.player_id) > had:

@@ -134,7 +134,7 @@ def _print(report: VerificationReport, window: TimeWindow, as_json: bool) -> Non
         errors.print(f"cardhall: {printable(cause)}")
     if as_json:
         print_json(report.to_json() | {"window": window.to_json()})
-    elif report.hands or report.failure_count > len(report.unreadable):
+    elif report.hands or report.keys_lost or report.failure_count > len(report.unreadable):
         for failure in report.failures:
             if failure.problem not in report.unreadable:
                 out.print(f"FAILED {failure}", style="red")
@@ -177,6 +177,9 @@ def _details(report: VerificationReport) -> Iterator[str]:
     yield from _listed(report.missing_entropy)
     if report.unsealed:
         yield f"Hands not yet sealed, and so not checked: {report.unsealed:,}"
+    if report.keys_lost:
+        hand_ids = printable(", ".join(report.keys_lost))
+        yield f"Voided and unreadable, since the secret live-hand-key was lost: {hand_ids}"
     if report.receipts:
         yield f"Receipts compared: {report.receipts:,}"
     if report.receipts_unmatched:

@@ -8,6 +8,7 @@ from cardhall.gateway.auth.tokens import PLAYER_KEY, STAFF_KEY
 from cardhall.runtime.secrets import BOT_KEY, STACK_CREDENTIAL, SecretStore
 from cardhall.runtime.world import World
 from cardhall.table.keyring import make_key, read_keys
+from cardhall.table.wrapping_key import LIVE_HAND_KEY
 from cardhall.wallet.providers.offer_wall import SECRET_NAME as OFFER_WALL_SECRET
 
 app = new_app()
@@ -25,7 +26,14 @@ def secrets(
     if folder.exists() and not folder.is_dir():
         raise CommandError(f"{folder} is a file. Name a folder.")
     kept = _files(folder)
-    for name in (STACK_CREDENTIAL, PLAYER_KEY, STAFF_KEY, BOT_KEY, OFFER_WALL_SECRET):
+    for name in (
+        STACK_CREDENTIAL,
+        PLAYER_KEY,
+        STAFF_KEY,
+        BOT_KEY,
+        LIVE_HAND_KEY,
+        OFFER_WALL_SECRET,
+    ):
         SecretStore(folder, world).get(name)
     if not read_keys(folder):
         make_key(folder, world)

@@ -15,7 +15,9 @@ from google.protobuf.message_factory import GetMessageClass
 from cardhall.api.table.v1.events_pb2 import Settled, TableEvent
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.api.table.v1.play_pb2 import Command
+from cardhall.sim.model.decryption import Decryption
 from cardhall.sim.trace import Trace
+from cardhall.table.storage.encryption import hand_of
 
 
 def opened(packed: Packed) -> Any:
@@ -65,6 +67,7 @@ class LogModel:
         self._trace = trace
         self._db = sqlite3.connect(path, isolation_level=None)
         self._db.execute("PRAGMA synchronous = OFF")
+        self._decryption = Decryption(self._db, path.parent / "secrets")
         self._last_row = 0
 
     def close(self) -> None:
@@ -79,12 +82,15 @@ class LogModel:
 
     def read_new(self) -> Iterator[tuple[TableLog, StoredRecord]]:
         sql = "SELECT rowid, table_id, body FROM records WHERE rowid > ? ORDER BY table_id, rowid"
-        for row, table_id, body in self._db.execute(sql, (self._last_row,)).fetchall():
+        for row, table_id, on_disk in self._db.execute(sql, (self._last_row,)).fetchall():
             self._last_row = max(self._last_row, row)
             table = self.tables.get(table_id) or self.tables.setdefault(
                 table_id, TableLog(table_id)
             )
-            yield table, self._take(table, body)
+            stored = self._take(table, self._decryption.plain(table_id, on_disk))
+            if table.unsealed_hand and hand_of(on_disk) is None:
+                self._trace.violate("secrets", f"a live hand of {table_id} is stored in the clear")
+            yield table, stored
 
     def check_unchanged(self) -> None:
         sql = (
@@ -93,7 +99,8 @@ class LogModel:
         )
         for table in self.tables.values():
             rows = self._db.execute(sql, (table.id,))
-            if [body for (body,) in rows] != [stored.body for stored in table.stored]:
+            bodies = [self._decryption.plain(table.id, body) for (body,) in rows.fetchall()]
+            if bodies != [stored.body for stored in table.stored]:
                 self._trace.violate(
                     "moves", f"the log of {table.id} changed after it was committed"
                 )

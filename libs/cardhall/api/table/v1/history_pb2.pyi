@@ -689,6 +689,7 @@ class LogEnd(_message.Message):
     UNSEALED_HAND_ID_FIELD_NUMBER: _builtins.int
     DAMAGE_FIELD_NUMBER: _builtins.int
     CLOSED_FIELD_NUMBER: _builtins.int
+    KEY_LOST_FIELD_NUMBER: _builtins.int
     sequence: _builtins.int
     """The log should reach at least this record."""
     hands_sealed: _builtins.int
@@ -699,6 +700,8 @@ class LogEnd(_message.Message):
     """What is wrong with the log, if the table is out of service."""
     closed: _builtins.bool
     """An operator closed the table."""
+    key_lost: _builtins.bool
+    """The secret that encrypted the unsealed hand is lost. The table was closed and its stakes returned."""
     def __init__(
         self,
         *,
@@ -707,10 +710,11 @@ class LogEnd(_message.Message):
         unsealed_hand_id: _builtins.str = ...,
         damage: _builtins.str = ...,
         closed: _builtins.bool = ...,
+        key_lost: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "damage", b"damage", "hands_sealed", b"hands_sealed", "sequence", b"sequence", "unsealed_hand_id", b"unsealed_hand_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["closed", b"closed", "damage", b"damage", "hands_sealed", b"hands_sealed", "key_lost", b"key_lost", "sequence", b"sequence", "unsealed_hand_id", b"unsealed_hand_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
