@@ -30,6 +30,7 @@ def remove(db, hand, *, onwards=False, tidily=False):
     )
     if tidily:
         db.execute("DELETE FROM hands WHERE id = ?", (hand.hand_id,))
+        db.execute("DELETE FROM hand_players WHERE hand_id = ?", (hand.hand_id,))
         db.execute("UPDATE tables SET sequence = 1 WHERE id = ?", (first.table_id,))
 
 
@@ -91,6 +92,11 @@ async def test_a_sealed_hand_cannot_be_passed_off_as_still_in_play(data, sample)
     last = sample.of_game("rummy")[2]
     with unguarded(data, "table") as db:
         db.execute("UPDATE hands SET last_sequence = 0 WHERE id = ?", (last.hand_id,))
+    assert "hands.last_sequence is 0" in problems(await verified(data))
+    with unguarded(data, "table") as db:
+        seal = parsed(last)[-1]
+        sql = "DELETE FROM records WHERE table_id = ? AND sequence >= ?"
+        db.execute(sql, (seal.table_id, seal.sequence))
     report = await verified(data, receipts=sample.receipts_of(last.hand_id))
     assert "the log lacks its seal" in problems(report)
 

@@ -80,6 +80,10 @@ class DataSource:
             for part in page.parts:
                 yield part
 
+    def pages_of_logs_and_index_faults(self, table_id: str) -> AsyncIterator[pb.ReadLogsResponse]:
+        request = pb.ReadLogsRequest(table_id=table_id, check_indexes=True)
+        return pages(self.history.read_logs, request)
+
     async def records(self, table_id: str = "") -> AsyncIterator[tuple[str, Record]]:
         """Unchecked records, each with its table's id. One that cannot be parsed is blank."""
         async for part in self.logs(table_id):

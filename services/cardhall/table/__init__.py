@@ -9,6 +9,7 @@ storage/     batches, group commit and the index of records
 viewers/     gateways' links, watches and each viewer's updates
 cluster/     shard leases, fencing and forwarding between table processes
 history/     queries over finished hands and whole logs
+indexes/     checks and rebuilds what is derived from the log
 public_log/  the Merkle tree over all hands and the ledger, and its checkpoints
 publisher    publishes facts and play on NATS
 keyring      the keys that sign commitments, seals and checkpoints

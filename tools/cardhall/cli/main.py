@@ -32,6 +32,7 @@ COMMANDS = {
     "credentials.secrets": "Make all of a stack's secrets ahead of its first start",
     "credentials.token": "Make a token for an auditor or an operator",
     "storage.leaderboard": "Rebuild the leaderboards from the logs",
+    "storage.reindex": "Rebuild the indexes of hands and tables from the logs",
     "storage.backup": "Copy all data as of one moment, while play goes on",
     "storage.restore": "Make a data folder or a database from a backup",
     "chaos": "Kill and freeze real processes under load, then look for losses",

@@ -8,6 +8,7 @@ receipts        compares a hand with what one player sent and saw
 receipt_index   sorts receipts by hand, and rejects those that are not signed
 places          compares hands with each other: two versions of one, and gaps
 irregularities  voided hands, and seats without entropy
+index_checks    reports indexes that differ from the log
 keys            the public keys whose signatures are trusted
 report          the counts and failures of a verification
 replay          a hand from one viewpoint

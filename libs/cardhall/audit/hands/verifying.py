@@ -12,6 +12,7 @@ from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Failure, Unreadable
 from cardhall.audit.formats.hand_json import HandFile, record_or_blank
+from cardhall.audit.hands.index_checks import logs_with_indexes_checked
 from cardhall.audit.hands.keys import TrustedKeys
 from cardhall.audit.hands.places import SeenHands
 from cardhall.audit.hands.receipt_index import signed_by_hand
@@ -200,7 +201,7 @@ class _LogSplitter:
     async def checks(self, table_id: str) -> AsyncIterator[Check]:
         keys = await _trusted(self._source, self._pinned)
         segment, hands, sequence = None, 0, 0
-        async for part in self._source.logs(table_id):
+        async for part in logs_with_indexes_checked(self._source, table_id, self._report):
             if segment is None or segment.table_id != part.table_id:
                 if segment:
                     self._fail(segment.table_id, "the server did not give the end of the log")

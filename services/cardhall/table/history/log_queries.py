@@ -7,11 +7,13 @@ from google.protobuf.message import DecodeError
 from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import TableInfo
 from cardhall.api.table.v1.log_pb2 import Fact
+from cardhall.audit.formats.hand_json import record_or_blank
 from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.database import Reader
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX, page_key, page_token
 from cardhall.runtime.shards import SHARDS
-from cardhall.table.storage.record_reader import KEY_LOST, RecordReader, as_bytes
+from cardhall.table.indexes.check import add_index_faults
+from cardhall.table.storage.record_reader import KEY_LOST, UNREADABLE, RecordReader, as_bytes
 from cardhall.table.storage.stretches import NEWEST
 
 PAGE_BYTES = 1 << 20
@@ -34,12 +36,16 @@ async def page_of(snapshot: Reader, request: pb.ReadLogsRequest) -> pb.ReadLogsR
         message = f"There is no table {quoted(request.table_id)}. Check the id."
         raise Refused(Reason.REASON_NOT_FOUND, message)
     response, room = pb.ReadLogsResponse(), PAGE_BYTES
+    if request.check_indexes and not (request.table_id or request.page_token):
+        response.seats_indexed = await snapshot.fetch_value("SELECT count(*) FROM hand_players")
     while table_id is not None:
         if room <= 0 or len(response.parts) == _PAGE_TABLES:
             response.next_page_token = page_token(table_id, after)
             break
         part = response.parts.add(table_id=table_id)
         after, room = await _fill(snapshot, part, after, room)
+        if request.check_indexes:
+            await add_index_faults(snapshot, part)
         if part.HasField("end"):
             if request.table_id:
                 break
@@ -55,6 +61,8 @@ async def _fill(snapshot: Reader, part: pb.LogPart, after: int, room: int) -> tu
         part.table_id,
     )
     limit = unsealed["first_sequence"] - 1 if unsealed else NEWEST
+    if unsealed and (sealed_to := await _sealed_after(snapshot, part.table_id, limit)):
+        unsealed, limit = None, sealed_to
     while room > 0:
         await asyncio.sleep(0)  # live tables go on
         first = min(max(after, 0), NEWEST) + 1
@@ -71,6 +79,19 @@ async def _fill(snapshot: Reader, part: pb.LogPart, after: int, room: int) -> tu
             break
         after = rows[-1][0]
     return after, room
+
+
+async def _sealed_after(snapshot: Reader, table_id: str, sequence: int) -> int:
+    """The last record that may be shown if a seal follows, whatever the index says. Otherwise 0."""
+    records, shown_to, between_hands = RecordReader(snapshot), 0, False
+    while rows := await records.page(table_id, sequence + 1, NEWEST, _READ_RECORDS):
+        for sequence, body in rows:
+            act = record_or_blank(body).act
+            if body == UNREADABLE or act.HasField("open_hand"):
+                between_hands = False
+            elif between_hands or act.HasField("seal_hand"):
+                shown_to, between_hands = sequence, True
+    return shown_to
 
 
 async def _describe_end(snapshot: Reader, part: pb.LogPart) -> None:

@@ -22,26 +22,26 @@ _RECORD = "INSERT INTO records VALUES ($1, $2, $3, $4, $5, $6, $7)"
 _HAND_KEY = "INSERT INTO hand_keys VALUES ($1, $2, $3, $4)"
 _FACT = "INSERT INTO facts VALUES ($1, $2, $3, $4)"
 _OFFER = "INSERT INTO offers VALUES ($1, $2)"
-_SNAPSHOT = (
+SNAPSHOT = (
     "INSERT INTO snapshots VALUES ($1, $2, $3, $4)"
     " ON CONFLICT (table_id, step) DO UPDATE SET checksum = $3, body = $4"
 )
-_SUMMARY = (
+SUMMARY = (
     "INSERT INTO tables (id, shard, seated, sequence, closed, summary)"
     " VALUES ($1, $2, $3, $4, $5, $6)"
     " ON CONFLICT (id) DO UPDATE SET seated = $3, sequence = $4, closed = $5, summary = $6"
 )
 _DAMAGE = "UPDATE tables SET damage = $2 WHERE id = $1"
-_HAND_OPENED = (
+HAND_OPENED = (
     "INSERT INTO hands (id, table_id, number, game, first_sequence, opened_ms)"
     " VALUES ($1, $2, $3, $4, $5, $6)"
 )
-_HAND_SEALED = "UPDATE hands SET last_sequence = $2, ended_ms = $3 WHERE id = $1"
-_HAND_PLAYER = "INSERT INTO hand_players VALUES ($1, $2, $3)"
+HAND_SEALED = "UPDATE hands SET last_sequence = $2, ended_ms = $3 WHERE id = $1"
+HAND_PLAYER = "INSERT INTO hand_players VALUES ($1, $2, $3)"
 _NEEDS_LEAF = "INSERT INTO public_log_queue VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING"
 _STATEMENTS = (
-    *(_STRETCH, _RECORD, _HAND_KEY, _FACT, _OFFER, _SNAPSHOT, _SUMMARY, _DAMAGE),
-    *(_NEEDS_LEAF, _HAND_OPENED, _HAND_SEALED, _HAND_PLAYER),
+    *(_STRETCH, _RECORD, _HAND_KEY, _FACT, _OFFER, SNAPSHOT, SUMMARY, _DAMAGE),
+    *(_NEEDS_LEAF, HAND_OPENED, HAND_SEALED, HAND_PLAYER),
 )
 
 
@@ -103,7 +103,7 @@ class Batch:
         self._rows[_RECORD].append(row)
         if fact := fact_of(table, shard, applied):
             self.add_fact(fact)
-            self.add_summary(_summary_of(table, shard), table.sequence)
+            self.add_summary(summary_of(table, shard), table.sequence)
         self._index_hand(table, shard, applied.record)
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
             self._queue_leaf(table, shard, applied.record)
@@ -122,12 +122,11 @@ class Batch:
         self._add(fact.shard, _FACT, *row)
 
     def add_summary(self, summary: TableSummary, sequence: int) -> None:
-        row = (summary.info.id, summary.shard, len(summary.seatings), sequence, int(summary.closed))
-        self._add(summary.shard, _SUMMARY, *row, summary.SerializeToString())
+        self._add(summary.shard, SUMMARY, *summary_row(summary, sequence))
 
     def add_snapshot(self, shard: int, snapshot: Snapshot) -> None:
         body = snapshot.SerializeToString()
-        self._add(shard, _SNAPSHOT, snapshot.info.id, snapshot.step, zlib.crc32(body), body)
+        self._add(shard, SNAPSHOT, snapshot.info.id, snapshot.step, zlib.crc32(body), body)
 
     def add_offer(self, shard: int, offer_id: str, refusal: bytes) -> None:
         self._add(shard, _OFFER, offer_id, refusal)
@@ -168,14 +167,19 @@ class Batch:
         hand = table.hand
         if hand and record.act.HasField("open_hand"):
             row = (hand.id, table.id, table.hands, table.game.name, table.sequence, table.time_ms)
-            self._add(shard, _HAND_OPENED, *row)
+            self._add(shard, HAND_OPENED, *row)
         elif hand and record.act.HasField("seal_hand"):
-            self._add(shard, _HAND_SEALED, hand.id, table.sequence, table.time_ms)
+            self._add(shard, HAND_SEALED, hand.id, table.sequence, table.time_ms)
             for player_id in hand.seats:
-                self._add(shard, _HAND_PLAYER, player_id, table.time_ms, hand.id)
+                self._add(shard, HAND_PLAYER, player_id, table.time_ms, hand.id)
 
 
-def _summary_of(table: Table, shard: int) -> TableSummary:
+def summary_row(summary: TableSummary, sequence: int) -> tuple[object, ...]:
+    row = (summary.info.id, summary.shard, len(summary.seatings), sequence, int(summary.closed))
+    return (*row, summary.SerializeToString())
+
+
+def summary_of(table: Table, shard: int) -> TableSummary:
     return TableSummary(
         info=table.info,
         seatings=table.by_chair(),

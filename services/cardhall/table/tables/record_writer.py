@@ -30,7 +30,7 @@ from cardhall.table.viewers.viewer_updates import Cursors, RecordUpdates, may_wa
 from cardhall.table.wrapping_key import WrappingKey
 
 #: A snapshot comes before each hand, and this often where players come and go without one.
-_SNAPSHOT_EVERY_RECORDS = 1_000
+SNAPSHOT_EVERY_RECORDS = 1_000
 _RESTORED = "The server was restored from a backup."
 
 
@@ -160,7 +160,7 @@ class RecordWriter:
         snapshot = None
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
             live.requests.forget_old()
-            overdue = table.sequence - live.snapshot_sequence >= _SNAPSHOT_EVERY_RECORDS
+            overdue = table.sequence - live.snapshot_sequence >= SNAPSHOT_EVERY_RECORDS
             snapshot = table.snapshot() if overdue or record.act.HasField("open_hand") else None
         steps_before = table.step, dict(table.private_steps)
         applied, updates = self._apply(live, table, record)

@@ -25,7 +25,7 @@ async def salvage(
     if not rows:
         raise Refused(Reason.REASON_NOT_FOUND, "The table has no facts, so it holds no stakes.")
     facts = [Fact.FromString(body) for (body,) in rows]
-    seated, held = _stakes(facts)
+    seated, held = stakes_after(facts)
     payout = Fact(shard=live.shard, table=facts[0].table, time_ms=now_ms)
     if held:
         voided = pb.Settled(hand_id=hands["id"] if hands else "", voided=True, void_reason=reason)
@@ -51,7 +51,7 @@ async def salvage(
     live.salvaged = True
 
 
-def _stakes(facts: list[Fact]) -> tuple[list[pb.Seating], list[pb.Seating]]:
+def stakes_after(facts: list[Fact]) -> tuple[list[pb.Seating], list[pb.Seating]]:
     """Those who sit, and those who left chips behind in an unsettled hand."""
     seated: dict[str, pb.Seating] = {}
     held: list[pb.Seating] = []

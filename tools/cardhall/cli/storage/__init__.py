@@ -3,5 +3,6 @@
 backup       copies all databases as of one moment
 restore      fills a data folder or a database from a backup
 move         moves SQLite files into PostgreSQL
+reindex      rebuilds the table service's indexes from its log
 leaderboard  rebuilds the leaderboards from the tables' logs
 """

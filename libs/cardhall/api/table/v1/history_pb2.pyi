@@ -598,19 +598,23 @@ class ReadLogsRequest(_message.Message):
 
     TABLE_ID_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    CHECK_INDEXES_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Only this table's, if set."""
     page_token: _builtins.str
     """From the previous page."""
+    check_indexes: _builtins.bool
+    """Also compare the indexes of hands with the records."""
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         page_token: _builtins.str = ...,
+        check_indexes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_token", b"page_token", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check_indexes", b"check_indexes", "page_token", b"page_token", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -624,8 +628,11 @@ class ReadLogsResponse(_message.Message):
 
     PARTS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    SEATS_INDEXED_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Empty on the last page."""
+    seats_indexed: _builtins.int
+    """With `check_indexes`, on the first page of all logs: how many seats the index by player lists."""
     @_builtins.property
     def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___LogPart]:
         """By table id. A log may go on in the next page."""
@@ -635,10 +642,11 @@ class ReadLogsResponse(_message.Message):
         *,
         parts: _abc.Iterable[Global___LogPart] | None = ...,
         next_page_token: _builtins.str = ...,
+        seats_indexed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "parts", b"parts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "parts", b"parts", "seats_indexed", b"seats_indexed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -653,6 +661,7 @@ class LogPart(_message.Message):
     TABLE_ID_FIELD_NUMBER: _builtins.int
     RECORDS_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
+    INDEX_FAULTS_FIELD_NUMBER: _builtins.int
     table_id: _builtins.str
     """Which table."""
     @_builtins.property
@@ -663,20 +672,51 @@ class LogPart(_message.Message):
     def end(self) -> Global___LogEnd:
         """Set in a log's last part."""
 
+    @_builtins.property
+    def index_faults(self) -> _containers.RepeatedCompositeFieldContainer[Global___IndexFault]:
+        """With `check_indexes`: where the indexes differ from these records."""
+
     def __init__(
         self,
         *,
         table_id: _builtins.str = ...,
         records: _abc.Iterable[_builtins.bytes] | None = ...,
         end: Global___LogEnd | None = ...,
+        index_faults: _abc.Iterable[Global___IndexFault] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "records", b"records", "table_id", b"table_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "index_faults", b"index_faults", "records", b"records", "table_id", b"table_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LogPart: _TypeAlias = LogPart  # noqa: Y015
+
+@_typing.final
+class IndexFault(_message.Message):
+    """A difference between an index and the log."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HAND_ID_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    hand_id: _builtins.str
+    """Which hand, if it is about one."""
+    problem: _builtins.str
+    """What differs."""
+    def __init__(
+        self,
+        *,
+        hand_id: _builtins.str = ...,
+        problem: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hand_id", b"hand_id", "problem", b"problem"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___IndexFault: _TypeAlias = IndexFault  # noqa: Y015
 
 @_typing.final
 class LogEnd(_message.Message):
