@@ -50,8 +50,8 @@ async def test_the_files_hold_nothing_of_a_live_hand(tmp_path):
 def test_a_records_size_does_not_tell_a_ten_from_another_card():
     def sizes(card):
         body = rummy.Discard(card=card).SerializeToString()
-        keys = (sha256(b"%d" % number).digest() for number in range(4_000))
-        return {len(HandCipher(key, 1).encrypt(body)) for key in keys}
+        hashes = (sha256(b"%d" % number).digest() for number in range(4_000))
+        return {len(HandCipher(bytes(32), 1).encrypt(previous + body)) for previous in hashes}
 
     assert sizes("10H") == sizes("9H")
 

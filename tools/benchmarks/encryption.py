@@ -1,6 +1,6 @@
 """Measures the CPU time and the bytes that encrypting live hands adds to a move of Rummy.
 
-python tools/benchmarks/encryption.py
+cd tools && python -m benchmarks.encryption
 
 It times the added work alone: the keys, their rows in SQLite, and each record's encryption.
 """
@@ -12,8 +12,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from audit import WORLD, LogWriter
-
+from benchmarks.audit import WORLD, LogWriter
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.eventlog import chain
 from cardhall.runtime.db.migrations import migrate, open_database
@@ -39,7 +38,7 @@ class EncryptingWriter(LogWriter):
         applied = chain.append(self.table, Record(time_ms=1, **cause))
         if not (applied and (hand := self.table.hand)):
             return
-        record, started_s = applied.record, time.thread_time()
+        record, before_s, started_s = applied.record, time.thread_time(), time.thread_time()
         place = (0, self.table.id, hand.first_sequence)
         if record.act.HasField("open_hand"):
             self.cipher, wrapped = self.wrapping_key.new_cipher(self.table.id, hand)
@@ -50,7 +49,7 @@ class EncryptingWriter(LogWriter):
             stored = self.cipher.encrypt(applied.body)
             self.cipher.mask_request(1, stored)
             self.bytes_added += len(stored) - len(applied.body)
-        self.cpu_s += time.thread_time() - started_s
+        self.cpu_s += time.thread_time() - started_s - (started_s - before_s)  # less the timer's
         self.moves += record.command.HasField("move")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import blake2b
 
 import structlog
 from cryptography.exceptions import InvalidTag
@@ -43,7 +44,7 @@ class WrappingKey:
     def new_cipher(self, table_id: str, hand: Hand) -> tuple[HandCipher, bytes]:
         """The hand's cipher, and its key as it is stored until the seal."""
         assert self._key is not None
-        key = _derive(framed(self._key, hand.id.encode(), hand.seed), b"hand-key")
+        key = blake2b(framed(hand.id.encode(), hand.seed), key=self._key, digest_size=32).digest()
         wrapped = AESSIV(self._key).encrypt(key, _place(table_id, hand.first_sequence))
         return HandCipher(key, hand.first_sequence), wrapped
 
@@ -62,13 +63,13 @@ class WrappingKey:
     def _stored_keys(self) -> Iterator[bytes]:
         folder = self._secrets.folder
         if (folder / LIVE_HAND_KEY).exists():
-            yield _derive(self._secrets.get(LIVE_HAND_KEY).encode(), b"wrapping-key")
+            yield _derive(self._secrets.get(LIVE_HAND_KEY).encode())
         for seal_key in read_keys(folder):
-            yield _derive(seal_key.private.private_bytes_raw(), b"wrapping-key")
+            yield _derive(seal_key.private.private_bytes_raw())
 
 
-def _derive(secret: bytes, purpose: bytes) -> bytes:
-    return HKDF(SHA256(), 32, salt=None, info=b"cardhall/%s/1" % purpose).derive(secret)
+def _derive(secret: bytes) -> bytes:
+    return HKDF(SHA256(), 32, salt=None, info=b"cardhall/wrapping-key/1").derive(secret)
 
 
 def _place(table_id: str, first_sequence: int) -> list[bytes]:

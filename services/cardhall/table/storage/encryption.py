@@ -7,6 +7,7 @@ A stored record is a zero byte, which begins no protobuf message, the hand's fir
 ciphertext of the padded record.
 """
 
+import zlib
 from hashlib import blake2b
 
 from cryptography.exceptions import InvalidTag
@@ -59,6 +60,6 @@ class HandCipher:
 
     def _padding(self, body: bytes) -> bytes:
         """Evens out the tens, and blurs whatever else the size would say. It ends in its length."""
-        noise = blake2b(body, key=self.key, digest_size=1, person=b"padding").digest()[0]
+        noise = zlib.crc32(body) & 0xFF  # secret, since a record holds the seed or a hash of it
         length = 1 + max(_TENS_MAX - body.count(_TEN), 0) + sum(divmod(noise, 16))
         return length.to_bytes(length)
