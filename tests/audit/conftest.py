@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 
 from cardhall.sim.virtual import run_virtually
+from tests.audit.grown_data import grow
 from tests.audit.sample_data import record_sample_data
 from tests.support.commands import in_this_process
 
@@ -11,6 +12,12 @@ from tests.support.commands import in_this_process
 def sample(tmp_path_factory):
     """Shared, so tests that change it work on `data` instead."""
     return run_virtually(record_sample_data(tmp_path_factory.mktemp("sample")))
+
+
+@pytest.fixture(scope="session")
+def grown(sample, tmp_path_factory):
+    """Shared too."""
+    return run_virtually(grow(sample, tmp_path_factory.mktemp("grown")))
 
 
 @pytest.fixture

@@ -130,6 +130,7 @@ async def record_sample_data(folder):
 def unguarded(data, service):
     """A service's database as its owner can open it, without the triggers that guard it."""
     with closing(sqlite3.connect(data / f"{service}.sqlite3")) as db, db:
+        db.execute("PRAGMA synchronous = OFF")
         for (name,) in db.execute(
             "SELECT name FROM sqlite_master WHERE type = 'trigger'"
         ).fetchall():

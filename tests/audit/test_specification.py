@@ -106,6 +106,35 @@ def test_real_hands_are_chained_committed_and_signed_as_the_page_says(path):
         key.verify(bytes.fromhex(signed["signature"]), statement)
 
 
+def test_an_exported_hand_keeps_to_version_1_and_its_proof_is_as_the_page_says(
+    cardhall, grown, tmp_path
+):
+    cardhall("audit", "export", "--data", grown.data, "--out", tmp_path, "--proofs")
+    paths, released = (
+        sorted(tmp_path.glob("*.json")),
+        json.loads((HANDS / "rummy.json").read_text()),
+    )
+    assert paths
+    for path in paths:
+        file = json.loads(path.read_text())
+        assert (file.keys(), file["version"]) == (released.keys(), 1)
+        proof, text, signed = path.with_suffix(".tlog-proof").read_text("utf-8").split("\n\n")
+        header, extra, index, *siblings = proof.split("\n")
+        assert header == "c2sp.org/tlog-proof@v1"
+        key = Ed25519PublicKey.from_public_bytes(b64decode(extra.removeprefix("extra ")))
+        key.verify(b64decode(signed.split()[2])[4:], f"{text}\n".encode())
+        _, size, root = text.split("\n")
+        last_record = sha256(b64decode(file["stored"][-1])).digest()
+        node = sha256(b"\0" + framed("cardhall/leaf/hand/1", file["hand_id"], last_record)).digest()
+        at, last = int(index.removeprefix("index ")), int(size) - 1
+        for sibling in map(b64decode, siblings):
+            while at == last and at % 2 == 0:  # it has no sibling at this level
+                at, last = at // 2, last // 2
+            node = sha256(b"\1" + (sibling + node if at % 2 else node + sibling)).digest()
+            at, last = at // 2, last // 2
+        assert node == b64decode(root)
+
+
 def test_rummy_is_dealt_as_the_page_says():
     hand = Hand(HANDS / "rummy-voided.json")
     (dealt,), deck = hand.played("dealt"), hand.stream("deck").shuffle(RUMMY_DECK)

@@ -41,6 +41,8 @@ class VerificationReport:
     receipts_unmatched: int = 0
     #: Why some receipts are no evidence. They are no failure of any hand.
     receipts_rejected: list[str] = field(default_factory=list)
+    #: Files whose inclusion proofs were checked.
+    proofs: int = 0
     keys_pinned: bool = False
     #: The ids of the keys whose signatures were checked.
     keys: set[str] = field(default_factory=set)

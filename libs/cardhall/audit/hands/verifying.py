@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cardhall.api.table.v1.history_pb2 import GetSealRequest, HandRecord, LogEnd
 from cardhall.api.table.v1.receipt_pb2 import Receipt
+from cardhall.audit.checkpoints.hand_proofs import check_proof_beside
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Failure, Unreadable
 from cardhall.audit.formats.hand_json import HandFile, record_or_blank
@@ -20,6 +21,7 @@ from cardhall.audit.hands.receipts import LazyReceipt
 from cardhall.audit.hands.report import LISTED_MAX, VerificationReport
 from cardhall.audit.hands.segments import Segment, StandaloneHand
 from cardhall.audit.hands.workers import Check, run_checks
+from cardhall.publiclog.checkpoints import Checkpoint
 from cardhall.refusals import Reason, Refused
 
 #: Is given the report so far, many times a second.
@@ -84,6 +86,7 @@ async def verify_hands(
 async def verify_files(
     paths: Sequence[Path],
     *,
+    checkpoint: Checkpoint | None = None,
     keys: TrustedKeys | None = None,
     receipts: ReceiptSources = (),
     workers: int = 1,
@@ -100,7 +103,7 @@ async def verify_files(
         for path in paths:
             hand_id = outlines[path].hand_id if pending else ""
             unmatched.pop(hand_id, None)
-            yield partial(_check_file, path, keys, pending.get(hand_id, ()))
+            yield partial(_check_file, path, keys, pending.get(hand_id, ()), checkpoint)
 
     with closing(SeenHands()) as seen:
         await _run(checks(), report, seen, workers, progress)
@@ -137,7 +140,10 @@ async def _trusted(source: DataSource, pinned: TrustedKeys | None) -> TrustedKey
 
 
 def _check_file(
-    path: Path, keys: TrustedKeys | None, receipts: Sequence[LazyReceipt]
+    path: Path,
+    keys: TrustedKeys | None,
+    receipts: Sequence[LazyReceipt],
+    checkpoint: Checkpoint | None,
 ) -> VerificationReport:
     try:
         file = HandFile.read(path)
@@ -157,6 +163,7 @@ def _check_file(
         report.verified, report.places = 0, []
         report.fail(failure)
     report.places = [place._replace(file=str(path)) for place in report.places]
+    check_proof_beside(path, hand, keys, checkpoint, report)
     return report
 
 

@@ -70,16 +70,19 @@ class PublicLogService(PublicLogHandlers):
         _require_not_negative(start=request.start, count=request.count)
         count = min(request.count or LEAVES_MAX, LEAVES_MAX)
         async with self._leaves.turn():
-            head = await self._signed_head()
+            head = await self._head()  # so that a restore can be audited before its first start
             leaves = await tree_store.read_leaves(self._db, head, request.start, count)
         return pb.ListLeavesResponse(leaves=leaves, checkpoint=head.note)
 
-    async def _signed_head(self) -> tree_store.Head:
+    async def _head(self) -> tree_store.Head:
         self._has_log = self._has_log or await tree_store.has_public_log(self._db)
         if not self._has_log:
             message = "This data is older than the public log. It gets one when it is upgraded."
             raise Refused(Reason.REASON_NOT_FOUND, message)
-        head = await tree_store.read_head(self._db)
+        return await tree_store.read_head(self._db)
+
+    async def _signed_head(self) -> tree_store.Head:
+        head = await self._head()
         if not head.note:
             message = "There is no checkpoint yet. The table service signs one as it starts."
             raise Refused(Reason.REASON_UNAVAILABLE, message)

@@ -1,17 +1,21 @@
-"""`cardhall audit`. Every command only reads.
+"""`cardhall audit`. Only `checkpoint` can write, to finish a stopped stack's public log.
 
 verify, export, listing, replay, ledger, shuffles    one command each
+checkpoint, watch                                    print and follow the public log's checkpoints
+saved_checkpoint                                     the options that hold the data to one
 filters                                              the options that select hands
 time_window, player_lookup                           what their times and nicknames mean
 """
 
-from cardhall.cli.audit import export, ledger, listing, replay, shuffles, verify
+from cardhall.cli.audit import checkpoint, export, ledger, listing, replay, shuffles, verify, watch
 from cardhall.cli.common.option_groups import with_groups
 from cardhall.cli.common.output import new_app
 
 app = new_app("Verify, export, list and replay hands; check the ledger and the shuffles.")
 
 app.command("verify")(with_groups(verify.verify))
+app.command("checkpoint")(with_groups(checkpoint.checkpoint))
+app.command("watch")(with_groups(watch.watch))
 app.command("export")(with_groups(export.export))
 app.command("list")(with_groups(listing.list_hands))
 app.command("replay")(with_groups(replay.replay))

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from cardhall.audit.checkpoints.hand_proofs import ProofWriter
+from cardhall.audit.checkpoints.saved_files import SavedCheckpoint
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.formats import spreadsheets
 from cardhall.audit.formats.hand_json import export_json_lines, file_name
@@ -29,11 +31,20 @@ def export(
     csv: Annotated[
         bool, typer.Option("--csv", help="Write hands.csv and ledger.csv for spreadsheets instead.")
     ] = False,
+    proofs: Annotated[
+        bool, typer.Option("--proofs", help="Write each hand's inclusion proof beside its file.")
+    ] = False,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write proofs for this checkpoint, not the newest."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write each finished hand as a JSON file that can be verified anywhere."""
     if hand_ids and (csv or filters.given):
         raise CommandError("hands that are named by id go without filters and without --csv")
+    if csv and (proofs or checkpoint):
+        raise CommandError("proofs go with hands' files, and not with --csv")
     if out.exists() and not out.is_dir():
         raise CommandError(f"{out} is a file. Give --out a folder.")
 
@@ -43,7 +54,9 @@ def export(
         if csv:
             return await _write_spreadsheets(source, wanted, out, show)
         chosen = each_once(hand_ids) if hand_ids else source.hand_ids(wanted)
-        return await _write_hands(source, chosen, out, show)
+        saved = SavedCheckpoint.read(checkpoint) if checkpoint else None
+        prover = await ProofWriter.open(source, saved) if proofs or saved else None
+        return await _write_hands(source, chosen, out, prover, show)
 
     with progress() as show:
         written = where.read(write, ledger=csv)
@@ -52,22 +65,34 @@ def export(
     elif "entries" in written:
         entries = counted(written["entries"], "ledger entry")
         print(f"Wrote {counted(written['hands'], 'hand')} and {entries} to {out}.")
+    elif "proofs" in written:
+        hands, proved = written["hands"], written["proofs"]
+        print(f"Wrote {counted(hands, 'hand')} and {counted(proved, 'proof')} to {out}.")
+        if proved < hands:
+            print("The other hands are newer than the checkpoint, and so have no proof.")
     else:
         print(f"Wrote {counted(written['hands'], 'hand')} to {out}.")
 
 
 async def _write_hands(
-    source: DataSource, hand_ids: AsyncIterator[str], out: Path, show: Show
+    source: DataSource,
+    hand_ids: AsyncIterator[str],
+    out: Path,
+    prover: ProofWriter | None,
+    show: Show,
 ) -> dict[str, int]:
-    count = 0
+    count = proofs = 0
     async for hand_id in hand_ids:
-        text = "".join(export_json_lines(await source.hand(hand_id)))
+        hand = await source.hand(hand_id)
+        text = "".join(export_json_lines(hand))
         draft = out / ".hand.part"
         draft.write_bytes(text.encode())
         draft.replace(out / file_name(hand_id))
+        if prover:
+            proofs += await prover.write_beside(out / file_name(hand_id), hand)
         count += 1
         show(f"{counted(count, 'hand')} written")
-    return {"hands": count}
+    return {"hands": count} | ({"proofs": proofs} if prover else {})
 
 
 async def _write_spreadsheets(

@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
+from cardhall.audit.checkpoints.extension import Extension
+from cardhall.audit.checkpoints.hand_proofs import PROOF_SUFFIX
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.formats.read_json import json_files
 from cardhall.audit.hands.keys import pinned_keys
@@ -15,6 +17,7 @@ from cardhall.audit.hands.report import LISTED_MAX, VerificationReport
 from cardhall.audit.hands.verifying import verify_all, verify_files, verify_hands
 from cardhall.characters import printable
 from cardhall.cli.audit.filters import Filters, each_once
+from cardhall.cli.audit.saved_checkpoint import CheckpointOptions
 from cardhall.cli.audit.time_window import TimeWindow
 from cardhall.cli.common.options import JsonOption
 from cardhall.cli.common.output import (
@@ -56,6 +59,7 @@ def is_hand_id(argument: str) -> bool:
 def verify(
     where: SourceOptions,
     filters: Filters,
+    against: CheckpointOptions,
     hands: Annotated[
         list[str] | None,
         typer.Argument(metavar="[FILE | HAND_ID]...", help="Exported files, their folder, or ids."),
@@ -98,13 +102,19 @@ def verify(
                 f"{counted(so_far.hands, 'hand')} checked, {so_far.failure_count:,} failed"
             ),
         }
+        saved, extension = against.read(), None
         if files:
-            report = asyncio.run(verify_files(json_files(files), **options))
+            options["checkpoint"] = saved.checkpoint if saved else None
+            hand_files = [each for each in files if each.suffix != PROOF_SUFFIX] or files
+            report = asyncio.run(verify_files(json_files(hand_files), **options))
         else:
             report = where.read(lambda source: _verify(source, hands or (), filters, options))
+            if saved:
+                show("Comparing with the checkpoint")
+                extension = against.check(where, saved, options["keys"], report)
     if files and not key:
         report.consistent, report.verified = report.verified, 0
-    _print(report, window, as_json)
+    _print(report, window, extension, as_json)
     if lacks_key := bool(report.consistent) and not consistency_only:
         console(stderr=True).print(_KEY_NEEDED)
     if report.failures:
@@ -128,12 +138,15 @@ async def _verify(
     return await verify_hands(source, source.hand_ids(wanted), **options)
 
 
-def _print(report: VerificationReport, window: TimeWindow, as_json: bool) -> None:
+def _print(
+    report: VerificationReport, window: TimeWindow, extension: Extension | None, as_json: bool
+) -> None:
     out, errors = console(), console(stderr=True)
     for cause in (*report.unreadable, *report.receipts_rejected):
         errors.print(f"cardhall: {printable(cause)}")
     if as_json:
-        print_json(report.to_json() | {"window": window.to_json()})
+        checkpoint = extension.to_json() if extension else None
+        print_json(report.to_json() | {"window": window.to_json(), "checkpoint": checkpoint})
     elif report.hands or report.keys_lost or report.failure_count > len(report.unreadable):
         for failure in report.failures:
             if failure.problem not in report.unreadable:
@@ -150,6 +163,8 @@ def _print(report: VerificationReport, window: TimeWindow, as_json: bool) -> Non
             out.print(line)
     elif not report.unreadable:
         out.print("There is no finished hand to verify.")
+    if extension and not as_json:
+        out.print("\n".join(extension.lines()))
     if report.hands and not report.keys_pinned:
         (errors if as_json else out).print(UNPINNED, style="yellow")
 
@@ -184,6 +199,8 @@ def _details(report: VerificationReport) -> Iterator[str]:
         yield f"Receipts compared: {report.receipts:,}"
     if report.receipts_unmatched:
         yield f"Receipts of other hands, not compared: {report.receipts_unmatched:,}"
+    if report.proofs:
+        yield f"Hands proved to be in the public log: {report.proofs:,}"
     if report.keys:
         kind = "pinned key" if report.keys_pinned else "key"
         yield f"Signed by {kind} {', '.join(sorted(report.keys))}"

@@ -64,10 +64,19 @@ class SourceOptions:
         with plain_errors():
             return asyncio.run(run())
 
-    @asynccontextmanager
-    async def _open(self, ledger: bool) -> AsyncIterator[DataSource]:
+    def __post_init__(self) -> None:
         if sum(map(bool, (self.data, self.database_url, self.gateway))) > 1:
             raise CommandError("give only one of --data, --database-url and --gateway")
+
+    def databases(self) -> tuple[Path, str]:
+        """The data folder, and PostgreSQL's URL if the data is there instead."""
+        data, url = self.data or DEFAULT_DATA, self.database_url
+        if not url and not sqlite_path(data, "table").exists():
+            url = os.environ.get("CARDHALL_DATABASE_URL", "")
+        return data, url
+
+    @asynccontextmanager
+    async def _open(self, ledger: bool) -> AsyncIterator[DataSource]:
         # Each of the two is slow to import, and a worker process needs neither.
         if self.gateway:
             from cardhall.client import connect
@@ -84,10 +93,7 @@ class SourceOptions:
         else:
             from cardhall.stack.offline_source import open_offline_source
 
-            data, url = self.data or DEFAULT_DATA, self.database_url
-            if not url and not sqlite_path(data, "table").exists():
-                url = os.environ.get("CARDHALL_DATABASE_URL", "")
-            async with open_offline_source(data, url, ledger=ledger) as source:
+            async with open_offline_source(*self.databases(), ledger=ledger) as source:
                 yield source
 
 

@@ -226,7 +226,9 @@ class ListLeavesResponse(_message.Message):
     LEAVES_FIELD_NUMBER: _builtins.int
     CHECKPOINT_FIELD_NUMBER: _builtins.int
     checkpoint: _builtins.str
-    """The newest checkpoint, as a signed note. It covers these leaves."""
+    """The newest checkpoint, as a signed note. It covers these leaves. Empty until the table
+    service first starts, which signs a new or restored log.
+    """
     @_builtins.property
     def leaves(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
         """Fewer than were asked for only at the log's end."""
