@@ -99,7 +99,7 @@ class LogWriter:
         self.stretch = self.batch.add_record(self.table, shard, self.stretch, entry, None, None)
 
 
-async def play(data: Path, game: str, hands: int) -> None:
+async def play(data: Path, game: str, hands: int, kind: type[LogWriter] = LogWriter) -> None:
     """Brings a data folder up to so many hands."""
     db = await open_database("table", data, "", WORLD)
     await migrate(db, SCHEMA)
@@ -108,7 +108,7 @@ async def play(data: Path, game: str, hands: int) -> None:
     stretch_ids = StretchIds()
     await stretch_ids.skip_past_stored(db)
     while (played := await db.fetch_value("SELECT count(*) FROM hands")) < hands:
-        writer = LogWriter(game, keyring, Batch(fact_heads, stretch_ids), Random(played))
+        writer = kind(game, keyring, Batch(fact_heads, stretch_ids), Random(played))
         for _ in range(HANDS_PER_TABLE):
             writer.play_hand()
         async with db.transaction() as tx:
