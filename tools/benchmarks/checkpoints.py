@@ -15,6 +15,7 @@ from pathlib import Path
 from audit import MEMORY_GROWTH_MAX, WORLD, LogWriter, play, verify
 
 from cardhall.runtime.db.migrations import migrate, open_database
+from cardhall.table.storage.log_identity import begin_log
 from cardhall.wallet.schema import SCHEMA
 
 
@@ -27,6 +28,10 @@ class VoidingWriter(LogWriter):
 
 async def fill(data: Path, hands: int) -> None:
     await play(data, "thirty", hands, VoidingWriter)
+    table = await open_database("table", data, "", WORLD)
+    async with table.transaction() as tx:
+        await begin_log(tx, WORLD.new_id("log"))
+    await table.close()
     wallet = await open_database("wallet", data, "", WORLD)
     await migrate(wallet, SCHEMA)
     await wallet.close()
