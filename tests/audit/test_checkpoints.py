@@ -118,6 +118,7 @@ def test_a_file_that_is_no_checkpoint_gets_one_line(verify, grown, tmp_path, edi
 def test_an_edited_checkpoint_or_leaves_are_blamed_and_not_the_data(verify, grown, tmp_path):
     edited, size = tmp_path / "edited", grown.checkpoint.size
     edited.write_bytes(grown.checkpoint_file.read_bytes().replace(b"\n%d\n" % size, b"\n1\n"))
+    assert "The checkpoint is rejected" in verify(checkpoint=edited).out
     (failure,) = verify("--json", checkpoint=edited).json["failures"]
     assert (failure["file"], "signature is false" in failure["problem"]) == (str(edited), True)
     edited.write_text("\n".join(sorted(grown.leaves_file.read_text().split())))

@@ -30,6 +30,8 @@ class Extension:
     """How the data stands to a saved checkpoint."""
 
     checkpoint: Checkpoint
+    #: A trusted key signed it. Otherwise it says nothing about the data.
+    signed: bool = True
     extended: bool = True
     #: None if the checkpoint's leaves were not to be had, so that nothing could be compared.
     covered: Covered | None = None
@@ -38,12 +40,16 @@ class Extension:
 
     def to_json(self) -> dict[str, object]:
         return checkpoint_json(self.checkpoint) | {
+            "signed": self.signed,
             "extended": self.extended,
             "restores": [checkpoint_json(each) for each in self.restores],
             **vars(self.covered or Covered()),
         }
 
     def lines(self) -> Iterator[str]:
+        if not self.signed:
+            yield "The checkpoint is rejected, so the data was not compared with it."
+            return
         origin, size, _ = self.checkpoint
         name = f"checkpoint of {size:,} leaves of {printable(origin)}"
         yield f"The data {'extends' if self.extended else 'does NOT extend'} the {name}."
@@ -75,6 +81,7 @@ async def check_extension(
     try:
         await signer_of(source, saved.note, keys)
     except BadCheckpoint as error:
+        result.signed = False
         problem = f"{error}: the file was edited, is another stack's, or a key is missing"
         failed(Failure(problem, file=str(saved.path)))
         return result
