@@ -1,8 +1,9 @@
 """Times `cardhall audit verify` and measures its memory. Exits with 1 if a target is missed.
 
-python tools/benchmarks/audit.py [FOLDER]
+python tools/benchmarks/audit.py [FOLDER | --checkpoint]
 
 The best bots first play the hands, which takes a few minutes. A folder keeps them for next time.
+`--checkpoint` measures only the memory of verifying against a checkpoint.
 """
 
 import asyncio
@@ -32,7 +33,9 @@ from cardhall.runtime.world import World
 from cardhall.table.keyring import Keyring
 from cardhall.table.schema import SCHEMA
 from cardhall.table.storage.batch import Batch
+from cardhall.table.storage.log_identity import begin_log
 from cardhall.table.storage.stretches import Stretch, StretchIds
+from cardhall.wallet import schema as wallet_schema
 
 EVENTS_PER_S_MIN = 20_000
 MEMORY_GROWTH_MAX = 1.15
@@ -97,6 +100,13 @@ class LogWriter:
         assert entry is not None
         shard = shard_of(self.table.id)
         self.stretch = self.batch.add_record(self.table, shard, self.stretch, entry, None, None)
+
+
+class VoidingWriter(LogWriter):
+    """Voids each hand after its deal. A short hand has as many leaves as a long one."""
+
+    def move(self) -> None:
+        self.write(act={"void_hand": {"reason": "A benchmark"}})
 
 
 async def play(data: Path, game: str, hands: int, kind: type[LogWriter] = LogWriter) -> None:
@@ -186,6 +196,38 @@ def measure(folder: Path) -> bool:
     return slowest >= EVENTS_PER_S_MIN and growth <= MEMORY_GROWTH_MAX
 
 
+async def fill_for_checkpoint(data: Path, hands: int) -> None:
+    await play(data, "thirty", hands, VoidingWriter)
+    table, wallet = [await open_database(name, data, "", WORLD) for name in ("table", "wallet")]
+    async with table.transaction() as tx:
+        await begin_log(tx, WORLD.new_id("log"))
+    await migrate(wallet, wallet_schema.SCHEMA)
+    await table.close()
+    await wallet.close()
+
+
+def peak_mb_with_checkpoint(data: Path, hands: int) -> float:
+    filler = get_context("fork").Process(
+        target=lambda: asyncio.run(fill_for_checkpoint(data, hands))
+    )
+    filler.start()
+    filler.join()
+    command = [sys.executable, "-m", "cardhall.cli", "audit", "checkpoint", "--data", str(data)]
+    saved = data / "checkpoint.txt"
+    saved.write_bytes(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    run = verify(data, hands, "--workers", "1", "--checkpoint", str(saved))
+    print(f"{hands:>7,} hands: {run.cpu_s:5.1f} s of CPU, {run.peak_mb:.0f} MB", flush=True)
+    return run.peak_mb
+
+
+def measure_with_checkpoint(folder: Path) -> bool:
+    small, large = (peak_mb_with_checkpoint(folder / str(n), n) for n in (2_000, 20_000))
+    print(f"Ten times the hands take {large / small:.2f} times the memory.")
+    return large / small <= MEMORY_GROWTH_MAX
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        if sys.argv[1:] == ["--checkpoint"]:
+            sys.exit(0 if measure_with_checkpoint(Path(scratch)) else 1)
         sys.exit(0 if measure(Path(sys.argv[1] if sys.argv[1:] else scratch)) else 1)
