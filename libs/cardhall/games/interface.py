@@ -102,6 +102,7 @@ class Sample(NamedTuple):
     """One thing that chance decided in a deal, for the audit's tests of fairness."""
 
     #: Samples of one name share their odds and are tested together: `card at position 17`.
+    #: Names that begin `card at position` are one deck in order, and their odds its copies.
     name: str
     outcome: str
     #: The relative weight of every possible outcome.

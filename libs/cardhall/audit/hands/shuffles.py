@@ -1,12 +1,11 @@
-"""Chi-square tests of what chance decided in many deals.
+"""Frequency, serial and runs tests of what chance decided in many deals.
 
 Verifying shows that each deal follows from its seed. This shows whether deals are evenly spread.
 """
 
 import math
 from collections import Counter
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from cardhall.api.table.v1.events_pb2 import TableInfo
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Unreadable
+from cardhall.audit.hands.order_tests import RunsTest, SerialTest, Statistic, deck_of
 from cardhall.audit.selection import HandSelection
 from cardhall.eventlog.fairness import ENTROPY_BYTES, SEED_BYTES
 from cardhall.eventlog.packing import unpack
@@ -40,46 +40,128 @@ class Finding(NamedTuple):
     p: float
     #: Corrected for the number of tests, by Holm's method.
     p_corrected: float
+    #: "frequency", "serial" or "runs".
+    kind: str
 
     @property
     def biased(self) -> bool:
         return self.p_corrected < FALSE_ALARM_RATE
 
 
-@dataclass
+class ShuffleResults(NamedTuple):
+    """All tests of some deals, and their verdict."""
+
+    #: The least likely first.
+    findings: list[Finding]
+    left_out: int
+    deals_by_game: dict[str, int]
+    #: Games with too few deals for a test of something that each of their deals has.
+    too_few: set[str]
+
+    def fair(self, game: str = "") -> bool | None:
+        """Of one game, or of all. None is no verdict: bias can show in few deals, fairness not."""
+        if any(each.biased for each in self.findings if game in ("", each.game)):
+            return False
+        games = {game} if game else set(self.deals_by_game)
+        return True if games and not games & self.too_few else None
+
+    def to_json(self) -> dict[str, object]:
+        games = self.deals_by_game.items()
+        return {
+            "deals": sum(self.deals_by_game.values()),
+            "fair": self.fair(),
+            "games": {game: {"deals": deals, "fair": self.fair(game)} for game, deals in games},
+            "false_alarm_rate": FALSE_ALARM_RATE,
+            "tests": [each._asdict() | {"biased": each.biased} for each in self.findings],
+            "tests_left_out": self.left_out,
+        }
+
+
+class _Series:
+    """The samples of one name, deal after deal."""
+
+    def __init__(self, odds: Mapping[str, int]) -> None:
+        self.odds = odds
+        self.counts: Counter[str] = Counter()
+        self.serial = SerialTest(odds)
+        self.runs = RunsTest(odds)
+
+    def add(self, outcome: str) -> None:
+        self.counts[outcome] += 1
+        self.serial.add(outcome)
+        self.runs.add(outcome)
+
+    @property
+    def impossible(self) -> bool:
+        return bool(self.counts.keys() - self.odds.keys())
+
+    def frequency(self) -> Statistic | None:
+        samples, weight = self.counts.total(), sum(self.odds.values())
+        expected = {outcome: samples * share / weight for outcome, share in self.odds.items()}
+        if min(expected.values()) < EXPECTED_COUNT_MIN and not self.impossible:
+            return None
+        chi_square = sum((self.counts[each] - due) ** 2 / due for each, due in expected.items())
+        return Statistic(samples, chi_square, len(expected) - 1)
+
+
 class ShuffleCounts:
     """Counts the outcomes of many deals, by game and sample name."""
 
-    deals: int = 0
-    _counts: dict[tuple[str, str], tuple[Mapping[str, int], Counter[str]]] = field(
-        default_factory=dict
-    )
+    def __init__(self) -> None:
+        self.deals = 0
+        self._deals_by_game: Counter[str] = Counter()
+        self._series: dict[tuple[str, str], _Series] = {}
+        self._neighbours: dict[str, SerialTest] = {}
 
-    def add(self, game: str, samples: Iterable[Sample]) -> None:
+    def add(self, game: str, samples: Sequence[Sample]) -> None:
         self.deals += 1
+        self._deals_by_game[game] += 1
         for name, outcome, odds in samples:
-            if (known := self._counts.get((game, name))) is None:
-                known = self._counts[game, name] = (odds, Counter())
-            known[1][outcome] += 1
+            if (series := self._series.get((game, name))) is None:
+                series = self._series[game, name] = _Series(odds)
+            series.add(outcome)
+        if len(deck := deck_of(samples)) > 1:
+            if game not in self._neighbours:
+                self._neighbours[game] = SerialTest(deck[0].odds, one_deck=True)
+            # Pairs of one deck depend on each other, so each deal gives one, a place further on.
+            at = self._deals_by_game[game] % (len(deck) - 1)
+            for card in deck[at : at + 2]:
+                self._neighbours[game].add(card.outcome)
 
     def findings(self) -> tuple[list[Finding], int]:
         """The least likely first, and how many tests have too few samples to be made."""
-        made = []
-        for (game, name), (odds, counts) in self._counts.items():
-            samples, weight = counts.total(), sum(odds.values())
-            expected = {outcome: samples * share / weight for outcome, share in odds.items()}
-            statistic = sum((counts[each] - due) ** 2 / due for each, due in expected.items())
-            if counts.keys() - odds.keys():  # an outcome that cannot be
-                made.append(Finding(game, name, samples, statistic, len(odds) - 1, 0, 0))
-            elif min(expected.values()) >= EXPECTED_COUNT_MIN:
-                p = chi_square_tail(statistic, len(odds) - 1)
-                made.append(Finding(game, name, samples, statistic, len(odds) - 1, p, p))
+        results = self.results()
+        return results.findings, results.left_out
+
+    def results(self) -> ShuffleResults:
+        made, left_out, too_few = [], 0, set()
+        for game, name, kind, statistic in self._tests():
+            series = self._series.get((game, name))
+            if statistic:
+                impossible = kind == "frequency" and series and series.impossible
+                p = 0.0 if impossible else chi_square_tail(*statistic[1:])
+                made.append(Finding(game, name, *statistic, p, p, kind))
+            elif series is None or series.counts.total() >= self._deals_by_game[game]:
+                left_out += 1
+                too_few.add(game)
+            elif kind == "frequency":  # of what only some deals have, such as a dealer of five
+                left_out += 1
         made.sort(key=lambda finding: finding.p)
         corrected = 0.0
         for rank, finding in enumerate(made):
             corrected = min(max(corrected, (len(made) - rank) * finding.p), 1.0)
             made[rank] = finding._replace(p_corrected=corrected)
-        return made, len(self._counts) - len(made)
+        untested = self._deals_by_game.keys() - {finding.game for finding in made}
+        return ShuffleResults(made, left_out, dict(self._deals_by_game), too_few | untested)
+
+    def _tests(self) -> Iterator[tuple[str, str, str, Statistic | None]]:
+        for (game, name), series in self._series.items():
+            yield game, name, "frequency", series.frequency()
+            if len(series.odds) > 1:
+                yield game, name, "serial", series.serial.statistic()
+                yield game, name, "runs", series.runs.statistic()
+        for game, test in self._neighbours.items():
+            yield game, "neighbouring cards", "serial", test.statistic()
 
 
 def chi_square_tail(statistic: float, degrees_of_freedom: int) -> float:
@@ -114,10 +196,11 @@ async def recorded_deals(source: DataSource, wanted: HandSelection) -> AsyncIter
         elif any(event.HasField("dealt") for event in record.events):
             fits = wanted.fits_hand(table_id, info.game, record.time_ms, players)
             if fits:
-                yield info.game, _samples(table_id, info, record)
+                yield info.game, samples_of(table_id, info, record)
 
 
-def _samples(table_id: str, info: TableInfo, record: Record) -> Sequence[Sample]:
+def samples_of(table_id: str, info: TableInfo, record: Record) -> Sequence[Sample]:
+    """What chance decided in the record of a deal."""
     try:
         game = find_game(info.game, info.rules_version)
         packed = [event.game for event in record.events if event.HasField("game")]
