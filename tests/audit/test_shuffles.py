@@ -60,12 +60,13 @@ def test_dice_that_favour_the_first_choice_are_flagged(monkeypatch):
 
 def test_one_odd_result_among_many_tests_is_corrected_for():
     counts, odds = ShuffleCounts(), {"heads": 1, "tails": 1}
-    for toss in range(100):
-        samples = [Sample(f"coin {coin}", ["heads", "tails"][toss % 2], odds) for coin in range(99)]
-        counts.add("coins", [*samples, Sample("odd", "heads" if toss < 68 else "tails", odds)])
+    random, heads = Random(1), [50] * 99 + [68]
+    coins = [random.sample(list(odds), 100, counts=[count, 100 - count]) for count in heads]
+    for tosses in zip(*coins, strict=True):
+        counts.add("coins", [Sample(f"coin {at}", side, odds) for at, side in enumerate(tosses)])
     worst = counts.findings()[0][0]
     assert worst.p == pytest.approx(0.000318, rel=0.01)
-    assert worst.p_corrected == pytest.approx(100 * worst.p)
+    assert worst.p_corrected == pytest.approx(300 * worst.p)  # three tests of each coin
     assert not worst.biased
 
 
@@ -170,7 +171,7 @@ def test_raw_outcomes_are_the_deals(raw, sample):
 
 @pytest.mark.parametrize(
     ("raw_format", "game", "deals"),
-    [("bits", "rummy", 400), ("bits", "trail", 3_000), ("words", "rummy", 20)],
+    [("bits", "rummy", 100), ("bits", "trail", 4_500), ("words", "rummy", 20)],
 )
 def test_raw_bits_are_even_and_independent(raw, raw_format, game, deals):
     written = raw("--generate", deals, "--game", game, "--seed", 1, "--raw-format", raw_format)

@@ -3,5 +3,6 @@
 hand_json      exports and reads one hand as a self-contained JSON file
 read_json      finds and parses JSON files, in any encoding that an editor saves
 plain_json     protobuf messages as plain JSON, and diffs of them
+raw_deals      deals as outcomes or bits, for an outside test battery
 spreadsheets   hands and ledger entries as CSV
 """

@@ -1,7 +1,7 @@
 """Hands and ledger entries as CSV."""
 
 import csv
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
 from cardhall.api.wallet.v1 import ledger_pb2
@@ -23,7 +23,9 @@ ENTRY_COLUMNS = (
 )
 
 
-async def write_csv(path: Path, columns: Sequence[str], rows: AsyncIterator[Row]) -> None:
+async def write_csv(
+    path: Path, columns: Sequence[str], rows: AsyncIterator[Mapping[str, str | float]]
+) -> None:
     """The file appears whole or not at all."""
     draft = path.with_name(f".{path.name}.part")
     try:
@@ -38,9 +40,9 @@ async def write_csv(path: Path, columns: Sequence[str], rows: AsyncIterator[Row]
         draft.unlink(missing_ok=True)
 
 
-def _cell(column: str, value: str | int) -> str | int:
+def _cell(column: str, value: str | float) -> str | float:
     """An apostrophe keeps a spreadsheet from running text as a formula, or making it a number."""
-    if isinstance(value, int) or not value:
+    if not isinstance(value, str) or not value:
         return value
     if column.endswith("_utc"):
         return value.replace("T", " ").removesuffix("Z")

@@ -3,11 +3,22 @@
 verify, export, listing, replay, ledger, shuffles    one command each
 checkpoint, watch                                    print and follow the public log's checkpoints
 saved_checkpoint                                     the options that hold the data to one
+report                                               a period's figures
 filters                                              the options that select hands
 time_window, player_lookup                           what their times and nicknames mean
 """
 
-from cardhall.cli.audit import checkpoint, export, ledger, listing, replay, shuffles, verify, watch
+from cardhall.cli.audit import (
+    checkpoint,
+    export,
+    ledger,
+    listing,
+    replay,
+    report,
+    shuffles,
+    verify,
+    watch,
+)
 from cardhall.cli.common.option_groups import with_groups
 from cardhall.cli.common.output import new_app
 
@@ -20,4 +31,5 @@ app.command("export")(with_groups(export.export))
 app.command("list")(with_groups(listing.list_hands))
 app.command("replay")(with_groups(replay.replay))
 app.command("ledger")(with_groups(ledger.ledger))
+app.command("report")(with_groups(report.report))
 app.command("shuffles")(with_groups(shuffles.shuffles))

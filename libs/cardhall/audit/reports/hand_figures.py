@@ -1,0 +1,153 @@
+"""Sums a period's hands. It reads the signed logs, and no index that could differ from them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from typing import NamedTuple
+
+from cardhall.api.table.v1.events_pb2 import HandOpened, Settled
+from cardhall.api.table.v1.log_pb2 import Record
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.failures import Unreadable
+from cardhall.audit.hands.report import LISTED_MAX
+from cardhall.audit.hands.shuffles import ShuffleCounts, samples_of
+from cardhall.audit.selection import HandSelection
+
+
+@dataclass
+class HandTotals:
+    """Sums over some hands. Voided hands count as hands, and stake nothing."""
+
+    hands: int = 0
+    voided: int = 0
+    seats: int = 0
+    seats_without_entropy: int = 0
+    #: The stacks of those dealt in, summed over hands.
+    stakes: int = 0
+    #: What the losers paid, of which the rake is a part.
+    chips_lost: int = 0
+    rake: int = 0
+
+
+class Irregularity(NamedTuple):
+    """A voided hand, or a seat that had no share in a shuffle."""
+
+    hand_id: str
+    time_ms: int
+    players: str
+    reason: str
+
+
+@dataclass
+class _HandInLog:
+    """What the records of one hand have said so far."""
+
+    table_id: str
+    opened: HandOpened
+    settled: Settled = field(default_factory=Settled)
+    deal: Record | None = None
+    #: The answers of each step of the entropy exchange, by seat. An empty one declines.
+    committed: dict[int, bytes] = field(default_factory=dict)
+    revealed: dict[int, bytes] = field(default_factory=dict)
+
+    def read(self, record: Record) -> None:
+        for event in record.events:
+            match event.WhichOneof("kind"):
+                case "entropy_committed":
+                    self.committed[event.entropy_committed.seat] = event.entropy_committed.value
+                case "entropy_revealed":
+                    self.revealed[event.entropy_revealed.seat] = event.entropy_revealed.value
+                case "dealt":
+                    self.deal = record
+                case "settled":
+                    self.settled = event.settled
+
+    @property
+    def player_ids(self) -> list[str]:
+        return [seating.player.id for seating in self.opened.seats]
+
+    def missing_entropy(self) -> Iterator[tuple[str, str]]:
+        """Each player, and the reason. None for a hand that was voided before its deal."""
+        for seat, player_id in enumerate(self.player_ids if self.deal else ()):
+            if self.revealed.get(seat):
+                continue
+            if self.committed.get(seat):
+                reason = "declined to reveal" if seat in self.revealed else "no reveal in time"
+            else:
+                reason = "declined to commit" if seat in self.committed else "no commitment in time"
+            yield player_id, reason
+
+
+class HandFigures:
+    """The sums of a period's hands. Its size depends on rooms and days, not on hands."""
+
+    def __init__(self, zone: tzinfo) -> None:
+        self.total = HandTotals()
+        #: By game and room.
+        self.rooms: dict[tuple[str, str], HandTotals] = {}
+        #: By the date of the seal in the time zone.
+        self.days: dict[str, HandTotals] = {}
+        self.voids: list[Irregularity] = []
+        self.missing_entropy: list[Irregularity] = []
+        self.missing_entropy_by_reason: Counter[str] = Counter()
+        self.shuffles = ShuffleCounts()
+        #: Counted as hands, but left out of the shuffle tests. Verifying names them.
+        self.unreadable_deals = 0
+        self._zone = zone
+
+    async def read(
+        self, source: DataSource, wanted: HandSelection, progress: Callable[[str], None]
+    ) -> None:
+        hand = None
+        async for table_id, record in source.records(wanted.table_id):
+            if record.act.HasField("open_hand") and record.events:
+                hand = _HandInLog(table_id, record.events[0].hand_opened)
+            if hand is None or hand.table_id != table_id:
+                continue
+            hand.read(record)
+            if record.act.HasField("seal_hand"):
+                game = hand.opened.table.game
+                if wanted.fits_hand(table_id, game, record.time_ms, hand.player_ids):
+                    self._add(hand, record.time_ms)
+                progress(f"Hands counted: {self.total.hands:,}")
+                hand = None
+
+    def _add(self, hand: _HandInLog, time_ms: int) -> None:
+        opened, settled, missing = hand.opened, hand.settled, list(hand.missing_entropy())
+        room = self.rooms.setdefault((opened.table.game, opened.table.room_id), HandTotals())
+        day = self.days.setdefault(self._date(time_ms), HandTotals())
+        for totals in (self.total, room, day):
+            totals.hands += 1
+            totals.voided += settled.voided
+            totals.seats += len(opened.seats)
+            totals.seats_without_entropy += len(missing)
+            totals.stakes += 0 if settled.voided else sum(seat.stack for seat in opened.seats)
+            totals.chips_lost += sum(max(-seat.chips, 0) for seat in settled.seats)
+            totals.rake += settled.rake
+        if settled.voided:
+            reason = f"{'after' if hand.deal else 'before'} the deal: {settled.void_reason}"
+            _list(self.voids, opened.hand_id, time_ms, hand.player_ids, reason)
+        for player_id, reason in missing:
+            self.missing_entropy_by_reason[reason] += 1
+            _list(self.missing_entropy, opened.hand_id, time_ms, [player_id], reason)
+        if hand.deal:
+            try:
+                samples = samples_of(hand.table_id, opened.table, hand.deal)
+            except Unreadable:
+                self.unreadable_deals += 1
+            else:
+                self.shuffles.add(opened.table.game, samples)
+
+    def _date(self, time_ms: int) -> str:
+        try:
+            return datetime.fromtimestamp(time_ms // 1000, self._zone).date().isoformat()
+        except (ValueError, OverflowError, OSError):  # a damaged record can hold any time
+            return "unknown"
+
+
+def _list(
+    listed: list[Irregularity], hand_id: str, time_ms: int, player_ids: Sequence[str], reason: str
+) -> None:
+    if len(listed) < LISTED_MAX:
+        listed.append(Irregularity(hand_id, time_ms, " ".join(player_ids), reason))

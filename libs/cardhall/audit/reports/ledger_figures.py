@@ -1,0 +1,72 @@
+"""Sums what the wallet issued in a period, and lists the operators' adjustments."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cardhall.api.wallet.v1 import ledger_pb2 as pb
+from cardhall.audit.data_source import DataSource, pages
+from cardhall.audit.hands.report import LISTED_MAX
+from cardhall.audit.ledger.issue_totals import IssueTotals
+from cardhall.audit.ledger.ledger_checks import ISSUER
+from cardhall.audit.selection import HandSelection
+from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
+
+
+class Adjustment(NamedTuple):
+    """One change that an operator made to a player's balance."""
+
+    transfer: int
+    time_ms: int
+    operator: str
+    player_id: str
+    asset: str
+    amount: int
+    reason: str
+
+
+@dataclass
+class OperatorTotals:
+    """One operator's adjustments of one asset."""
+
+    adjustments: int = 0
+    given: int = 0
+    taken: int = 0
+
+
+class LedgerFigures:
+    """The sums of a period's transfers. An issue has no table or game to be selected by."""
+
+    def __init__(self) -> None:
+        self.issued = IssueTotals()
+        #: By operator and asset.
+        self.operators: dict[tuple[str, str], OperatorTotals] = {}
+        self.adjustments: list[Adjustment] = []
+
+    async def read(
+        self, source: DataSource, wanted: HandSelection, progress: Callable[[str], None]
+    ) -> None:
+        request, players = pb.ListTransfersRequest(page_size=PAGE_SIZE_MAX), set(wanted.player_ids)
+        async for page in pages(source.ledger.list_transfers, request):
+            for transfer in page.transfers:
+                owners = (entry.account.player_id for entry in transfer.entries)
+                in_period = wanted.fits(wanted.table_id, wanted.game, transfer.time_ms)
+                if in_period and not (players and players.isdisjoint(owners)):
+                    self.issued.add(transfer)
+                    if transfer.kind == pb.TRANSFER_KIND_ADJUSTMENT:
+                        self._add_adjustment(transfer)
+            if page.transfers:
+                progress(f"Transfers read: {page.transfers[-1].number:,}")
+
+    def _add_adjustment(self, transfer: pb.Transfer) -> None:
+        for entry in transfer.entries:
+            if entry.account.kind == ISSUER:
+                continue
+            totals = self.operators.setdefault((transfer.operator, entry.asset), OperatorTotals())
+            totals.adjustments += 1
+            totals.given += max(entry.amount, 0)
+            totals.taken += max(-entry.amount, 0)
+            if len(self.adjustments) < LISTED_MAX:
+                who = (transfer.operator, entry.account.player_id)
+                what = (entry.asset, entry.amount, transfer.memo)
+                self.adjustments.append(Adjustment(transfer.number, transfer.time_ms, *who, *what))
