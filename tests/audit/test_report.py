@@ -9,13 +9,15 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.async_api import async_playwright
 
+from cardhall.api.table.v1.play_pb2 import Command, Entropy
 from cardhall.audit.formats.hand_json import opening_of, record_or_blank
 from cardhall.audit.reports import ledger_figures
 from cardhall.audit.reports.charts import bar_chart
 from cardhall.audit.reports.period_report import read_period, verify_period
 from cardhall.audit.selection import HandSelection
+from cardhall.client.entropy import EntropyKeeper
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
-from tests.audit.sample_data import SETTINGS, auditor
+from tests.audit.sample_data import auditor, end_by_leaving, seat_all
 from tests.audit.test_issue_rules import append
 from tests.support.players import Players
 from tests.support.waiting import simulated
@@ -142,16 +144,25 @@ def test_bad_usage_is_refused(report, data, tmp_path):
 
 
 @simulated
-async def test_an_auditor_gets_it_through_a_gateway_with_missing_entropy(tmp_path):
-    async with (
-        VirtualStack(tmp_path, VirtualWorld(5), settings=SETTINGS) as stack,
-        Players(stack) as players,
-    ):
-        await players.play("rummy-novice", bots=2, hands=1)
+async def test_through_a_gateway_missing_entropy_is_listed_with_its_reason(tmp_path, monkeypatch):
+    honest = EntropyKeeper.answer
+
+    def answer(keeper, update):
+        command, hand = honest(keeper, update), update.view.hand
+        if command and hand.my_seat == 0 and command.HasField("commit_entropy"):
+            return Command(commit_entropy=Entropy(hand_id=hand.id))
+        return None if command and hand.my_seat == 1 and command.reveal_entropy.value else command
+
+    monkeypatch.setattr(EntropyKeeper, "answer", answer)
+    async with VirtualStack(tmp_path, VirtualWorld(1)) as stack, Players(stack) as players:
+        _, tables = await seat_all(players, ["Asha", "Ben", "Chandra"])
+        await end_by_leaving(tables)
         source = auditor(stack, players)
         found = await read_period(source, HandSelection(), ZoneInfo("UTC"), lambda _: None)
         checked = await verify_period(source, found, lambda _: None)
-    assert (checked.failures, found.hands.total.hands) == ([], 1)
+    assert (checked.failures, checked.hands_verified) == ([], 1)
+    reasons = [each.reason for each in found.hands.missing_entropy]
+    assert reasons == ["declined to commit", "no reveal in time"]
 
 
 @pytest.mark.processes
