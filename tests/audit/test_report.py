@@ -65,13 +65,13 @@ def test_the_figures_agree_with_the_other_commands(cardhall, report, data, sampl
 
 def test_two_periods_add_up_and_meet_at_one_checkpoint(report, sample):
     zone = ZoneInfo("Asia/Kolkata")
-    middle = datetime.fromtimestamp(sealed_ms(list(sample.hands.values())[3]) / 1000, zone)
+    middle = datetime.fromtimestamp(sealed_ms(sample.hands[sample.eventful_id]) / 1000, zone)
     typed = middle.replace(tzinfo=None).isoformat()
     before, after, whole = (
         report("--json", "--no-verify", "--time-zone", zone, *period).json
         for period in (["--until", typed], ["--since", typed], [])
     )
-    assert (before["hands"], after["hands"]) == (3, len(sample.hands) - 3)
+    assert (before["hands"], after["hands"]) == (5, 2)
     assert before["rake"] + after["rake"] == whole["rake"]
     issued = [sum(row["issued"] for row in each["issued"]) for each in (before, after, whole)]
     assert issued[0] + issued[1] == issued[2] > max(issued[:2])
@@ -96,6 +96,7 @@ def test_an_empty_period_has_every_form(report, tmp_path):
     assert "Hands 0," in ran.out
 
 
+@pytest.mark.slow
 def test_every_form_says_whether_it_was_verified(cardhall, report, data, tmp_path):
     def says(words, *options):
         ran = report("--html", tmp_path / "r.html", "--csv", tmp_path / "csv", *options)

@@ -36,7 +36,7 @@ svg { width: 100%; font-size: 12px; } rect { fill: #33689e; } path { stroke: #d5
 .rows, pre { overflow-x: auto; } pre { background: #f3f5f7; padding: .6rem; font-size: 12px; }
 table { border-collapse: collapse; width: 100%; font-size: 13px; }
 th, td { text-align: left; vertical-align: top; padding: .3rem .5rem; border-bottom: 1px solid #e1e5ea; }
-td { max-width: 30rem; overflow-wrap: break-word; unicode-bidi: isolate; }
+td { max-width: 20rem; overflow-wrap: break-word; unicode-bidi: isolate; }
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 </style></head><body><h1>Cardhall audit report</h1>"""  # noqa: E501
 

@@ -13,7 +13,7 @@ Cell = str | int | float
 LocalTime = Callable[[int], str]
 
 _TOTALS = tuple(each.name for each in fields(HandTotals))
-_FAIR = {True: "no bias found", False: "BIASED", None: "no verdict: too few deals"}
+_FAIR = {True: "no bias found", False: "BIASED", None: "too few deals for a verdict"}
 
 
 @dataclass
