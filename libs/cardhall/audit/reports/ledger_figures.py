@@ -67,6 +67,14 @@ class LedgerFigures:
             totals.given += max(entry.amount, 0)
             totals.taken += max(-entry.amount, 0)
             if len(self.adjustments) < LISTED_MAX:
-                who = (transfer.operator, entry.account.player_id)
-                what = (entry.asset, entry.amount, transfer.memo)
-                self.adjustments.append(Adjustment(transfer.number, transfer.time_ms, *who, *what))
+                self.adjustments.append(
+                    Adjustment(
+                        transfer.number,
+                        transfer.time_ms,
+                        transfer.operator,
+                        entry.account.player_id,
+                        entry.asset,
+                        entry.amount,
+                        transfer.memo,
+                    )
+                )

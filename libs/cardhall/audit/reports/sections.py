@@ -132,8 +132,11 @@ def _ledger_sections(report: PeriodReport, local: LocalTime) -> Iterator[Section
         "Adjustments",
         ("transfer", "time", "operator", "player_id", "nickname", "asset", "amount", "reason"),
         [
-            (number, local(time_ms), operator, player, report.nicknames.get(player, ""), *what)
-            for number, time_ms, operator, player, *what in ledger.adjustments
+            (
+                *(each.transfer, local(each.time_ms), each.operator, each.player_id),
+                *(report.nicknames.get(each.player_id, ""), each.asset, each.amount, each.reason),
+            )
+            for each in ledger.adjustments
         ],
         sum(totals.adjustments for totals in ledger.operators.values()),
     )
