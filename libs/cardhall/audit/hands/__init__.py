@@ -13,5 +13,6 @@ keys            the public keys whose signatures are trusted
 report          the counts and failures of a verification
 replay          a hand from one viewpoint
 narration       a replay as lines of text
-shuffles        chi-square tests of the deals
+shuffles        statistical tests of the deals
+order_tests     the serial and runs tests among them
 """
