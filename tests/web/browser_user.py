@@ -1,11 +1,18 @@
 """A person with a browser. Set WEB_SCREENSHOTS to a folder to see what they see."""
 
+import asyncio
 import os
 import re
+import shlex
+import subprocess
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import time
+from zipfile import ZipFile
 
 from playwright.async_api import expect
+
+from tests.support.commands import CARDHALL
 
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 760}, "has_touch": True, "is_mobile": True}
@@ -96,14 +103,33 @@ class BrowserUser:
                 await self.page.screenshot(path=path, animations="disabled")
             await self.page.set_viewport_size(size)
 
+    async def check_evidence(self, folder):
+        """Downloads and unzips the evidence, and runs the command that the open dialog shows."""
+        async with self.page.expect_download() as started:
+            await self.press("Download the evidence")
+        with ZipFile(await (await started.value).path()) as archive:
+            archive.extractall(folder)
+        program, *arguments = shlex.split(await self.dialog.locator("code").inner_text())
+        assert program == "cardhall"
+        return await asyncio.to_thread(
+            subprocess.run, [*CARDHALL, *arguments], cwd=folder, capture_output=True, text=True
+        )
+
     async def replay(self, name, *, saw_the_deal=False):
-        """Opens the replay of the hand just ended, which the server has checked.
+        """Opens the replay of the hand just ended, which the browser and the command both pass.
 
         With `saw_the_deal` the page was open at the deal, so its entropy cannot have been late.
         """
         await self.page.goto(await self.link("Replay").evaluate("link => link.href"))
-        await self.press("Verified by the server")
-        await self.sees("the record lists your own secret" if saw_the_deal else "This browser")
+        remarks = "" if saw_the_deal else "|Checked, with remarks"
+        await self.press(re.compile(f"Checked by this browser{remarks}"))
+        await self.sees("The deal and every card drawn follow")
+        await self.sees("The record agrees with what you were shown")
+        if saw_the_deal:
+            await self.sees("the record lists your own secret")
+        with TemporaryDirectory() as folder:
+            done = await self.check_evidence(folder)
+        assert done.returncode == 0, done
         await self.look(f"{name}-verdict")
         await self.press("Close")
         await expect(self.page.locator(".room-title")).to_contain_text("Replay")

@@ -75,10 +75,11 @@ pace = { next_hand_ms = 0 }
 
 
 class ServedStack:
-    def __init__(self, folder):
+    def __init__(self, folder, up=(*CARDHALL, "up")):
         self.data = folder / "data"
         self.grpc = self.web = "127.0.0.1:0"
         self._folder = folder
+        self._up = up
         self._process = None
         rooms = folder / "rooms.toml"
         rooms.write_text(ROOMS)
@@ -92,7 +93,7 @@ class ServedStack:
         log = self._folder / "up.log"
         with log.open("a") as errors:
             self._process = subprocess.Popen(
-                [*CARDHALL, "up", *options, "--port", port, "--http-port", http_port],
+                [*self._up, *options, "--port", port, "--http-port", http_port],
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,

@@ -86,7 +86,7 @@ async def test_an_auditor_finds_a_players_hand_and_replays_it(visit, stack):
     await expect(noor.page.locator(".hands li")).to_contain_text("Audited")
     await noor.look("search")
     await noor.touch(noor.link("Replay"))
-    await noor.press("Verified by the server")
+    await noor.press("Checked by this browser")
     await noor.sees("It did not take part in this deal")
 
 

@@ -10,6 +10,7 @@ import { Room } from "../table/Room";
 import { Stage } from "../table/Stage";
 import { gameEvents, type Scene } from "../table/scene";
 import { Waiting } from "../table/Waiting";
+import { download } from "../ui/download";
 import { Icon, type IconName } from "../ui/Icon";
 import { useKeys } from "../ui/keys";
 import { Loaded, useLoad } from "../ui/loading";
@@ -62,11 +63,7 @@ function stepsOf(replay: Replay | undefined): Update[] {
 }
 
 function save({ fileName, text }: { fileName: string; text: string }): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  link.download = fileName;
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  download(fileName, new Blob([text], { type: "application/json" }));
 }
 
 export function ReplayViewer({
@@ -205,7 +202,7 @@ export function ReplayViewer({
                 <option value="spectator">{t("spectator")}</option>
               </select>
             )}
-            <Verdict replay={replay} downloadable={fetchRecord !== undefined} />
+            <Verdict replay={replay} readable={fetchRecord !== undefined} />
             {fetchRecord &&
               key("download", t("download"), () => attempt(async () => save(await fetchRecord())))}
           </div>

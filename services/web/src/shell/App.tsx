@@ -8,6 +8,7 @@ import { Suit } from "../ui/Card";
 import { Icon } from "../ui/Icon";
 import { Avatar, Chips } from "../ui/Player";
 import { Toasts } from "../ui/Toasts";
+import { Alarm } from "../verdict/HandCheck";
 import { LanguageButton } from "./LanguageButton";
 import { basePath, match, path, type Route } from "./router";
 import { t } from "./texts";
@@ -99,6 +100,7 @@ export function App({ routes }: { routes: readonly Route[] }) {
   return (
     <>
       <Screen key={myId.value} routes={routes} />
+      <Alarm />
       <Toasts />
     </>
   );

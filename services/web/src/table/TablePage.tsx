@@ -15,6 +15,7 @@ import { Field, Form } from "../ui/Form";
 import { Icon } from "../ui/Icon";
 import { Spinner, useLoad } from "../ui/loading";
 import { attempt, toast } from "../ui/Toasts";
+import { HandCheck } from "../verdict/HandCheck";
 import { SittingOut } from "./Absence";
 import { LiveTable } from "./live";
 import { Room } from "./Room";
@@ -212,6 +213,7 @@ function Table({ live }: { live: LiveTable }) {
         <button type="button" class="button" onClick={leave}>
           {t(solitaire ? "mainMenu" : seating ? "leave" : "lobby")}
         </button>
+        {dealtIn && <HandCheck handId={hand.id} />}
       </div>
     </>
   );

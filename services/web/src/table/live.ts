@@ -2,16 +2,29 @@ import { Reason, type Refusal } from "@api/common/v1/common_pb";
 import { PlayService } from "@api/gateway/v1/play_pb";
 import { MatchService } from "@api/matchmaking/v1/match_pb";
 import type { Left } from "@api/table/v1/events_pb";
-import { type CommandSchema, type Frame, PromptKind, type Update } from "@api/table/v1/play_pb";
-import type { MessageInitShape } from "@bufbuild/protobuf";
+import {
+  AnswerSchema,
+  CommandSchema,
+  type Frame,
+  PromptKind,
+  type Update,
+} from "@api/table/v1/play_pb";
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import type { Any } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { batch, signal } from "@preact/signals";
 import { setServerTime, sleep } from "../api/clock";
-import { answerWithinMs, backOffMs, client, dropDeadConnections, once } from "../api/gateway";
+import {
+  answerWithinMs,
+  backOffMs,
+  client,
+  dropDeadConnections,
+  newRequestId,
+  once,
+} from "../api/gateway";
 import { refusalOf } from "../api/refusals";
 import { heed, myId } from "../api/session";
-import { commit, reveal } from "./entropy";
+import { witness } from "../verdict/reports";
 import { gameEvents } from "./scene";
 
 /** For a gateway whose frames do not say how often they come. */
@@ -50,6 +63,7 @@ export class LiveTable {
   /** How the player's seating ended. */
   readonly left = signal<Left | undefined>(undefined);
 
+  private readonly recorder = witness.peek().recorder();
   private closed = false;
   private stream = new AbortController();
   private cursors: string[] = [];
@@ -70,6 +84,7 @@ export class LiveTable {
       });
       if (this.closed) return;
       if (refusal && !heed(refusal.reason) && !PASSING.has(refusal.reason)) {
+        this.recorder.stop();
         this.ended.value = refusal;
         this.connected.value = true;
         return;
@@ -82,6 +97,7 @@ export class LiveTable {
 
   close(): void {
     this.closed = true;
+    this.recorder.stop();
     this.stream.abort();
   }
 
@@ -133,17 +149,28 @@ export class LiveTable {
   }
 
   /** An attempt that gets no answer is soon given up, since its connection may be dead. */
-  private deliver(kind: CommandKind) {
+  private async deliver(kind: CommandKind) {
+    const command = create(CommandSchema, { requestId: newRequestId(), tableId: this.id, kind });
+    const noteAnswer = await this.recorder.sending(command);
+    const answer = create(AnswerSchema, { requestId: command.requestId, tableId: this.id });
     let attempts = 0;
-    return once(async (requestId) => {
-      try {
-        const command = { requestId, tableId: this.id, kind };
-        return await play.send({ command }, { timeoutMs: answerWithinMs(attempts++) });
-      } catch (error) {
-        if (ConnectError.from(error).code === Code.DeadlineExceeded) await dropDeadConnections();
-        throw error;
-      }
-    });
+    try {
+      const response = await once(async () => {
+        try {
+          return await play.send({ command }, { timeoutMs: answerWithinMs(attempts++) });
+        } catch (error) {
+          if (ConnectError.from(error).code === Code.DeadlineExceeded) await dropDeadConnections();
+          throw error;
+        }
+      });
+      noteAnswer({ ...answer, cursor: response.cursor });
+      return response;
+    } catch (error) {
+      // The refusal of a retry does not show that the first attempt was not carried out.
+      const refusal = refusalOf(error);
+      if (attempts === 1 && !PASSING.has(refusal.reason)) noteAnswer({ ...answer, refusal });
+      throw error;
+    }
   }
 
   /** Reads one stream, until it ends or goes silent. */
@@ -186,6 +213,7 @@ export class LiveTable {
   private take({ updates }: Frame): void {
     this.connected.value = true;
     this.automatic = true;
+    for (const update of updates) this.recorder.saw(update);
     for (const { cursor, events } of updates) {
       this.cursors = [...this.cursors.slice(-CURSORS_MAX), cursor];
       if (cursor === this.echo?.cursor) this.echo.arrived();
@@ -209,15 +237,16 @@ export class LiveTable {
     if (!update.catchingUp) this.shareEntropy(update);
   }
 
-  private shareEntropy({ prompt, view }: Update): void {
+  private async shareEntropy({ prompt, view }: Update): Promise<void> {
     const hand = view?.hand;
     const committing = prompt?.kind === PromptKind.COMMIT_ENTROPY;
     if (!hand || !(committing || prompt?.kind === PromptKind.REVEAL_ENTROPY)) return;
     if (prompt.id === this.answeredPrompt) return;
     this.answeredPrompt = prompt.id;
-    const value = { handId: hand.id, value: (committing ? commit : reveal)(hand, myId.peek()) };
+    const share = await (committing ? this.recorder.commit(hand) : this.recorder.reveal(hand));
+    const value = { handId: hand.id, value: share };
     const kind = { case: committing ? "commitEntropy" : "revealEntropy", value } as const;
-    // If it comes too late the hand is dealt without it, and the replay says so.
+    // If it comes too late the hand is dealt without it, and its check says so.
     this.deliver(kind).catch(() => undefined);
   }
 }

@@ -1,0 +1,68 @@
+import "./verdict.css";
+import { strToU8, zipSync } from "fflate";
+import { dateTime } from "../shell/language";
+import { download } from "../ui/download";
+import { Icon, type IconName } from "../ui/Icon";
+import { attempt } from "../ui/Toasts";
+import {
+  commandFor,
+  evidenceFiles,
+  type Finding,
+  OUTCOMES,
+  type Outcome,
+  type Report,
+} from "../witness";
+import { finding, t } from "./texts";
+
+/** In the order in which they are listed. */
+export const ICONS: Record<Outcome, IconName> = {
+  failed: "warning",
+  notice: "eye",
+  passed: "shield",
+  unchecked: "hourglass",
+};
+
+function inWords({ code, values }: Finding): string {
+  return finding(code, { ...values, since: dateTime(BigInt(values?.sinceMs ?? 0)) });
+}
+
+async function saveEvidence({ handId, evidence }: Report): Promise<void> {
+  const files = Object.entries(evidenceFiles(evidence));
+  const archive = zipSync(Object.fromEntries(files.map(([name, text]) => [name, strToU8(text)])));
+  download(`evidence-${handId}.zip`, new Blob([archive.slice()], { type: "application/zip" }));
+}
+
+/** What the browser found in one hand, and the evidence. */
+export function Findings({ report }: { report: Report }) {
+  const command = commandFor(report.evidence);
+  return (
+    <div class="findings">
+      {(Object.keys(ICONS) as Outcome[]).map((outcome) => {
+        const found = report.findings.filter(({ code }) => OUTCOMES[code] === outcome);
+        return (
+          found.length > 0 && (
+            <section key={outcome} aria-label={t(`${outcome}List`)}>
+              <h3 class={`verdict-${outcome}`}>
+                <Icon name={ICONS[outcome]} />
+                {t(`${outcome}List`)}
+              </h3>
+              <ul>
+                {found.map((each) => (
+                  <li key={each.code}>{inWords(each)}</li>
+                ))}
+              </ul>
+            </section>
+          )
+        );
+      })}
+      <section>
+        <button type="button" class="button" onClick={() => attempt(() => saveEvidence(report))}>
+          <Icon name="download" />
+          {t("download")}
+        </button>
+        <p>{t(command ? "command" : "noCommand")}</p>
+        {command && <code>{command}</code>}
+      </section>
+    </div>
+  );
+}
