@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
@@ -48,20 +49,29 @@ class LogWriter:
     """Plays a table's hands with the table service's own code, but with no service."""
 
     def __init__(self, game_name: str, keyring: Keyring, batch: Batch, random: Random) -> None:
+        self.keyring, self.batch, self.random = keyring, batch, random
         game = find_game(game_name)
-        info = TableInfo(id=WORLD.new_id("t"), game=game.name, rules_version=game.rules_version)
+        info = TableInfo(id=self.new_id("t"), game=game.name, rules_version=game.rules_version)
         pack(game.default_settings(), info.settings)
         info.stack_max = game.seating(game.default_settings()).stack_min * HANDS_PER_TABLE
-        self.table, self.keyring, self.batch, self.random = Table(info), keyring, batch, random
+        self.table = Table(info)
         self.strategy = best_strategy(game_name)
+        self.now_ms = START_MS
         self.stretch: Stretch | None = None
 
+    def new_id(self, prefix: str) -> str:
+        """Seeded, since the ids of a hand and its players are part of the shuffle."""
+        return f"{prefix}_{self.random.randbytes(8).hex()}"
+
+    def seat(self, player_id: str) -> None:
+        buy_in = {"table": self.table.info, "chips": self.table.info.stack_max}
+        offer = {"id": self.new_id("o"), "player": {"id": player_id}, "buy_in": buy_in}
+        self.write(offer={"table_id": self.table.id, **offer})
+
     def play_hand(self) -> None:
-        table, hand_id = self.table, WORLD.new_id("h")
+        table, hand_id = self.table, self.new_id("h")
         while len(table.seatings) < table.limits.players_min:
-            buy_in = {"table": table.info, "chips": table.info.stack_max}
-            offer = {"id": WORLD.new_id("o"), "player": {"id": WORLD.new_id("p")}, "buy_in": buy_in}
-            self.write(offer={"table_id": table.id, **offer})
+            self.seat(self.new_id("p"))
         seed = self.random.randbytes(fairness.SEED_BYTES)
         statement = fairness.commitment_statement(hand_id, fairness.seed_commitment(hand_id, seed))
         self.write(act={"open_hand": {"hand_id": hand_id, "seed": seed, **self.sign(statement)}})
@@ -84,19 +94,22 @@ class LogWriter:
                 view, moves = game.view(hand.play, Viewer(seat)), game.legal_moves(hand.play, seat)
                 move = Record().command.move
                 move.prompt_id = prompt_id(hand, prompt.number)
-                pack(self.strategy(view, moves, self.random), move.command)
+                pack(self.choose(player_id, view, moves), move.command)
                 return self.send(player_id, move=move)
         raise AssertionError("nobody has a move")
+
+    def choose(self, player_id: str, view: Any, moves: Sequence[Any]) -> Any:
+        return self.strategy(view, moves, self.random)
 
     def sign(self, statement: bytes) -> dict[str, object]:
         return dict(zip(("key_id", "signature"), self.keyring.sign(statement), strict=True))
 
     def send(self, player_id: str, **kind: Any) -> None:
-        command = {"request_id": WORLD.new_id("r"), "table_id": self.table.id, **kind}
+        command = {"request_id": self.new_id("r"), "table_id": self.table.id, **kind}
         self.write(actor=player_id, command=command)
 
     def write(self, **cause: Any) -> None:
-        entry = chain.append(self.table, Record(time_ms=START_MS, **cause))
+        entry = chain.append(self.table, Record(time_ms=self.now_ms, **cause))
         assert entry is not None
         shard = shard_of(self.table.id)
         self.stretch = self.batch.add_record(self.table, shard, self.stretch, entry, None, None)

@@ -109,6 +109,29 @@ class Sample(NamedTuple):
     odds: Mapping[str, int]
 
 
+class Participation(NamedTuple):
+    """How far one seat played a hand, for the audit's spreadsheet."""
+
+    #: The turns that it finished.
+    turns: int
+    #: How it gave up the hand, in a word of the game's own. Empty if it did not.
+    drop: str = ""
+
+
+class Favour(NamedTuple):
+    """How often in a hand one seat could have helped another in one way, and how often it did.
+
+    Honest play helps opponents too. The audit only compares one pair's rate with that of others.
+    """
+
+    #: A plural in snake case, such as `strong_drops`. Favours of one kind are compared.
+    kind: str
+    giver: int
+    receiver: int
+    chances: int
+    times: int
+
+
 class Game(ABC, Generic[Settings, State, Command, Event, View]):
     """One version of one game's rules. No method changes its arguments."""
 
@@ -246,6 +269,21 @@ class Game(ABC, Generic[Settings, State, Command, Event, View]):
     def item_for(self, command: Command) -> str | None:
         """The item that a command costs. The table takes such a command only with the item."""
         return None
+
+    def ante(self, settings: Settings) -> int | None:
+        """The unit of the stakes in chips, if the game has one."""
+        return None
+
+    def participation(self, state: State, seat: int) -> Participation | None:
+        """How far a seat has played, if the game has turns."""
+        return None
+
+    def favours(self, initial: State, events: Sequence[Event]) -> Sequence[Favour]:
+        """The signs of collusion in all the events of a finished hand, with nothing hidden.
+
+        Only the audit asks, and nothing is logged, so this may search and may improve freely.
+        """
+        return ()
 
 
 AnyGame = Game[Any, Any, Any, Any, Any]

@@ -2,11 +2,16 @@
 
 import csv
 from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
+from cardhall.api.table.v1.history_pb2 import HandSummary
 from cardhall.api.wallet.v1 import ledger_pb2
 from cardhall.audit.data_source import DataSource, pages
+from cardhall.audit.failures import Unreadable
 from cardhall.audit.formats.plain_json import iso_time
+from cardhall.audit.hands.game_events import read_game_events, reading
 from cardhall.audit.ledger.ledger_checks import kind_name
 from cardhall.audit.selection import HandSelection
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX
@@ -16,6 +21,7 @@ Row = dict[str, str | int]
 HAND_COLUMNS = (
     *("hand_id", "ended_utc", "game", "room", "table_id", "seat", "player_id", "nickname", "bot"),
     *("place", "won", "score", "chips", "rake", "voided", "void_reason"),
+    *("ante", "drop", "turns", "private"),
 )
 ENTRY_COLUMNS = (
     *("transfer", "time_utc", "kind", "account", "account_id", "player_id", "nickname", "asset"),
@@ -55,6 +61,7 @@ async def hand_rows(source: DataSource, wanted: HandSelection) -> AsyncIterator[
     async for hands in source.pages_of_hands(wanted):
         names = await source.nicknames(s.player.id for hand in hands for s in hand.settled.seats)
         for hand in hands:
+            play = await _play_cells(source, hand)
             for seat, result in enumerate(hand.settled.seats):
                 yield {
                     "hand_id": hand.id,
@@ -73,7 +80,25 @@ async def hand_rows(source: DataSource, wanted: HandSelection) -> AsyncIterator[
                     "rake": 0 if seat else hand.settled.rake,
                     "voided": int(hand.settled.voided),
                     "void_reason": hand.settled.void_reason,
+                    **play[seat],
+                    "private": int(hand.table.private),
                 }
+
+
+async def _play_cells(source: DataSource, hand: HandSummary) -> list[Row]:
+    """By seat. A cell is empty if the game has no such thing, or the hand cannot be read."""
+    rows: list[Row] = [{"ante": "", "drop": "", "turns": ""} for _ in hand.settled.seats]
+    with suppress(Unreadable):
+        played = await read_game_events(source, hand)
+        with reading(hand.id):
+            game, ante = played.game, played.game.ante(played.settings)
+            state = reduce(game.evolve, played.events, played.initial)
+            for seat, row in enumerate(rows):
+                if ante is not None:
+                    row["ante"] = ante
+                if part := game.participation(state, seat):
+                    row.update(drop=part.drop, turns=part.turns)
+    return rows
 
 
 async def entry_rows(source: DataSource, wanted: HandSelection) -> AsyncIterator[Row]:

@@ -13,6 +13,7 @@ keys            the public keys whose signatures are trusted
 report          the counts and failures of a verification
 replay          a hand from one viewpoint
 narration       a replay as lines of text
+game_events     a hand's game events, read without verifying
 shuffles        statistical tests of the deals
 order_tests     the serial and runs tests among them
 """

@@ -17,6 +17,7 @@ One hand at a table:
     showdown    declaring and the settlement
     checks      the refusals that those three share
     advice      runs the solver before a decision
+    conduct     for the audit: turns, drops, and the plays that help an opponent
     views       what each viewer may see
     narration   events and views as text for a terminal
 """

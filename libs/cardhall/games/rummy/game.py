@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cardhall.api.common.v1.common_pb2 import RANKING_NET_CHIPS
 from cardhall.api.rummy.v1.rummy_pb2 import Advice, Command, Drop, Event, Resumed, Settings, View
 from cardhall.games.interface import Context, Game, Sample, Seating
-from cardhall.games.rummy import advice, moves, narration, showdown, turns, views
+from cardhall.games.rummy import advice, conduct, moves, narration, showdown, turns, views
 from cardhall.games.rummy.settings import PLAYERS_MIN, check_settings, default_settings
 from cardhall.games.rummy.state import Deal, PlayerState, State, evolve
 
@@ -43,9 +43,14 @@ class Rummy(Game[Settings, State, Command, Event, View]):
     deadline = staticmethod(moves.deadline)
     describe = staticmethod(narration.describe)
     picture = staticmethod(narration.picture)
+    participation = staticmethod(conduct.participation)
+    favours = staticmethod(conduct.favours)
 
     def seating(self, settings: Settings) -> Seating:
         return Seating(PLAYERS_MIN, settings.players_max, settings.points_cap * settings.ante)
+
+    def ante(self, settings: Settings) -> int:
+        return settings.ante
 
     def initial(self, settings: Settings, seats: int) -> State:
         own = Settings()

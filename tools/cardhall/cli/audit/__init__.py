@@ -4,12 +4,14 @@ verify, export, listing, replay, ledger, shuffles    one command each
 checkpoint, watch                                    print and follow the public log's checkpoints
 saved_checkpoint                                     the options that hold the data to one
 report                                               a period's figures
+collusion                                            signs of collusion, as evidence
 filters                                              the options that select hands
 time_window, player_lookup                           what their times and nicknames mean
 """
 
 from cardhall.cli.audit import (
     checkpoint,
+    collusion,
     export,
     ledger,
     listing,
@@ -33,3 +35,4 @@ app.command("replay")(with_groups(replay.replay))
 app.command("ledger")(with_groups(ledger.ledger))
 app.command("report")(with_groups(report.report))
 app.command("shuffles")(with_groups(shuffles.shuffles))
+app.command("collusion")(with_groups(collusion.collusion))

@@ -1,0 +1,49 @@
+"""A finished hand's game events, read as they are stored and not verified."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from cardhall.api.table.v1.history_pb2 import HandSummary
+from cardhall.api.table.v1.log_pb2 import Record
+from cardhall.audit.data_source import DataSource
+from cardhall.audit.failures import Unreadable
+from cardhall.eventlog.packing import unpack
+from cardhall.games.interface import AnyGame
+from cardhall.games.registry import find_game
+
+
+class GameEvents(NamedTuple):
+    """One hand in its game's own types."""
+
+    game: AnyGame
+    settings: Any
+    #: The state before the deal.
+    initial: Any
+    events: Sequence[Any]
+
+
+async def read_game_events(source: DataSource, hand: HandSummary) -> GameEvents:
+    """Raises Unreadable if the hand is damaged, or its game is unknown."""
+    records = (await source.hand(hand.id)).records
+    with reading(hand.id):
+        game = find_game(hand.table.game, hand.table.rules_version)
+        settings = unpack(hand.table.settings, game.settings_type)
+        events = [
+            unpack(event.game, game.event_type)
+            for body in records
+            for event in Record.FromString(body).events
+            if event.HasField("game")
+        ]
+        return GameEvents(game, settings, game.initial(settings, len(hand.settled.seats)), events)
+
+
+@contextmanager
+def reading(hand_id: str) -> Iterator[None]:
+    """Turns any failure into Unreadable, since a game may raise anything on unchecked events."""
+    try:
+        yield
+    except Exception as failed:
+        raise Unreadable(
+            f"hand {hand_id!r} cannot be read. Run `cardhall audit verify`."
+        ) from failed
