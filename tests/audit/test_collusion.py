@@ -56,12 +56,20 @@ def test_a_planted_pair_and_group_come_first_with_hands_to_replay(cardhall, plan
     assert replay.code == 0
     assert "p_giver0" in replay.out
 
-    # Asking about one player narrows the lists, and not whom they are compared with.
-    text = cardhall("audit", "collusion", "--data", planted, "--player", "p_giver0").out
+    text = cardhall("audit", "collusion", "--data", planted).out
     assert f"1. p_giver0 to p_receiver0: score {pair['score']:.1f}" in text
     assert hand_id in text
-    assert "No group stands out." in text
+    assert " accounts to p_collector: score" in text
     assert "evidence, not a verdict" in text
+
+
+def test_naming_a_player_narrows_the_list_and_not_whom_they_are_compared_with(cardhall, sample):
+    command = "audit", "collusion", "--data", sample.data, "--json"
+    everybody, asha = cardhall(*command).json, cardhall(*command, "--player", "Asha").json
+    assert (len(asha["pairs"]), asha["hands"]) == (2, everybody["hands"])
+    for pair in asha["pairs"]:
+        assert pair in everybody["pairs"]
+        assert "Asha" in (pair["giver"]["nickname"], pair["receiver"]["nickname"])
 
 
 def test_hands_without_stakes_and_voided_ones_are_left_out(cardhall, sample):

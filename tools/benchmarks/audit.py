@@ -60,7 +60,7 @@ class LogWriter:
         self.stretch: Stretch | None = None
 
     def new_id(self, prefix: str) -> str:
-        """Seeded, since the ids of a hand and its players are part of the shuffle."""
+        """Seeded, since a hand's id is part of the shuffle."""
         return f"{prefix}_{self.random.randbytes(8).hex()}"
 
     def seat(self, player_id: str) -> None:

@@ -3,7 +3,7 @@
 python tools/benchmarks/collusion.py [--seed N] [--keep FOLDER]
 
 Exits with 1 unless 8 of the 10 planted pairs are in the top 15 and the planted group is listed.
-The audit was tuned on seed 0 alone.
+The ranking of pairs was tuned on seed 0, and that of groups on seeds 0 to 3.
 """
 
 import argparse

@@ -8,6 +8,7 @@ from cardhall.audit.collusion.counts import EXAMPLES_MAX, Counts, Example, Kind,
 
 NET_FLOW = "net_flow"
 SHARED_TABLES = "shared_tables"
+ATTACHED_ACCOUNTS = "attached_accounts"
 
 #: Friends share tables too, and so do those who keep the same hours or stakes.
 SHARED_TABLES_SCORE_MAX = 2.0
@@ -30,7 +31,7 @@ class Signal(NamedTuple):
     #: Chips for the net flow, and otherwise a count.
     observed: int
     expected: float
-    #: The chips that passed either way, the givers' meetings with anybody, or a favour's chances.
+    #: The chips that passed either way, the meetings or opponents in all, or a favour's chances.
     out_of: int
     #: About -log10 of the chance of this much or more.
     score: float
@@ -72,6 +73,21 @@ def shared_tables(counts: Counts, giver: str, receiver: str) -> Signal:
     # Only pairs that met are compared, so the first meeting is no surprise.
     score = min(tails.count_score(pair.tables - 1, expected), SHARED_TABLES_SCORE_MAX)
     return Signal(SHARED_TABLES, "", pair.tables, expected, own, score, pair.first_hand_ids)
+
+
+def attached_to(counts: Counts, receiver: str) -> list[str]:
+    """The opponents who played half or more of their hands with the receiver."""
+    givers = counts.players[receiver].givers
+    return [each for each, pair in givers.items() if 2 * pair.hands >= counts.players[each].hands]
+
+
+def attached_accounts(counts: Counts, receiver: str, usual_share: float) -> Signal:
+    """Expects as large a share of the receiver's opponents to be attached as of anybody's."""
+    attached, opponents = attached_to(counts, receiver), len(counts.players[receiver].givers)
+    expected = opponents * usual_share
+    score = min(tails.count_score(len(attached), expected), SHARED_TABLES_SCORE_MAX)
+    hand_ids = _most_telling(counts.pair(giver, receiver).examples for giver in attached)
+    return Signal(ATTACHED_ACCOUNTS, "", len(attached), expected, opponents, score, hand_ids)
 
 
 def favours(counts: Counts, givers: Sequence[str], receiver: str) -> list[Signal]:

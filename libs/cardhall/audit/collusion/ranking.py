@@ -57,7 +57,12 @@ def top_pairs(counts: Counts, limit: int, including: Collection[str] = ()) -> li
 
 
 def top_groups(counts: Counts, limit: int, including: Collection[str] = ()) -> list[Group]:
-    best = (max(_groups(counts, each), key=_order, default=None) for each in counts.players)
+    opponents = sum(len(player.givers) for player in counts.players.values())
+    attached = sum(len(evidence.attached_to(counts, each)) for each in counts.players)
+    best = (
+        max(_groups(counts, each, attached / (opponents or 1)), key=_order, default=None)
+        for each in counts.players
+    )
     groups = (
         group
         for group in best
@@ -81,15 +86,17 @@ def _pair(counts: Counts, giver: str, receiver: str) -> Pair:
     return Pair(giver, receiver, pair.hands, pair.private_hands, flow.observed, *ranked)
 
 
-def _groups(counts: Counts, receiver: str) -> Iterator[Group]:
+def _groups(counts: Counts, receiver: str, attached_share: float) -> Iterator[Group]:
     """Pools opponents that are chosen without regard to who won, since losers always add up."""
     pairs = [_pair(counts, giver, receiver) for giver in counts.players[receiver].givers]
     # Accounts that play little else: what they lose is evidence by itself.
-    attached = [pair for pair in pairs if 2 * pair.hands >= counts.players[pair.giver].hands]
+    attached = [_pair(counts, giver, receiver) for giver in evidence.attached_to(counts, receiver)]
     if len(attached) >= GROUP_GIVERS_MIN:
         givers = _but_the_strongest(attached)
         flow = evidence.net_flow(counts, givers, receiver)
-        yield from _group(receiver, attached, [flow, *evidence.favours(counts, givers, receiver)])
+        many = evidence.attached_accounts(counts, receiver, attached_share)
+        favours = evidence.favours(counts, givers, receiver)
+        yield from _group(receiver, attached, [flow, many, *favours])
     # All opponents: a good player wins from them too, so only their favours count.
     if len(pairs) >= GROUP_GIVERS_MIN:
         signals = evidence.favours(counts, _but_the_strongest(pairs), receiver)
