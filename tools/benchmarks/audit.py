@@ -1,9 +1,10 @@
 """Times `cardhall audit verify` and measures its memory. Exits with 1 if a target is missed.
 
-python tools/benchmarks/audit.py [FOLDER | --checkpoint]
+python tools/benchmarks/audit.py [FOLDER | --checkpoint | --report]
 
 The best bots first play the hands, which takes a few minutes. A folder keeps them for next time.
 `--checkpoint` measures only the memory of verifying against a checkpoint.
+`--report` measures only the memory of `cardhall audit report`.
 """
 
 import asyncio
@@ -29,6 +30,7 @@ from cardhall.eventlog.state import Table
 from cardhall.games.interface import Viewer
 from cardhall.games.registry import find_game
 from cardhall.runtime.db.migrations import migrate, open_database
+from cardhall.runtime.events import fact_follower
 from cardhall.runtime.shards import SHARDS, shard_of
 from cardhall.runtime.world import World
 from cardhall.table.keyring import Keyring
@@ -215,11 +217,13 @@ async def fill_for_checkpoint(data: Path, hands: int) -> None:
     async with table.transaction() as tx:
         await begin_log(tx, WORLD.new_id("log"))
     await migrate(wallet, wallet_schema.SCHEMA)
+    await migrate(wallet, fact_follower.FOLLOWER_SCHEMA)
     await table.close()
     await wallet.close()
 
 
-def peak_mb_with_checkpoint(data: Path, hands: int) -> float:
+def saved_checkpoint_of(data: Path, hands: int) -> Path:
+    """Fills the folder first."""
     filler = get_context("fork").Process(
         target=lambda: asyncio.run(fill_for_checkpoint(data, hands))
     )
@@ -228,6 +232,11 @@ def peak_mb_with_checkpoint(data: Path, hands: int) -> float:
     command = [sys.executable, "-m", "cardhall.cli", "audit", "checkpoint", "--data", str(data)]
     saved = data / "checkpoint.txt"
     saved.write_bytes(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return saved
+
+
+def peak_mb_with_checkpoint(data: Path, hands: int) -> float:
+    saved = saved_checkpoint_of(data, hands)
     run = verify(data, hands, "--workers", "1", "--checkpoint", str(saved))
     print(f"{hands:>7,} hands: {run.cpu_s:5.1f} s of CPU, {run.peak_mb:.0f} MB", flush=True)
     return run.peak_mb
@@ -239,8 +248,32 @@ def measure_with_checkpoint(folder: Path) -> bool:
     return large / small <= MEMORY_GROWTH_MAX
 
 
+def peak_mb_of_report(data: Path, hands: int) -> float:
+    saved_checkpoint_of(data, hands)
+    command = [sys.executable, "-m", "cardhall.cli", "audit", "report", "--json", "--workers", "1"]
+    command += ["--data", str(data), "--html", str(data / "report.html")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout is not None
+        report = json.load(process.stdout)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    checked = report["verification"]
+    assert report["hands"] == checked["hands_verified"] == hands
+    peak_mb = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    cpu_s = usage.ru_utime + usage.ru_stime
+    print(f"{hands:>7,} hands: {cpu_s:5.1f} s of CPU, {peak_mb:.0f} MB. {report['verdict']}")
+    return peak_mb
+
+
+def measure_report(folder: Path) -> bool:
+    small, large = (peak_mb_of_report(folder / str(n), n) for n in (1_000, 10_000))
+    print(f"Ten times the hands take {large / small:.2f} times the memory.")
+    return large / small <= MEMORY_GROWTH_MAX
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        if sys.argv[1:] == ["--report"]:
+            sys.exit(0 if measure_report(Path(scratch)) else 1)
         if sys.argv[1:] == ["--checkpoint"]:
             sys.exit(0 if measure_with_checkpoint(Path(scratch)) else 1)
         sys.exit(0 if measure(Path(sys.argv[1] if sys.argv[1:] else scratch)) else 1)

@@ -6,9 +6,8 @@ from datetime import tzinfo
 from pathlib import Path
 
 from cardhall.audit.checkpoints.extension import check_extension
-from cardhall.audit.checkpoints.saved_files import SavedCheckpoint
-
 from cardhall.audit.checkpoints.period import PeriodCheckpoints, period_checkpoints
+from cardhall.audit.checkpoints.saved_files import SavedCheckpoint
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Failure, Unreadable
 from cardhall.audit.hands.keys import TrustedKeys

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from cardhall.cli.audit.saved_checkpoint import CheckpointOptions
 from rich.cells import cell_len
 
 from cardhall.audit.data_source import DataSource
@@ -26,6 +25,7 @@ from cardhall.audit.reports.sections import (
 from cardhall.audit.selection import HandSelection
 from cardhall.characters import printable
 from cardhall.cli.audit.filters import Filters
+from cardhall.cli.audit.saved_checkpoint import CheckpointOptions
 from cardhall.cli.audit.time_window import TimeWindow
 from cardhall.cli.audit.verify import KeyOption
 from cardhall.cli.common.options import JsonOption
