@@ -16,8 +16,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from audit import WORLD, LogWriter
-
+from benchmarks.audit import WORLD, LogWriter
 from cardhall.api.rummy.v1.rummy_pb2 import PHASE_DISCARD, Command, View
 from cardhall.audit.collusion.counts import count_hands
 from cardhall.audit.collusion.ranking import Group, Pair, top_groups, top_pairs
