@@ -47,6 +47,16 @@ async def test_the_files_hold_nothing_of_a_live_hand(tmp_path):
         assert not numbers & {_idempotency_key(first, "named-after-7H"), *map(zlib.crc32, hand)}
 
 
+@simulated
+async def test_the_fact_of_a_drop_does_not_show_its_request_id_while_others_play_on(tmp_path):
+    async with table_service(tmp_path) as harness:
+        first, *_ = await harness.deal("asha", "wei", "mei")
+        await harness.play(first, DROP, "named-after-7H")
+        assert kinds(await harness.facts())[-1] == "left"
+        files = b"".join(path.read_bytes() for path in tmp_path.glob("table.sqlite3*"))
+        assert b"named-after-7H" not in files
+
+
 def test_a_records_size_does_not_tell_a_ten_from_another_card():
     def sizes(card):
         body = rummy.Discard(card=card).SerializeToString()

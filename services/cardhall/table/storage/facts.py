@@ -12,11 +12,14 @@ def fact_of(table: Table, shard: int, applied: AppliedRecord) -> Fact | None:
     events = [event for event in applied.table_events if event.WhichOneof("kind") in _FACT_KINDS]
     if not events:
         return None
+    command = applied.record.command
+    # A fact is not encrypted, and a client may name a move after its cards.
+    hides_id = table.live_hand is not None and command.HasField("move")
     return Fact(
         shard=shard,
         table=table.info,
         sequence=table.sequence,
         time_ms=table.time_ms,
         events=events,
-        request_id=applied.record.command.request_id or applied.record.offer.id,
+        request_id="" if hides_id else command.request_id or applied.record.offer.id,
     )
