@@ -83,6 +83,19 @@ async def test_a_fault_in_a_time_out_voids_the_hand(tmp_path, monkeypatch, call)
         await assert_voided_and_plays_on(harness, monkeypatch)
 
 
+@simulated
+async def test_time_outs_that_never_move_the_deadline_void_the_hand(tmp_path, monkeypatch):
+    async with table_service(tmp_path) as harness:
+        first, _ = await harness.deal("asha", "wei")
+        stuck = rummy.Event(resumed=rummy.Resumed(deadline_ms=harness.prompt(first).deadline_ms))
+        answers = [[stuck]] * 1_100  # so that the test ends even if the table does not stop
+        decide = staticmethod(lambda *_: answers.pop())
+        monkeypatch.setattr(type(find_game("rummy")), "decide", decide)
+        await until(lambda: "sealed" in kinds(harness.seen(first)), timeout_s=20)
+        assert answers
+        assert [each.voided for each in settlements(harness)] == [True]
+
+
 @pytest.mark.parametrize(
     ("chips", "rake"), [((-STACK - 1, STACK + 1), 0), ((1, 1), 0), ((1, 1), -2)]
 )

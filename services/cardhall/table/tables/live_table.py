@@ -55,6 +55,8 @@ class LiveTable:
     restored: bool = False
     #: Hands in a row that a fault in the game has voided.
     failed_hands: int = 0
+    #: Time-outs in a row after which the next was due at once.
+    instant_time_outs: int = 0
     #: The table's sequence when a fault was last logged, and when its time-out was last tried out.
     fault_logged_at: int = -1
     time_out_tried_at: int = -1

@@ -7,7 +7,7 @@ import structlog
 from cardhall.api.table.v1.events_pb2 import TimeMarked
 from cardhall.api.table.v1.log_pb2 import Act, CloseEntropy, Sweep
 from cardhall.eventlog.fairness import SEED_BYTES
-from cardhall.eventlog.schedule import next_act, time_out_of
+from cardhall.eventlog.schedule import deadline_of, next_act, time_out_of
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.world import World
@@ -28,6 +28,8 @@ _ACTS_BETWEEN_PAUSES = 32
 _PONG_WAIT_MIN_MS, _PONG_WAIT_MAX_MS = 1, 100
 #: The tables' clock counts whole milliseconds, and the links' does not.
 _ROUNDING_MS = 2
+#: A game whose time-outs leave nobody any time, so often in a row, would fill the log for ever.
+_INSTANT_TIME_OUTS_MAX = 1_000
 #: These cost a player something for not having answered.
 _ACTS_ON_SILENCE = ("time_out", "close_entropy", "sweep")
 
@@ -172,5 +174,10 @@ class Timers:
             self._writer.act(live, now_ms, time_out_of(table))
             if table.sequence == sequence:
                 raise RuntimeError("the time-out changed nothing")
+            due_again = table.live_hand is not None and deadline_of(table).at_ms <= now_ms
+            live.instant_time_outs = live.instant_time_outs + 1 if due_again else 0
+            if live.instant_time_outs >= _INSTANT_TIME_OUTS_MAX:
+                raise RuntimeError("the time-outs never end")
         except Exception as fault:
+            live.instant_time_outs = 0
             self._writer.void_failed_hand(live, now_ms, fault)
