@@ -6,10 +6,11 @@ import time
 import pytest
 from structlog.testing import capture_logs
 
+from cardhall.api.table.v1.table_pb2 import CloseTableRequest
 from cardhall.runtime.world import World
 from cardhall.sim.virtual import VirtualWorld
 from tests.support.waiting import simulated, until
-from tests.table.harness import table_info, table_service
+from tests.table.harness import TABLE, table_info, table_service
 
 DAY_MS = 86_400_000
 
@@ -80,3 +81,22 @@ async def test_new_tables_have_the_right_date_once_a_long_step_is_put_right(tmp_
         await asyncio.sleep(10)
         assert not harness.updates[first][-1].by_table
         await until(lambda: harness.updates[first][-1].by_table, timeout_s=6)
+
+
+@simulated
+async def test_closing_a_table_that_is_dated_ahead_adds_no_later_step_to_its_date(tmp_path):
+    async with table_service(tmp_path) as harness:
+        world = harness.stack.world
+        world.clock_offset_ms += DAY_MS
+        await harness.sit("asha")
+        world.clock_offset_ms -= DAY_MS
+        await harness.restart()
+        await harness.watch("asha")
+        last_ms = harness.records()[-1].time_ms
+        await harness.unlink()  # with no gateway, the table does not resume
+        await asyncio.sleep(1)
+        world.clock_offset_ms += DAY_MS
+
+        await harness.admin.close_table(CloseTableRequest(table_id=TABLE, reason="Done."))
+
+        assert 0 <= harness.records()[-1].time_ms - last_ms < 5_000

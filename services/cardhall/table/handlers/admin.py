@@ -77,7 +77,7 @@ class TableAdminService(TableAdminHandlers):
                     await salvage(self._db, self._commits, live, reason, self._clock.date_ms())
             elif not (table := live.require()).closed:
                 # It does not resume first, since that may be the very step that fails.
-                now_ms = max(self._clock.now_ms() + live.clock_offset_ms, table.time_ms)
+                now_ms = self._writer.time_at(live, table)
                 live.restored = False
                 self._writer.act(live, now_ms, Act(close=Closed(reason=reason)))
         await self._commits.flushed()

@@ -62,11 +62,8 @@ class RecordWriter:
         its live hand and pays everybody out.
         """
         table = live.require()
-        live.touched_ms = self._clock.now_ms()
-        if must_resume := live.outages != self._clock.outages:
-            live.clock_offset_ms = self._clock.offset_for(table.time_ms)
-        now_ms = max(live.touched_ms + live.clock_offset_ms, table.time_ms)
-        if must_resume:
+        now_ms = self.time_at(live, table)
+        if live.outages != self._clock.outages:
             live.outages = self._clock.outages
             if live.restored:
                 live.restored = False
@@ -78,6 +75,13 @@ class RecordWriter:
                 self._metrics.resumes.inc()
                 self.act(live, now_ms, Act(resume=Resumed()))
         return table, now_ms
+
+    def time_at(self, live: LiveTable, table: Table) -> int:
+        """The time for a table's next record. An outage or a clock step renews its offset."""
+        live.touched_ms = self._clock.now_ms()
+        if live.outages != self._clock.outages:
+            live.clock_offset_ms = self._clock.offset_for(table.time_ms)
+        return max(live.touched_ms + live.clock_offset_ms, table.time_ms)
 
     def write(self, live: LiveTable, record: Record, request: int | None = None) -> str:
         """Returns the actor's cursor, or raises Refused. Call `prepare` first.
