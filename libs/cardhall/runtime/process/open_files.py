@@ -1,9 +1,9 @@
 """The process's limit on open files, of which each connection takes one."""
 
 import asyncio
-import os
 import resource
 from contextlib import suppress
+from pathlib import Path
 
 import structlog
 
@@ -13,7 +13,7 @@ log = structlog.get_logger()
 _CEILINGS = (1 << 20, 10_240)
 #: Below the gRPC port's share of the files, so the warning comes before that port is full.
 _SHORT_AT_SHARE = 0.7
-_CHECK_EVERY_S = 1
+_CHECK_EVERY_S = 2
 _LOG_EVERY_S = 60
 
 
@@ -36,17 +36,16 @@ async def watch_open_files() -> None:
     """Logs a warning once a minute while most of the files are in use."""
     while True:
         await asyncio.sleep(_CHECK_EVERY_S)
-        if (in_use := _open_at_least()) >= _SHORT_AT_SHARE * open_files_max():
+        if (
+            in_use := await asyncio.to_thread(_count_open_files)
+        ) >= _SHORT_AT_SHARE * open_files_max():
             message = "short of open files: raise the hard limit (ulimit -Hn)"
             log.warning(message, in_use=in_use, limit=open_files_max())
             await asyncio.sleep(_LOG_EVERY_S)
 
 
-def _open_at_least() -> int:
-    """A file gets the lowest free descriptor, so all below it are in use."""
+def _count_open_files() -> int:
     try:
-        descriptor = os.open(os.devnull, os.O_RDONLY)
-    except OSError:
+        return sum(1 for _ in Path("/dev/fd").iterdir())
+    except OSError:  # not even one file is left to list them with
         return open_files_max()
-    os.close(descriptor)
-    return descriptor
