@@ -135,7 +135,8 @@ async def test_the_bots_command_fills_seats_until_it_is_stopped(stack):
             await next_turn(table)
 
             bots.send_signal(signal.SIGINT)
-            assert await bots.communicate() == (b"", b"")
+            notice = b"Without --bot-key-file, these bots are not refilled.\n"
+            assert await bots.communicate() == (b"", notice)
         assert bots.returncode == 0
         async with asyncio.timeout(10):  # they have left, so nobody waits for their clocks
             await Bot(client, Random(1)).play(table, lambda view: False)

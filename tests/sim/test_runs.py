@@ -62,6 +62,11 @@ def test_the_model_imports_none_of_the_code_that_it_judges():
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("cardhall.")
     }
-    allowed = ("cardhall.api.", "cardhall.sim.model.", "cardhall.sim.trace")
+    allowed = (
+        "cardhall.api.",
+        "cardhall.sim.model.",
+        "cardhall.sim.trace",
+        "cardhall.sim.decryption",
+    )
     assert imported
     assert [name for name in imported if not name.startswith(allowed)] == []

@@ -8,5 +8,4 @@ secrets     who may know which card, seed and hash
 clocks      that no time-out is charged for an outage, and no record dated by a brief clock step
 presence    that no move is made for a present player, and an absent one pays for one hand
 voids       that a game's fault voids its own hand, and no other
-decryption  turns stored records into their plain bytes
 """

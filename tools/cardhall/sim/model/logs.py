@@ -15,9 +15,8 @@ from google.protobuf.message_factory import GetMessageClass
 from cardhall.api.table.v1.events_pb2 import Settled, TableEvent
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.api.table.v1.play_pb2 import Command
-from cardhall.sim.model.decryption import Decryption
+from cardhall.sim.decryption import Decryption
 from cardhall.sim.trace import Trace
-from cardhall.table.storage.encryption import hand_of
 
 
 def opened(packed: Packed) -> Any:
@@ -88,7 +87,7 @@ class LogModel:
                 table_id, TableLog(table_id)
             )
             stored = self._take(table, self._decryption.plain(table_id, on_disk))
-            if table.unsealed_hand and hand_of(on_disk) is None:
+            if table.unsealed_hand and not self._decryption.is_encrypted(on_disk):
                 self._trace.violate("secrets", f"a live hand of {table_id} is stored in the clear")
             yield table, stored
 

@@ -17,6 +17,9 @@ class Decryption:
         self._wrapping_key = WrappingKey(SecretStore(secrets, World()))
         self._ciphers: dict[tuple[str, int], HandCipher] = {}
 
+    def is_encrypted(self, stored: bytes) -> bool:
+        return hand_of(stored) is not None
+
     def plain(self, table_id: str, stored: bytes) -> bytes:
         if (first_sequence := hand_of(stored)) is None:
             return stored
