@@ -4,7 +4,7 @@ import sqlite3
 import zlib
 from contextlib import closing
 
-from cardhall.sim.model.decryption import Decryption
+from cardhall.sim.decryption import Decryption
 from cardhall.table.storage.encryption import hand_of
 
 
