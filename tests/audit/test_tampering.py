@@ -63,6 +63,7 @@ def meaning(bodies):
     return records
 
 
+@pytest.mark.slow
 def test_each_of_over_a_thousand_tamperings_is_caught(sample):
     random, cases = Random(1), [Case(sample, hand) for hand in sample.hands.values()]
     tried, caught = set(), Counter()

@@ -9,6 +9,8 @@ from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
+import pytest
+
 from cardhall.runtime.settings import SERVICES
 from cardhall.sim.virtual import run_virtually
 from tests.client.helpers import virtual_stack
@@ -42,6 +44,7 @@ def digest(rows):
     return sha256(repr(rows).encode()).hexdigest()
 
 
+@pytest.mark.slow
 def test_the_whole_stack_repeats_itself_from_a_seed_without_threads_or_sockets(tmp_path):
     with no_threads_or_sockets():
         first, second, other = (

@@ -112,6 +112,7 @@ async def first_frames(stream, count):
         return [await anext(stream) for _ in range(count)]
 
 
+@pytest.mark.slow
 async def test_every_public_call_answers_or_refuses_cleanly(tmp_path, database_url):
     async with idle_stack(tmp_path, database_url) as (stack, players):
         callers, channel = await Callers(stack, players).set_up(), stack.channel()
@@ -132,6 +133,7 @@ async def test_every_public_call_answers_or_refuses_cleanly(tmp_path, database_u
         assert stack.endings["REASON_INVALID_REQUEST"] > 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", game_names())
 async def test_a_game_takes_any_command_in_any_position(tmp_path, database_url, name):
     async with idle_stack(tmp_path, database_url) as (stack, players):
@@ -180,6 +182,7 @@ async def test_a_game_takes_any_command_in_any_position(tmp_path, database_url, 
         assert len(stack.endings) >= 3
 
 
+@pytest.mark.slow
 async def test_a_play_stream_outlives_whatever_is_sent_down_it(tmp_path, database_url):
     async with idle_stack(tmp_path, database_url) as (stack, players):
         callers = await Callers(stack, players).set_up()
@@ -211,6 +214,7 @@ async def test_a_play_stream_outlives_whatever_is_sent_down_it(tmp_path, databas
         assert len(reasons) >= 4
 
 
+@pytest.mark.slow
 async def test_the_http_port_takes_any_json(tmp_path):
     async with idle_stack(tmp_path, "") as (stack, players):
         callers, gateway = await Callers(stack, players).set_up(), stack.running["gateway"]

@@ -116,6 +116,7 @@ async def test_a_token_expires_and_a_session_lasts_while_it_is_used(stack):
         await asha.signing_in("Refresh", refresh_token=asha.session.refresh_token)
 
 
+@pytest.mark.slow
 @simulated
 async def test_idle_sessions_are_purged(tmp_path):
     async with virtual(tmp_path) as stack:

@@ -3,6 +3,7 @@
 import asyncio
 from copy import copy
 
+import pytest
 from prometheus_client import CollectorRegistry
 
 from cardhall.api.table.v1.play_pb2 import Leave
@@ -50,6 +51,7 @@ async def keep_settling(harness):
     await asyncio.sleep(2)
 
 
+@pytest.mark.slow
 @simulated
 async def test_settlements_share_commits_and_a_payout_does_not_wait_with_them(tmp_path):
     async with table_service(tmp_path) as harness:
@@ -69,6 +71,7 @@ async def test_settlements_share_commits_and_a_payout_does_not_wait_with_them(tm
         assert delay_ms <= 400
 
 
+@pytest.mark.slow
 @simulated
 async def test_a_bad_fact_among_many_parks_only_its_table_and_the_rest_count_once(tmp_path):
     runs, bad_tables = [], set()

@@ -14,6 +14,7 @@ from tests.support.commands import cardhall
 from tests.support.isolation import no_threads_or_sockets
 
 
+@pytest.mark.slow
 def test_a_fixed_range_of_seeds_breaks_no_promise_and_does_real_work():
     outcomes = [simulate(seed) for seed in range(12)]
 

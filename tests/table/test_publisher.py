@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.api.table.v1.table_pb2 import ReadFactsRequest
 from cardhall.runtime import rpc
@@ -28,6 +30,7 @@ async def assert_all_stored_are_published_once(harness, heard):
         assert published[: after[shard]] == [fact for fact in stored if fact.shard == shard]
 
 
+@pytest.mark.slow
 @simulated
 async def test_facts_of_a_time_without_the_bus_are_published_afterwards(tmp_path, monkeypatch):
     async def down(envelopes):
@@ -43,6 +46,7 @@ async def test_facts_of_a_time_without_the_bus_are_published_afterwards(tmp_path
         await assert_all_stored_are_published_once(harness, heard)
 
 
+@pytest.mark.slow
 @simulated
 async def test_a_fact_that_only_the_log_has_is_published_while_others_flow(tmp_path, monkeypatch):
     note = Publisher.note

@@ -163,6 +163,7 @@ async def test_a_game_without_stakes_moves_nothing_but_the_items_used(harness, s
     assert (await harness.items("ann"), await script.parked()) == ({"redraw": 1}, [])
 
 
+@pytest.mark.slow
 async def test_a_fact_that_contradicts_the_ledger_is_parked_whole(harness, script):
     await script.seat("ann", "bob")
     await script.tell(settled("h_0", ann=1, bob=-1))
