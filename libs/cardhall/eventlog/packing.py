@@ -1,6 +1,7 @@
 """A game's messages inside google.protobuf.Any, with clear refusals for a client's bad ones."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import TypeVar
 
 from google.protobuf.any_pb2 import Any as Packed
@@ -16,12 +17,18 @@ _PREFIX = "type.googleapis.com/"
 
 
 def type_url_of(message: Message) -> str:
-    return _PREFIX + message.DESCRIPTOR.full_name
+    return _type_url(type(message))
+
+
+@cache
+def _type_url(kind: type[Message]) -> str:
+    return _PREFIX + kind.DESCRIPTOR.full_name
 
 
 def pack_all(messages: Iterable[Message], into: RepeatedCompositeFieldContainer[Packed]) -> None:
+    add = into.add
     for message in messages:
-        into.add(type_url=type_url_of(message), value=message.SerializeToString())
+        add(type_url=_type_url(type(message)), value=message.SerializeToString())
 
 
 def pack_events(
@@ -58,5 +65,5 @@ def normalize(packed: Packed, kind: type[M]) -> M:
 def clone(message: M) -> M:
     """A deep copy."""
     twin = type(message)()
-    twin.MergeFrom(message)
+    twin.CopyFrom(message)
     return twin

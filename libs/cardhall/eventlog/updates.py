@@ -4,6 +4,7 @@ Hidden is the default: only the kinds of event listed here are passed on.
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 from cardhall.api.table.v1 import play_pb2 as pb
 from cardhall.api.table.v1.events_pb2 import TableEvent
@@ -22,18 +23,24 @@ _PUBLIC = frozenset(
     ]
 )
 
+_viewer_at = cache(Viewer)
+
 
 def viewer_for(table: Table, player_id: str) -> Viewer:
-    return Viewer(table.hand.seats.get(player_id)) if table.hand else SPECTATOR
+    return _viewer_at(table.hand.seats.get(player_id)) if table.hand else SPECTATOR
 
 
 def visible(table: Table, events: Sequence[Event], viewer: Viewer) -> list[Event]:
     """The events, redacted for a viewer."""
-    parts = (
-        _redact(each, viewer) if isinstance(each, TableEvent) else table.game.redact(each, viewer)
-        for each in events
-    )
-    return [part for part in parts if part is not None]
+    parts = []
+    for event in events:
+        if isinstance(event, TableEvent):
+            part = _redact(event, viewer)
+        else:
+            part = table.game.redact(event, viewer)
+        if part is not None:
+            parts.append(part)
+    return parts
 
 
 def _redact(event: TableEvent, viewer: Viewer) -> TableEvent | None:

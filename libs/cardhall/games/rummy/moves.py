@@ -7,6 +7,7 @@ from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.interface import Context, Deadline, Prompt
 from cardhall.games.rummy import aids, turns
 from cardhall.games.rummy.checks import require_playing
+from cardhall.games.rummy.melds import COPIES
 from cardhall.games.rummy.solver.search import winning_discards
 from cardhall.games.rummy.state import State
 from cardhall.refusals import Reason, Refused
@@ -43,6 +44,13 @@ def drop() -> pb.Command:
     return pb.Command(drop=pb.Drop())
 
 
+# Made once, since every update lists some of them.
+_DRAW_STOCK, _TAKE_DISCARD = draw(pb.PILE_STOCK), draw(pb.PILE_DISCARD)
+_DROP, _HINT = drop(), pb.Command(hint=pb.Hint())
+_DISCARD = {card: discard(card) for card in COPIES}
+_DECLARE = {card: declare(card) for card in ("", *COPIES)}
+
+
 def prompt(state: State, seat: int) -> Prompt | None:
     turn = state.turn
     if state.taking_turns:
@@ -54,32 +62,31 @@ def prompt(state: State, seat: int) -> Prompt | None:
 
 def legal_moves(state: State, seat: int) -> list[pb.Command]:
     if state.turn.phase == pb.PHASE_SHOWDOWN:
-        return [declare()] if state.players[seat].playing else []
-    drops = [drop()] if turns.may_drop(state, seat) else []
+        return [_DECLARE[""]] if state.players[seat].playing else []
+    drops = [_DROP] if turns.may_drop(state, seat) else []
     if state.waits_for(seat, pb.PHASE_DRAW):
         may_take = state.discards and not state.discard_blocked
-        piles = [pb.PILE_STOCK, pb.PILE_DISCARD] if may_take else [pb.PILE_STOCK]
-        return [*map(draw, piles), *drops]
+        return [_DRAW_STOCK, _TAKE_DISCARD, *drops] if may_take else [_DRAW_STOCK, *drops]
     if not state.waits_for(seat, pb.PHASE_DISCARD):
         return drops
     cards = state.players[seat].cards
-    moves = [*map(discard, dict.fromkeys(cards)), pb.Command(hint=pb.Hint()), *drops]
+    moves = [_DISCARD[card] for card in dict.fromkeys(cards)] + [_HINT, *drops]
     winning = winning_discards(cards, state.deal.wild)
     # The empty name leaves the card to the table.
     right = ["", *winning] if winning else []
     accepted = dict.fromkeys(["", *cards]) if state.deal.settings.wrong_declaration_points else {}
-    wrong = [card for card in accepted if card not in right]
-    return [*map(declare, right), *moves, *map(declare, wrong)]
+    wrong = [_DECLARE[card] for card in accepted if card not in right]
+    return [_DECLARE[card] for card in right] + moves + wrong
 
 
 def deadline(state: State) -> Deadline | None:
     turn = state.turn
     if turn.phase == pb.PHASE_DRAW:
-        return Deadline(turn.deadline_ms, turn.seat, draw(pb.PILE_STOCK))
+        return Deadline(turn.deadline_ms, turn.seat, _DRAW_STOCK)
     if turn.phase == pb.PHASE_DISCARD:
-        return Deadline(turn.deadline_ms, turn.seat, discard(turn.hinted or turn.drawn))
+        return Deadline(turn.deadline_ms, turn.seat, _DISCARD[turn.hinted or turn.drawn])
     if turn.phase == pb.PHASE_SHOWDOWN:
-        return Deadline(turn.deadline_ms, state.seats_playing[0], declare())
+        return Deadline(turn.deadline_ms, state.seats_playing[0], _DECLARE[""])
     return None
 
 

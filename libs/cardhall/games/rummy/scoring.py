@@ -1,5 +1,6 @@
 """What a hand is worth as it is arranged."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from cardhall.api.rummy.v1.rummy_pb2 import (
@@ -14,9 +15,10 @@ from cardhall.api.rummy.v1.rummy_pb2 import (
     LABEL_SECOND_LIFE,
     LABEL_SEQUENCE,
     LABEL_SET,
-    Group,
     GroupKind,
+    Hand,
     Label,
+    Score,
 )
 from cardhall.games.rummy.melds import HAND_SIZE, VALUES, Groups, cards_in, kind_of
 
@@ -37,13 +39,13 @@ class Scored(NamedTuple):
 
 
 def score(groups: Groups, wild: str) -> Scored:
-    kinds = tuple(kind_of(group, wild) for group in groups)
-    labels = _labels(kinds)
-    counts = tuple(
-        0 if label in _FREE else sum(VALUES[wild][card] for card in group)
+    kinds = tuple([kind_of(group, wild) for group in groups])
+    labels, value_of = _labels(kinds), VALUES[wild].__getitem__
+    counts = [
+        0 if label in _FREE else sum(map(value_of, group))
         for group, label in zip(groups, labels, strict=True)
-    )
-    return Scored(kinds, labels, counts)
+    ]
+    return Scored(kinds, labels, tuple(counts))
 
 
 def wins(groups: Groups, wild: str) -> bool:
@@ -52,14 +54,15 @@ def wins(groups: Groups, wild: str) -> bool:
     return both_lives and scored.points == 0 and len(cards_in(groups)) == HAND_SIZE
 
 
-def judged(groups: Groups, wild: str) -> list[Group]:
-    """The groups as messages, each with its kind, label and points."""
-    return [
-        Group(cards=cards, kind=kind, label=label, points=points)
-        for cards, kind, label, points in zip(groups, *score(groups, wild), strict=True)
-    ]
+def add_groups(message: Hand | Score, groups: Groups, wild: str) -> int:
+    """Adds each with its kind, label and points. Returns their points, before the cap."""
+    scored, add = score(groups, wild), message.groups.add
+    for cards, kind, label, points in zip(groups, *scored, strict=True):
+        add(cards=cards, kind=kind, label=label, points=points)
+    return scored.points
 
 
+@lru_cache(maxsize=1_024)
 def _labels(kinds: tuple[GroupKind.ValueType, ...]) -> tuple[Label.ValueType, ...]:
     if GROUP_KIND_PURE not in kinds:
         return tuple(

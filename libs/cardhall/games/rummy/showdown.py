@@ -11,7 +11,7 @@ from cardhall.games.rummy.checks import (
     require_held,
     require_step,
 )
-from cardhall.games.rummy.scoring import judged, wins
+from cardhall.games.rummy.scoring import add_groups, wins
 from cardhall.games.rummy.settings import BASIS_POINTS_IN_ALL
 from cardhall.games.rummy.solver.search import winning_discards
 from cardhall.games.rummy.state import PlayerState, State, evolve
@@ -112,10 +112,10 @@ def _score(player: PlayerState, state: State) -> pb.Score:
         return pb.Score(
             points=player.penalty_points, dropped=True, wrong_declaration=player.wrong_declaration
         )
-    groups = judged(player.groups, state.deal.wild)
-    points = sum(group.points for group in groups)
-    capped = min(points, state.deal.settings.points_cap)
-    return pb.Score(groups=groups, uncapped_points=points, points=capped)
+    line = pb.Score()
+    line.uncapped_points = points = add_groups(line, player.groups, state.deal.wild)
+    line.points = min(points, state.deal.settings.points_cap)
+    return line
 
 
 def _winner(state: State, scores: list[pb.Score]) -> tuple[int, pb.Ending.ValueType]:

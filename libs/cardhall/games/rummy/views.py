@@ -5,7 +5,7 @@ from functools import lru_cache
 from cardhall.api.rummy.v1 import rummy_pb2 as pb
 from cardhall.games.interface import Viewer
 from cardhall.games.rummy.melds import Groups
-from cardhall.games.rummy.scoring import judged
+from cardhall.games.rummy.scoring import add_groups
 from cardhall.games.rummy.solver.search import winning_discards
 from cardhall.games.rummy.state import State
 
@@ -26,7 +26,6 @@ def view(state: State, viewer: Viewer) -> pb.View:
         deadline_ms=turn.deadline_ms,
         clock_ms=state.clock_ms,
         stock_count=len(state.stock),
-        stock=state.stock if viewer.sees_all else (),
         discard_pile=state.discards,
         discard_blocked=state.discard_blocked,
         wrong_declaration_points=deal.settings.wrong_declaration_points,
@@ -36,6 +35,8 @@ def view(state: State, viewer: Viewer) -> pb.View:
         viewer_seat=viewer.seat,
         settlement=state.settlement,
     )
+    if viewer.sees_all:
+        shown.stock.extend(state.stock)
     for seat in range(len(state.players)):
         _add_seat(shown, state, seat, viewer)
     return shown
@@ -78,20 +79,21 @@ def redact(event: pb.Event, viewer: Viewer) -> pb.Event | None:
 
 def _add_seat(shown: pb.View, state: State, seat: int, viewer: Viewer) -> None:
     player, deal = state.players[seat], state.deal
-    added = shown.seats.add(
-        state=player.standing,
-        missed_turns=player.missed_turns,
-        card_count=0 if player.dropped else len(player.cards),
-        penalty_points=player.penalty_points,
-        penalty_chips=player.penalty_points * deal.settings.ante,
-        wrong_declaration=player.wrong_declaration,
-    )
-    is_own = viewer.sees(seat) and not player.dropped
+    added = shown.seats.add(state=player.standing, missed_turns=player.missed_turns)
+    if player.dropped:
+        added.penalty_points = player.penalty_points
+        added.penalty_chips = player.penalty_points * deal.settings.ante
+        added.wrong_declaration = player.wrong_declaration
+        is_own = False
+    else:
+        added.card_count = len(player.cards)
+        is_own = viewer.sees(seat)
     if is_own or viewer.sees_all or player.standing == pb.SEAT_STATE_WON:
-        added.hand.SetInParent()
-        added.hand.MergeFromString(_face_up(player.groups, deal.wild, deal.settings.points_cap))
-    if is_own:
-        _add_own_details(added.hand, state, seat)
+        hand = added.hand
+        hand.SetInParent()
+        hand.MergeFromString(_face_up(player.groups, deal.wild, deal.settings.points_cap))
+        if is_own:
+            _add_own_details(hand, state, seat)
 
 
 def _add_own_details(hand: pb.Hand, state: State, seat: int) -> None:
@@ -103,13 +105,14 @@ def _add_own_details(hand: pb.Hand, state: State, seat: int) -> None:
         hand.drop_points = state.drop_points(seat)
     if state.waits_for(seat, pb.PHASE_DISCARD):
         hand.drawn_card, hand.hinted_card = state.turn.drawn, state.turn.hinted
-        hand.winning_discards.extend(winning_discards(player.cards, state.deal.wild))
-        hand.can_win = bool(hand.winning_discards)
+        if winning := winning_discards(player.cards, state.deal.wild):
+            hand.winning_discards.extend(winning)
+            hand.can_win = True
 
 
-@lru_cache(maxsize=4_096)
+@lru_cache(maxsize=16_384)
 def _face_up(groups: Groups, wild: str, points_cap: int) -> bytes:
     """An encoded Hand with its groups and points. Cached because a move changes only one hand."""
-    shown = judged(groups, wild)
-    points = sum(group.points for group in shown)
-    return pb.Hand(groups=shown, points=min(points, points_cap)).SerializeToString()
+    hand = pb.Hand()
+    hand.points = min(add_groups(hand, groups, wild), points_cap)
+    return hand.SerializeToString()

@@ -72,7 +72,7 @@ class Batch:
         return not (self.shards or self._outgoing or self.waiters)
 
     def add_update(self, client: ClientRoute, update: Update) -> None:
-        self._frame(client).updates.append(update)
+        self._frame(client).updates.add().CopyFrom(update)
 
     def add_answer(self, client: ClientRoute, answer: Answer) -> None:
         self._frame(client).answers.append(answer)

@@ -284,4 +284,4 @@ class RecordWriter:
             if not may_watch(table, watcher.player_id):
                 self._tables.end_watch(live, client, not_invited())
         if updates.applied.public and not table.private:
-            batch.play[table.game.name].updates.append(updates.for_bus())
+            batch.play[table.game.name].updates.add().CopyFrom(updates.public)

@@ -7,6 +7,7 @@ from cardhall.api.table.v1.events_pb2 import TableEvent
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED, Update
 from cardhall.eventlog import updates
 from cardhall.eventlog.chain import AppliedRecord
+from cardhall.eventlog.packing import clone
 from cardhall.eventlog.state import Event, Table
 from cardhall.refusals import Reason, Refused
 from cardhall.table.tables.live_table import Watcher
@@ -49,6 +50,8 @@ class RecordUpdates:
         self.applied = applied
         self._cursors = cursors
         self._built: dict[Watcher, Update | None] = {}
+        #: What spectators see, without the view. Most records show a player no more.
+        self.public = self._with_events("", applied.public)
 
     def for_watcher(self, watcher: Watcher) -> Update | None:
         """None if they are told nothing. A public table's spectators share one, so copy it."""
@@ -57,14 +60,13 @@ class RecordUpdates:
             self._built[watcher] = self._build(watcher)
         return self._built[watcher]
 
-    def for_bus(self) -> Update:
-        """What spectators see, without the view."""
-        return self._with_events("", self.applied.public)
-
     def _build(self, watcher: Watcher) -> Update | None:
         if not (seen := seen_by(self._table, self.applied, watcher.player_id)):
             return None
-        update = self._with_events(watcher.player_id, seen)
+        if seen == self.applied.public:
+            update = clone(self.public)  # a public record gives everybody the same cursor
+        else:
+            update = self._with_events(watcher.player_id, seen)
         add_state(update, self._table, watcher, self._on_fault, self._only_game_changed)
         return update
 

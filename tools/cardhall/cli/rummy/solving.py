@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from io import BufferedReader, TextIOWrapper
 from typing import Any
 
-from cardhall.api.rummy.v1.rummy_pb2 import GroupKind, Label
+from cardhall.api.rummy.v1.rummy_pb2 import GroupKind, Hand, Label
 from cardhall.games.rummy.melds import HAND_SIZE, Groups, cards_in
 from cardhall.games.rummy.notation import NotationError, check_copies, read_cards, read_wild
-from cardhall.games.rummy.scoring import judged, wins
+from cardhall.games.rummy.scoring import add_groups, wins
 from cardhall.games.rummy.settings import default_settings
 from cardhall.games.rummy.solver.distance import outlook
 from cardhall.games.rummy.solver.search import best_arrangement
@@ -59,8 +59,8 @@ def _scored(groups: Groups, wild: str) -> Answer:
     if not 1 <= len(cards) <= HAND_SIZE:
         raise NotationError(f"the groups must hold 1 to {HAND_SIZE} cards, not {len(cards)}")
     check_copies(cards)
-    shown = judged(groups, wild)
-    points = sum(group.points for group in shown)
+    shown = Hand()
+    points = add_groups(shown, groups, wild)
     return {
         "points": min(points, _POINTS_CAP),
         "wins": wins(groups, wild),
@@ -71,7 +71,7 @@ def _scored(groups: Groups, wild: str) -> Answer:
                 "label": Label.Name(group.label).removeprefix("LABEL_").lower(),
                 "points": group.points,
             }
-            for group in shown
+            for group in shown.groups
         ],
         "uncapped_points": points,
     }
