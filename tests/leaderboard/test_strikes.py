@@ -7,12 +7,13 @@ import pytest
 from cardhall.api.common.v1.common_pb2 import Exclusions
 from cardhall.api.leaderboard.v1 import admin_pb2 as pb
 from cardhall.api.leaderboard.v1.admin_rpc import LeaderboardAdminClient
+from cardhall.leaderboard.boards import period_queue
 from cardhall.leaderboard.schema import PROJECTED_TABLES
 from tests.client.helpers import virtual_stack
-from tests.leaderboard.harness import DAY, NOON_MS, WEEK, seat
+from tests.leaderboard.harness import DAY, NOON_MS, WEEK, LeaderboardHarness, seat
 from tests.leaderboard.test_exclusions import boards_show, leader_and_second, operator
 from tests.support.refusals import refused
-from tests.support.waiting import simulated
+from tests.support.waiting import simulated, until
 
 DAY_MS = 86_400_000
 
@@ -134,3 +135,56 @@ async def test_the_gateway_repeats_a_strike_that_the_leaderboard_has_lost(tmp_pa
 
         await boards_show(reader, leader, second)
         await boards_show(reader, second)
+
+
+@pytest.mark.parametrize("then", ["strike", "ban", "rebuild", "restart"])
+async def test_scores_that_wait_for_the_days_board_count_once(
+    tmp_path, database_url, monkeypatch, then
+):
+    async def pause(db):
+        pass
+
+    async with LeaderboardHarness(tmp_path, database_url) as harness:
+        with monkeypatch.context() as patch:
+            patch.setattr(period_queue, "work_off", pause)
+            struck = hand_of(harness.rummy("asha", "mei", 7))
+            harness.rummy("asha", "ben", 5)
+
+            async def is_on_the_overall_board():
+                return ("asha", 12) in await harness.scores("rummy")
+
+            await until(is_on_the_overall_board, every_s=0.01)
+            assert await harness.scores("rummy", period=DAY) == []
+            assert (await harness.progress()).hands_waiting == 2
+            expected = {"asha": 12, "ben": -5, "mei": -7}
+            if then == "strike":
+                await strike(harness.admin, "asha", struck)
+                expected["asha"] = 5
+            elif then == "ban":
+                banned = Exclusions(player_ids=["asha"])
+                await harness.admin.apply_exclusions(pb.ApplyExclusionsRequest(exclusions=banned))
+                del expected["asha"]
+            elif then == "rebuild":
+                await harness.admin.rebuild(pb.RebuildRequest())
+        await harness.kill("leaderboard")
+        await harness.start("leaderboard")
+        await harness.counted()
+        assert (await harness.progress()).hands == 2
+        for period in (DAY, WEEK):
+            assert await harness.scores("rummy", period=period) == list(expected.items())
+
+
+@pytest.mark.slow
+async def test_strikes_beside_both_writers_leave_every_period_alike(harness):
+    random, players = Random(2), [f"p{number}" for number in range(8)]
+    first = [harness.rummy(*random.sample(players, 2), 1 + number) for number in range(30)]
+    await harness.counted()
+    for fact in first:
+        for _ in range(5):
+            harness.rummy(*random.sample(players, 2), random.randrange(1, 99))
+        await strike(harness.admin, fact.events[0].settled.seats[0].player.id, hand_of(fact))
+    await harness.counted()
+    overall = await harness.scores("rummy")
+    assert sum(score for _, score in overall) == -sum(range(1, 31))
+    for period in (DAY, WEEK):
+        assert await harness.scores("rummy", "main", period=period) == overall

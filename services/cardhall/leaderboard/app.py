@@ -54,5 +54,5 @@ async def build(env: Env, settings: Settings) -> App:
             admin,
             PlayerDataService(env.db, SECTIONS),
         ),
-        jobs=[*follower.jobs, projector.run, metrics.run, outbox.relay],
+        jobs=[*follower.jobs, projector.run, projector.fill_periods, metrics.run, outbox.relay],
     )

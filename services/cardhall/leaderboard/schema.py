@@ -63,6 +63,11 @@ SCHEMA = Schema(
             "ALTER TABLE hands_counted ADD COLUMN without_results BIGINT NOT NULL DEFAULT 0",
             "UPDATE hands_counted SET without_results = hands",
         ],
+        [
+            # `gains` is a list of `Gains` in JSON.
+            "CREATE TABLE period_queue (number BIGINT PRIMARY KEY, hands BIGINT NOT NULL,"
+            " matches BIGINT NOT NULL, gains TEXT NOT NULL)",
+        ],
     ],
 )
 
@@ -70,6 +75,7 @@ SCHEMAS = (SCHEMA, OUTBOX_SCHEMA, FOLLOWER_SCHEMA)
 
 PROJECTED_TABLES = (
     "inbox",
+    "period_queue",
     "ladders",
     "entries",
     "spans",

@@ -1,4 +1,4 @@
-"""Measures the three single writers on PostgreSQL, and prints how many players they serve.
+"""Measures the writers of three services on PostgreSQL, and prints how many players they serve.
 
     cd tools && python -m benchmarks.cluster [SERVICE...] [--seats N] [--hands N] [--board N]
 
@@ -39,27 +39,25 @@ async def measure(postgres: Postgres, service: str, sizes: argparse.Namespace) -
 
 def report(costs: dict[str, dict[str, Cost]]) -> bool:
     print("| Service | For a | Its CPU, ms | PostgreSQL's, ms | Writer held, ms", end=" ")
-    print("| Round trips | Commits |\n|---|---|--:|--:|--:|--:|--:|")
+    print("| Other transactions, ms | Round trips | Commits |\n|---|---|" + "--:|" * 6)
     for service, by_unit in costs.items():
         for unit, cost in by_unit.items():
-            figures = " | ".join(f"{figure:.2f}" for figure in cost[:4])
+            figures = " | ".join(f"{figure:.2f}" for figure in cost[:5])
             print(f"| {service} | {unit} | {figures} | {cost.commits:.3f} |")
     rates = " and ".join(f"{PLAYERS * rate:,.0f} {unit}s" for unit, rate in PER_PLAYER_S.items())
     print(f"\n{PLAYERS:,} players make {rates} a second. Each column is rate times cost:\n")
-    print(
-        "| Service | Its cores | PostgreSQL's cores | Writer busy | Writer full at, players", end=""
-    )
-    print(" | The same, by CPU alone |\n|---|--:|--:|--:|--:|--:|")
+    print("| Service | Its cores | PostgreSQL's cores | Writer busy | Others busy", end=" ")
+    print("| Full at, players |\n|---|" + "--:|" * 5)
     met = True
     for service, by_unit in costs.items():
-        cores, postgres_cores, busy = (
+        cores, postgres_cores, busy, others = (
             sum(PLAYERS * PER_PLAYER_S[unit] * cost[at] / 1000 for unit, cost in by_unit.items())
-            for at in range(3)
+            for at in range(4)
         )
-        full, by_cpu = (round(PLAYERS / share, -3) for share in (busy, cores + postgres_cores))
+        full_at = round(PLAYERS / max(busy, others), -3)
         print(f"| {service} | {cores:.2f} | {postgres_cores:.2f} | {busy:.0%}", end=" ")
-        print(f"| {full:,.0f} | {by_cpu:,.0f} |")
-        met = met and busy < 1
+        print(f"| {others:.0%} | {full_at:,.0f} |")
+        met = met and full_at >= PLAYERS
     return met
 
 

@@ -182,7 +182,7 @@ async def leaderboard(stack: OneService, players: int, hands: int) -> dict[str, 
 
     async def count(results: Sequence[TableEvent]) -> None:
         await stack.apply(results, HANDS_AT_ONCE)
-        await stack.emptied("inbox", "hands_to_rate")
+        await stack.emptied("inbox", "hands_to_rate", "period_queue")
 
     results = [
         stand_ins.settled(n, 2 * n % players, (2 * n + 1) % players, random.randint(100, 4_000), 4)

@@ -19,7 +19,9 @@ class Cost(NamedTuple):
     postgres_cpu_ms: float
     #: The elapsed time in exclusive transactions, of which a service has one at a time.
     writer_ms: float
-    #: Those made in such transactions, BEGIN and COMMIT included.
+    #: The same in all others: the outbox's, and those of the leaderboard's second writer.
+    other_ms: float
+    #: Those made in transactions, BEGIN and COMMIT included.
     round_trips: float
     commits: float
 
@@ -33,7 +35,8 @@ class MeteredDatabase(Database):
     def __init__(self, db: Database, server_pid: int) -> None:
         self._db = db
         self._server_pid = server_pid
-        self._writer_s = 0.0
+        #: By whether the transactions were exclusive.
+        self._held_ms = {True: 0.0, False: 0.0}
         self._round_trips = self._commits = 0
 
     @contextmanager
@@ -46,7 +49,7 @@ class MeteredDatabase(Database):
 
     def _totals(self) -> Cost:
         cpu_ms = 1000 * time.process_time(), _children_cpu_ms(self._server_pid)
-        return Cost(*cpu_ms, 1000 * self._writer_s, self._round_trips, self._commits)
+        return Cost(*cpu_ms, *self._held_ms.values(), self._round_trips, self._commits)
 
     async def fetch(self, sql: str, *arguments: object) -> list[Row]:
         return await self._db.fetch(sql, *arguments)
@@ -56,7 +59,7 @@ class MeteredDatabase(Database):
         async with self._db.transaction(exclusive=exclusive) as tx:
             began_s, counted = time.perf_counter(), _CountedTransaction(tx)
             yield counted
-        self._writer_s += time.perf_counter() - began_s
+        self._held_ms[exclusive] += 1000 * (time.perf_counter() - began_s)
         self._round_trips += counted.round_trips + 2
         self._commits += 1
 

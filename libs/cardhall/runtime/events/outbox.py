@@ -27,6 +27,8 @@ OUTBOX_SCHEMA = Schema(
 _BATCH_MAX = 500
 _GATHER_S = 0.05
 _RECHECK_S = 30
+_OLDEST = "SELECT number, subject, body FROM outbox ORDER BY number LIMIT $1"
+_DELETE = "DELETE FROM outbox WHERE number BETWEEN $1 AND $2"
 
 
 class OutboxWriter:
@@ -62,20 +64,20 @@ class Outbox(OutboxWriter):
 
     async def relay(self) -> None:
         """Publishes stored events and then deletes them, in a loop."""
-        published = 0
+        db = self._env.db
         while True:
-            # A transaction, unlike a plain read, waits for the one that set the wakeup.
-            async with self._env.db.transaction() as tx:
-                await tx.execute("DELETE FROM outbox WHERE number <= $1", published)
-                rows = await tx.fetch(
-                    "SELECT number, subject, body FROM outbox ORDER BY number LIMIT $1", _BATCH_MAX
-                )
+            # An exclusive transaction, unlike a plain read, waits for the one that set the wakeup.
+            async with db.transaction() as tx:
                 head = await tx.fetch_value("SELECT number FROM outbox_head")
-            self._waiting.set(head - rows[0]["number"] + 1 if rows else 0)
-            if rows:
+            # The rest holds up no writer.
+            while rows := await db.fetch(_OLDEST, _BATCH_MAX):
+                first, last = rows[0]["number"], rows[-1]["number"]
+                self._waiting.set(max(head, last) - first + 1)
                 await self._env.bus.publish([Envelope(subject, body) for _, subject, body in rows])
-                published = rows[-1]["number"]
-            else:
-                await self._wakeup.wait(_RECHECK_S)
-            if len(rows) < _BATCH_MAX:
-                await asyncio.sleep(_GATHER_S)
+                async with db.transaction(exclusive=False) as tx:
+                    await tx.execute(_DELETE, first, last)
+                if last >= head:
+                    break
+            self._waiting.set(0)
+            await asyncio.sleep(_GATHER_S)
+            await self._wakeup.wait(_RECHECK_S)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cardhall.api.common.v1.common_pb2 import RANKING_BEST_SCORE, Exclusions
-from cardhall.leaderboard.boards import rank_index
+from cardhall.leaderboard.boards import period_queue, rank_index
 from cardhall.leaderboard.boards.score_lists import open_score_list, score_lists_with
 from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Database, Reader, Transaction
@@ -30,6 +30,7 @@ async def apply_exclusions(db: Database, exclusions: Exclusions) -> None:
 
 
 async def _set_excluded(tx: Transaction, player_id: str, excluded: bool) -> None:
+    await period_queue.flush(tx)
     await tx.execute("DELETE FROM excluded_players WHERE player_id = $1", player_id)
     if excluded:
         await tx.execute("INSERT INTO excluded_players VALUES ($1)", player_id)

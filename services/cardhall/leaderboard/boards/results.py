@@ -9,7 +9,7 @@ from datetime import date, timedelta
 from cardhall.api.common.v1.common_pb2 import RANKING_BEST_SCORE, Player
 from cardhall.api.leaderboard.v1.admin_pb2 import BoardResult
 from cardhall.api.leaderboard.v1.events_pb2 import ScoresChanged
-from cardhall.leaderboard.boards import rank_index
+from cardhall.leaderboard.boards import period_queue, rank_index
 from cardhall.leaderboard.boards.catalogue import Board, boards_of_hand
 from cardhall.leaderboard.boards.periods import ALL_TIME, KINDS, WEEK, Period, period_of
 from cardhall.leaderboard.boards.score_lists import open_score_list, score_lists_with
@@ -72,6 +72,7 @@ async def strike(tx: Transaction, player_id: str, hand_id: str, reason: str) -> 
     await tx.execute("INSERT INTO strikes VALUES ($1, $2, $3)", player_id, hand_id, reason)
     if not (result := await find(tx, player_id, hand_id)):
         return changed
+    await period_queue.flush(tx)
     counted_in = set(_lists_of(result))
     for board, period, score_list in await score_lists_with(tx, player_id):
         if (board, period) in counted_in:

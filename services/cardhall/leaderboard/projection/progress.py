@@ -4,7 +4,10 @@ from cardhall.runtime.db.database import Reader
 
 
 async def hands_waiting(reader: Reader) -> int:
-    sql = "SELECT (SELECT count(*) FROM inbox) + (SELECT count(*) FROM hands_to_rate)"
+    sql = (
+        "SELECT (SELECT count(*) FROM inbox) + (SELECT count(*) FROM hands_to_rate)"
+        " + (SELECT coalesce(sum(hands + matches), 0) FROM period_queue)"
+    )
     return int(await reader.fetch_value(sql))
 
 

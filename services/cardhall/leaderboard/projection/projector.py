@@ -1,20 +1,16 @@
 """Projects finished hands into boards, ratings and statistics."""
 
 import asyncio
-from collections.abc import Iterable, Sequence
-from datetime import date
-from itertools import product
+from collections.abc import Sequence
 
-from cardhall.api.common.v1.common_pb2 import Player, Ranking
+from cardhall.api.common.v1.common_pb2 import Player
 from cardhall.api.leaderboard.v1 import events_pb2 as events
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.leaderboard import statistics
-from cardhall.leaderboard.boards import rank_index, results
-from cardhall.leaderboard.boards.catalogue import Board, boards_of_hand
+from cardhall.leaderboard.boards import period_queue, rank_index, results
 from cardhall.leaderboard.boards.excluded_players import excluded_among
-from cardhall.leaderboard.boards.periods import ALL_TIME, KINDS, Calendar, Period, period_of
-from cardhall.leaderboard.boards.score_lists import open_score_list
-from cardhall.leaderboard.boards.scoring import Score, combined, score_of
+from cardhall.leaderboard.boards.gains import by_target, gains_of
+from cardhall.leaderboard.boards.periods import ALL_TIME, Calendar
 from cardhall.leaderboard.metrics import Metrics
 from cardhall.leaderboard.projection import inbox, rebuilding
 from cardhall.leaderboard.projection.inbox import FinishedHand
@@ -29,12 +25,9 @@ from cardhall.runtime.jobs import Wakeup
 BATCH_HANDS_MAX = 1_000
 #: The least time between two batches that are not full.
 GATHER_S = 0.5
-#: Another process of this service may have died with hands in the inbox.
+#: Another process of this service may have died with hands in the inbox or the queue.
 _RECHECK_S = 5
 _SUBJECT = "cardhall.leaderboard"
-
-#: Scores by player, for each score list. The key ends in whether they are bots, and hidden.
-_Gains = dict[tuple[Period, Board, Ranking.ValueType, bool, bool], dict[str, Score]]
 
 
 def ends_a_hand(fact: Fact) -> bool:
@@ -46,6 +39,7 @@ class Projector:
 
     def __init__(self, env: Env, rules: CountingRules, outbox: Outbox, metrics: Metrics) -> None:
         self.wakeup = Wakeup()
+        self._queued = Wakeup()
         self._db = env.db
         self._rules = rules
         self._calendar = Calendar(rules.time_zone)
@@ -61,6 +55,12 @@ class Projector:
             await self.count_all()
             await asyncio.sleep(GATHER_S)
             await self.wakeup.wait(_RECHECK_S)
+
+    async def fill_periods(self) -> None:
+        """Empties the queue for the boards of days and weeks, in a loop."""
+        while True:
+            await period_queue.work_off(self._db)
+            await self._queued.wait(_RECHECK_S)
 
     async def count_all(self) -> None:
         finished = False
@@ -78,6 +78,8 @@ class Projector:
             phase = await rebuilding.phase(tx)
             hands = await inbox.take(tx, BATCH_HANDS_MAX)
             scores = await self._count(tx, hands) if hands else events.ScoresChanged()
+            if phase is not RebuildPhase.NONE:  # an offline rebuild has no second writer
+                await period_queue.flush(tx)
             # A rebuild reads shard after shard, so until it has read all, most hands come late.
             progress = rating_store.RatingProgress({})
             if phase is not RebuildPhase.READING_FACTS:
@@ -89,13 +91,13 @@ class Projector:
                 await rebuilding.end(tx)
                 rebuilt = events.Rebuilt(hands=await hands_counted(tx))
                 await self._outbox.add(tx, f"{_SUBJECT}.rebuilt", rebuilt)
+        if hands:
+            self._queued.set()
         self._metrics.counted.inc(len(hands))
         self._metrics.rerated.inc(progress.undone)
         return finished
 
     async def _count(self, tx: Transaction, hands: list[FinishedHand]) -> events.ScoresChanged:
-        played = sum(not hand.is_match for hand in hands)
-        await tx.execute("UPDATE hands_counted SET hands = hands + $1", played)
         await statistics.add(tx, hands)
         await rating_store.enqueue(tx, hands)
         ranked = [hand for hand in hands if self._rules.private_tables or not hand.private]
@@ -103,15 +105,16 @@ class Projector:
         player_ids = sorted({seat.player.id for hand in ranked for seat in hand.seats})
         excluded = await excluded_among(tx, player_ids)
         await results.add(tx, ranked)
-        by_list = _gains(ranked, excluded, await results.struck_among(tx, player_ids))
-        for (period, board, ranking, bots, hidden), gains in by_list.items():
-            score_list = await open_score_list(tx, board, period, bots, hidden=hidden)
-            changed = await score_list.add(tx, ranking, gains)
-            if period.kind == ALL_TIME and not hidden:
+        batch = gains_of(ranked, excluded, await results.struck_among(tx, player_ids))
+        await period_queue.add(tx, hands, batch)
+        for target, gains in by_target(batch, [ALL_TIME]).items():
+            changed = await (await target.open(tx)).add(tx, target.ranking, gains)
+            if not target.hidden:
+                game, room_id = target.board
                 for player_id, score in changed.items():
-                    player = Player(id=player_id, bot=bots)
+                    player = Player(id=player_id, bot=target.bots)
                     scores_changed.changes.add(
-                        game=board.game, room_id=board.room_id, player=player, score=score
+                        game=game, room_id=room_id, player=player, score=score
                     )
         await rank_index.rebalance(tx)
         return scores_changed
@@ -127,24 +130,3 @@ class Projector:
                 described = rating_store.describe(rating)
                 ratings_changed.changes.add(game=game, player_id=player_id, rating=described)
             await self._outbox.add(tx, f"{_SUBJECT}.ratings_changed", ratings_changed)
-
-
-def _gains(
-    hands: Iterable[FinishedHand], excluded: set[str], struck: set[tuple[str, str]]
-) -> _Gains:
-    """Combines the hands' scores, so that each entry is written once for a batch."""
-    alike: dict[tuple[date, str, Ranking.ValueType, str, bool, bool], dict[str, Score]] = {}
-    for hand in hands:
-        for seat in hand.seats:
-            gain, player_id = score_of(hand.ranking, seat, hand.ended_ms, hand.id), seat.player.id
-            if gain and (player_id, hand.id) not in struck:
-                where = hand.day, hand.game, hand.ranking, hand.room_id
-                scores = alike.setdefault((*where, seat.player.bot, player_id in excluded), {})
-                scores[player_id] = combined(hand.ranking, scores.get(player_id), gain)
-    gains: _Gains = {}
-    for (day, game, ranking, room_id, bots, hidden), more in alike.items():
-        for kind, board in product(KINDS, boards_of_hand(game, ranking, room_id)):
-            scores = gains.setdefault((period_of(kind, day), board, ranking, bots, hidden), {})
-            for player_id, gain in more.items():
-                scores[player_id] = combined(ranking, scores.get(player_id), gain)
-    return gains

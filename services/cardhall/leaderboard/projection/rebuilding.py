@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from cardhall.leaderboard.boards import period_queue
 from cardhall.leaderboard.schema import PROJECTED_TABLES
 from cardhall.runtime.db.database import Reader, Transaction
 from cardhall.runtime.events.fact_follower import positions_of
@@ -39,6 +40,7 @@ async def last_rules(reader: Reader) -> CountingRules:
 
 async def begin(tx: Transaction, engine: str, heads: Sequence[int]) -> None:
     """Empties the projections. `heads` are the numbers of the logs' newest facts, by shard."""
+    await period_queue.lock(tx)
     for table in PROJECTED_TABLES:
         # SQLite drops whole pages at a bare DELETE. PostgreSQL would visit every row.
         await tx.execute(f"{'DELETE FROM' if engine == 'sqlite' else 'TRUNCATE'} {table}")
