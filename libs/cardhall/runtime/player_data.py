@@ -8,6 +8,9 @@ import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
 from cardhall.api.common.v1 import player_data_pb2 as pb
 from cardhall.api.common.v1.player_data_rpc import PlayerDataHandlers
 from cardhall.runtime.db.database import Database, Reader, Row
@@ -30,6 +33,11 @@ class Section(NamedTuple):
     #: The SQL tables that it accounts for.
     tables: Sequence[str]
     read: ReadPage
+
+
+def record_of(message: Message) -> ExportedRecord:
+    """With the fields' own names, and numbers as numbers, like the rows beside it."""
+    return MessageToDict(message, preserving_proto_field_name=True, unquote_int64_if_possible=True)
 
 
 def paged_rows(

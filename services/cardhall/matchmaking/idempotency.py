@@ -71,9 +71,9 @@ async def stored_outcomes(
 async def store_outcomes(
     tx: Transaction, outcome_ids: Mapping[IdempotencyKey, str], allowance: Allowance | None
 ) -> None:
-    """A request is stored, so each one counts against its player's allowance."""
+    """Each counts against its player's allowance. No rollback undoes that, so call it last."""
+    rows = [(*key, outcome_id) for key, outcome_id in outcome_ids.items()]
+    await tx.execute_many("INSERT INTO requests VALUES ($1, $2, $3, $4)", rows)
     if allowance:
         for key in outcome_ids:
             allowance.charge(key.player_id)
-    rows = [(*key, outcome_id) for key, outcome_id in outcome_ids.items()]
-    await tx.execute_many("INSERT INTO requests VALUES ($1, $2, $3, $4)", rows)

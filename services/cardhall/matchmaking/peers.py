@@ -30,7 +30,7 @@ from cardhall.runtime.app import Env
 from cardhall.runtime.rpc import Caller, unavailable
 from cardhall.runtime.rpc.credentials import on_behalf_of
 
-_OfferTIMEOUT_S, _BALANCE_TIMEOUT_S, _RATING_TIMEOUT_S = 5.0, 2.0, 0.3
+_OFFER_TIMEOUT_S, _BALANCE_TIMEOUT_S, _RATING_TIMEOUT_S = 5.0, 2.0, 0.3
 #: With several table processes, a call to a frozen one times out before another takes over.
 _ONE_OF_SEVERAL_TIMEOUT_S = 1.5
 #: A burst of calls queues here. In the wallet's own queue they would time out and be retried.
@@ -51,7 +51,7 @@ class Peers:
         self._tables = TableClient(env.peer("table"))
         self._table_admin = TableAdminClient(env.peer("table"))
         several = "," in env.settings.table_address
-        self._table_timeout_s = _ONE_OF_SEVERAL_TIMEOUT_S if several else _OfferTIMEOUT_S
+        self._table_timeout_s = _ONE_OF_SEVERAL_TIMEOUT_S if several else _OFFER_TIMEOUT_S
         self._ratings = RatingClient(env.peer("leaderboard"))
         self._balance_slots = asyncio.Semaphore(_WALLET_CALLS_MAX)
         self._escrow_slots = asyncio.Semaphore(_WALLET_CALLS_MAX)
@@ -133,7 +133,7 @@ def _refusal_in(answer: HoldResponse | MakeOfferResponse) -> Refused | None:
 
 
 @asynccontextmanager
-async def _deadline(peer: str, timeout_s: float = _OfferTIMEOUT_S) -> AsyncIterator[None]:
+async def _deadline(peer: str, timeout_s: float = _OFFER_TIMEOUT_S) -> AsyncIterator[None]:
     """Turns a timeout or an uncertain refusal into UNAVAILABLE that names the peer."""
     try:
         async with asyncio.timeout(timeout_s):

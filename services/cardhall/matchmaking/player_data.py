@@ -1,13 +1,10 @@
 """Matchmaking's part of a player's data download and erasure."""
 
-from google.protobuf.json_format import MessageToDict
-from google.protobuf.message import Message
-
 from cardhall.api.matchmaking.v1.lobby_pb2 import Departure
 from cardhall.api.matchmaking.v1.tournament_pb2 import Entrant
 from cardhall.matchmaking.seats.player_locator import PlayerLocator
 from cardhall.runtime.db.database import Row
-from cardhall.runtime.player_data import ExportedRecord, Section, paged_rows
+from cardhall.runtime.player_data import ExportedRecord, Section, paged_rows, record_of
 
 _TICKETS = (
     "SELECT id, game, room_id, table_id, buy_in, rating, state, created_ms FROM tickets"
@@ -15,16 +12,12 @@ _TICKETS = (
 )
 
 
-def _fields(message: Message) -> ExportedRecord:
-    return MessageToDict(message, preserving_proto_field_name=True, unquote_int64_if_possible=True)
-
-
 def _entry(row: Row) -> ExportedRecord:
     return {
         "tournament_id": row["tournament_id"],
         "step": row["step"],
         "time_ms": row["step_ms"],
-        **_fields(Entrant.FromString(row["body"])),
+        **record_of(Entrant.FromString(row["body"])),
     }
 
 
@@ -66,7 +59,7 @@ SECTIONS = [
         paged_rows(
             "SELECT game, body FROM departures WHERE player_id = $1",
             {"game": str},
-            lambda row: _fields(Departure.FromString(row["body"])),
+            lambda row: record_of(Departure.FromString(row["body"])),
         ),
     ),
 ]

@@ -4,18 +4,16 @@ The download names other players only by id, and only where the player has seen 
 shows who has muted, blocked or reported the player.
 """
 
-from google.protobuf.json_format import MessageToDict
-
 from cardhall.api.gateway.v1.inbox_pb2 import Invitation, SaidPhrase
 from cardhall.api.gateway.v1.reports_pb2 import REPORT_STATE_OPEN, Report, ReportReason, ReportState
 from cardhall.gateway.social.schema import TABLES_OF_ONE, TABLES_OF_TWO
 from cardhall.runtime.db.database import Row, Transaction
-from cardhall.runtime.player_data import ExportedRecord, Section, paged_rows
+from cardhall.runtime.player_data import ExportedRecord, Section, paged_rows, record_of
 
 
 def _notice(row: Row) -> ExportedRecord:
     kind = SaidPhrase if row["kind"] == "phrase" else Invitation
-    details = MessageToDict(kind.FromString(row["body"]), preserving_proto_field_name=True)
+    details = record_of(kind.FromString(row["body"]))
     return {**{name: row[name] for name in ("kind", "other_id", "sent_ms")}, "details": details}
 
 

@@ -239,8 +239,8 @@ class TicketRequests:
                 outcome_ids[key] = answer.id
                 if answer not in waiting[key.player_id]:
                     new.append(answer)
-        await store_outcomes(tx, outcome_ids, self._allowance)
         await self._transitions.open_tickets(tx, new)
+        await store_outcomes(tx, outcome_ids, self._allowance)
         return answers
 
 
