@@ -249,3 +249,32 @@ async def test_ended_tickets_are_pruned_and_their_retries_seat_nobody(tmp_path, 
             await asha.match.create_ticket(request)
         assert refused.value.reason == Reason.REASON_REQUEST_ID_REUSED
         assert await tickets_after(0) == 0
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@simulated
+async def test_an_empty_table_leaves_no_rows_of_its_log_and_can_be_played_at_again(
+    tmp_path, restarts
+):
+    def rows():
+        tables = ("records", "stretches", "snapshots", "hand_keys")
+        return [harness.sql(f"SELECT count(*) FROM {table}")[0][0] for table in tables]
+
+    async with table_service(tmp_path) as harness:
+        for hands in (1, 2):
+            players = await harness.deal("asha", "wei")
+            await harness.play(players[0], DROP)
+            await archive_running(harness.stack, tmp_path / "cold")
+            await harness.send(players[1], leave=play.Leave())
+            # A shard's newest fact stays, so another must follow the leaving.
+            await harness.sit("mei")
+            await harness.send("mei", leave=play.Leave())
+            await archive_running(harness.stack, tmp_path / "cold")
+            assert rows() == [0, 0, 0, 0]
+            assert harness.sql("SELECT count(*) FROM hands WHERE archived = 1") == [(hands,)]
+            if restarts:
+                await harness.restart()
+        await harness.sit("mei")
+        await harness.restart()
+        await harness.watch("mei")
+        assert [seating.player.id for seating in harness.view("mei").seatings] == ["mei"]

@@ -6,6 +6,7 @@ from itertools import product
 import asyncpg
 import pytest
 
+from cardhall.api.table.v1.events_pb2 import Seating
 from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.eventlog.chain import AppliedRecord
 from cardhall.eventlog.state import Table
@@ -49,6 +50,7 @@ class Writer:
         batch = Batch([0] * SHARDS, self.ids)
         for sequence, table_id in product(sequences, self.stretches):
             table = Table(table_info(table_id=table_id))
+            table.seatings["asha"] = Seating()
             table.sequence = table.time_ms = sequence
             entry = AppliedRecord(Record(), f"{table_id} {sequence}".encode().ljust(300), [], [])
             before = self.stretches[table_id]

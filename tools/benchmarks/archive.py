@@ -29,11 +29,15 @@ from cardhall.table.history import hand_queries
 from cardhall.table.storage.record_reader import RecordReader
 
 ARCHIVE_BYTES_MAX, DATABASE_BYTES_MAX = 3_000, 1_000
-#: Free pages do not count, since later hands fill them.
 _USED = (
     "SELECT (page_count - freelist_count) * page_size"
     " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 )
+
+
+def used_bytes(data: Path) -> int:
+    """Of the table database on SQLite. Free pages do not count, since later hands fill them."""
+    return query(data, "table", _USED)
 
 
 async def archive_all(data: Path) -> tuple[int, float]:
@@ -77,7 +81,7 @@ def measure(postgres: Postgres, tables: int, per_table: int) -> list[float]:
         return [
             hands,
             archived,
-            query(data, "table", _USED),
+            used_bytes(data),
             cpu_s,
             hands * asyncio.run(seconds_to_read_a_hand(data)),
             asyncio.run(size_in_postgres(data, postgres.new_database())),

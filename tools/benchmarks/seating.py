@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import structlog
+import uvloop
 
 from cardhall.api.common.v1.common_pb2 import Role
 from cardhall.api.matchmaking.v1 import match_pb2 as pb
@@ -71,4 +72,4 @@ if __name__ == "__main__":
     structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
     for players in map(int, sys.argv[1:] or ["1000", "10000"]):
         with TemporaryDirectory() as folder:
-            asyncio.run(measure(Path(folder), players))
+            uvloop.run(measure(Path(folder), players))

@@ -159,7 +159,5 @@ SCHEMA = Schema(
 PUBLIC_LOG_VERSION = SCHEMA.migrations.index(_PUBLIC_LOG) + 1
 #: The first with the index of matches.
 MATCHES_VERSION = SCHEMA.migrations.index(_MATCHES) + 1
-#: The first that has matches.
-MATCHES_VERSION = SCHEMA.migrations.index(_MATCHES) + 1
 #: The first that has the archive.
 ARCHIVE_VERSION = SCHEMA.migrations.index(_ARCHIVE) + 1

@@ -32,6 +32,12 @@ _DELETE_STRETCHES = (
     "DELETE FROM stretches WHERE table_id = $1 AND first_sequence <"
     " (SELECT max(first_sequence) FROM stretches WHERE table_id = $1 AND first_sequence - 1 <= $2)"
 )
+# Unless the table is empty: see `open_stretch`.
+_DELETE_LAST_STRETCH = (
+    "DELETE FROM stretches WHERE table_id = $1 AND first_sequence <= $2"
+    " AND EXISTS (SELECT 1 FROM tables WHERE id = $1 AND seated = 0 AND sequence <= $2)"
+    " AND NOT EXISTS (SELECT 1 FROM records WHERE stretch = stretches.id)"
+)
 _DELETE_KEYS = "DELETE FROM hand_keys WHERE table_id = $1 AND first_sequence <= $2"
 _MARK_HANDS = (
     "UPDATE hands SET archived = 1"
@@ -137,9 +143,8 @@ class Archiver:
         facts = [(_SHARD_OF_LOG[log], last) for log, last in ends.items() if log in _SHARD_OF_LOG]
         tables = [(log, last) for log, last in ends.items() if log not in _SHARD_OF_LOG]
         await tx.execute_many("DELETE FROM facts WHERE shard = $1 AND number <= $2", facts)
-        await tx.execute_batch(
-            (sql, tables) for sql in (_DELETE_RECORDS, _DELETE_STRETCHES, _DELETE_KEYS)
-        )
+        deletes = (_DELETE_RECORDS, _DELETE_STRETCHES, _DELETE_LAST_STRETCH, _DELETE_KEYS)
+        await tx.execute_batch((sql, tables) for sql in deletes)
         await prune_after_archiving(tx, [table_id for table_id, _ in tables])
         return sum([await mark_hands(tx, *table) for table in tables])
 

@@ -1,13 +1,15 @@
 """Finds the records and facts that are old enough to move, and reads them as runs."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 
 from google.protobuf.message import DecodeError
 
 from cardhall.api.table.v1.log_pb2 import Fact
 from cardhall.audit.formats.hand_json import record_or_blank
+from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader
+from cardhall.runtime.events.fact_follower import is_routine
 from cardhall.runtime.shards import SHARDS
 from cardhall.table.archive.blocks import BLOCK_ENTRIES, Entry, Run, facts_log
 from cardhall.table.archive.catalogue import archived_to
@@ -48,14 +50,27 @@ class Collector:
         after = (0, "")
         while rows := await self._db.fetch(_OLD_HANDS, *after, self._until_ms):
             after = (rows[-1]["ended_ms"], rows[-1]["id"])
-            for table_id in dict.fromkeys(row["table_id"] for row in rows):
-                if table_id not in self.pending and table_id not in self.damaged:
-                    async for run in self._runs_of_table(table_id):
-                        self.pending.add(table_id)
-                        yield run
-        for shard in range(SHARDS):
-            async for run in self._runs_of_shard(shard):
+            async for run in self._runs_of_tables(row["table_id"] for row in rows):
                 yield run
+        for shard in range(SHARDS):
+            async for facts in self._runs_of_shard(shard):
+                async for run in self._runs_of_tables(await self._tables_named_in(facts)):
+                    yield run
+                yield facts
+
+    async def _tables_named_in(self, facts: Run) -> list[str]:
+        """Finds the records that no hand leads to, such as of a player who sat alone and left."""
+        parsed = (Fact.FromString(entry.body) for entry in facts.entries)
+        named = {fact.table.id for fact in parsed if not is_routine(fact)}
+        select = "SELECT DISTINCT table_id FROM stretches WHERE table_id"
+        return sorted(row[0] for row in await rows_among(self._db, select, sorted(named)))
+
+    async def _runs_of_tables(self, table_ids: Iterable[str]) -> AsyncIterator[Run]:
+        for table_id in dict.fromkeys(table_ids):
+            if table_id not in self.pending and table_id not in self.damaged:
+                async for run in self._runs_of_table(table_id):
+                    self.pending.add(table_id)
+                    yield run
 
     async def _runs_of_table(self, table_id: str) -> AsyncIterator[Run]:
         """Each ends outside a hand. The records themselves say where that is, not the index."""

@@ -1,7 +1,10 @@
 """Fencing: writes a batch only if this process still holds the lease of each of its shards."""
 
+from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Database
 from cardhall.table.storage.batch import Batch
+
+_EPOCHS = "SELECT shard, epoch FROM shards WHERE shard"
 
 
 class LeaseLost(Exception):
@@ -12,11 +15,7 @@ async def write_under_lease(db: Database, batch: Batch, epochs: dict[int, int]) 
     # The row locks make a takeover wait for this commit, or this commit see the takeover.
     lock = " FOR SHARE" if db.engine == "postgres" else ""
     async with db.transaction(exclusive=False) as tx:
-        rows = await tx.fetch(
-            f"SELECT shard, epoch FROM shards WHERE shard BETWEEN $1 AND $2 ORDER BY shard{lock}",
-            min(batch.shards),
-            max(batch.shards),
-        )
-        if any(shard in batch.shards and epochs.get(shard) != epoch for shard, epoch in rows):
+        rows = await rows_among(tx, _EPOCHS, sorted(batch.shards), then=f"ORDER BY shard{lock}")
+        if any(epochs.get(shard) != epoch for shard, epoch in rows):
             raise LeaseLost("another process has taken over a shard")
         await batch.write(tx)

@@ -46,7 +46,7 @@ class PublicLogService(PublicLogHandlers):
             size = _reached(head, request.tree_size or head.checkpoint.size)
             index = await self._index_of(request, head, size)
             (leaf,) = await tree_store.read_leaves(self._db, head, index, 1)
-            hashes = await tree_store.node_hashes(self._db, inclusion_nodes(index, size))
+            hashes = await tree_store.node_hashes(self._db, head, inclusion_nodes(index, size))
         return pb.GetInclusionProofResponse(
             leaf=leaf, index=index, tree_size=size, hashes=hashes, checkpoint=head.note
         )
@@ -61,7 +61,7 @@ class PublicLogService(PublicLogHandlers):
             head = await self._signed_head()
             size = _reached(head, request.new_size or head.checkpoint.size)
             nodes = consistency_nodes(_reached(head, request.old_size), size)
-            hashes = await tree_store.node_hashes(self._db, nodes)
+            hashes = await tree_store.node_hashes(self._db, head, nodes)
         return pb.GetConsistencyProofResponse(new_size=size, hashes=hashes, checkpoint=head.note)
 
     async def list_leaves(

@@ -1,21 +1,23 @@
-"""The public log in the database: its leaves, its head, and the hash of every full subtree.
+"""The public log in the database: its leaves, its head, and the hashes of its full subtrees.
 
-Hashes are numbered in post-order, so they are only ever appended and a proof reads a few dozen.
+Hashes are numbered in post-order, so they are added at the end and a proof reads a few dozen. Once
+a tile of 16 leaves is full, the 30 hashes within it are dropped, and computed again for a proof.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from cardhall.publiclog.checkpoints import Checkpoint, origin_of
 from cardhall.publiclog.leaves import HandLeaf, Leaf, LedgerLeaf, RestoreLeaf
 from cardhall.publiclog.transfer_chain import CHAIN_START
-from cardhall.publiclog.tree import EMPTY_ROOT, TreeHasher, full_subtrees, join_subtrees
+from cardhall.publiclog.tree import EMPTY_ROOT, TreeHasher, full_subtrees, join_subtrees, root_of
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader, Transaction
 from cardhall.table.schema import PUBLIC_LOG_VERSION, SCHEMA
 from cardhall.table.storage.record_reader import as_bytes
 
+_TILE_LEAVES = 16
 _REBUILD_LEAVES_AT_ONCE = 5_000
 
 
@@ -83,23 +85,36 @@ async def index_of_hand(db: Reader, head: Head, hand_id: str) -> int | None:
     return None if position is None else int(position) + head.restores
 
 
-async def node_hashes(db: Reader, nodes: Sequence[range]) -> list[bytes]:
+async def node_hashes(db: Reader, head: Head, nodes: Sequence[range]) -> list[bytes]:
     """The hash of each node, which is named by the range of its leaves."""
-    positions = [[_position_of(subtree) for subtree in full_subtrees(node)] for node in nodes]
-    wanted = sorted(set().union(*positions))
-    rows = await rows_among(
-        db, "SELECT position, hash FROM public_log_hashes WHERE position", wanted
-    )
+    parts = [full_subtrees(node) for node in nodes]
+    subtrees = {subtree for each in parts for subtree in each}
+    # Also in the last tile, which may fill and lose its hashes at any moment.
+    in_tiles = {each for each in subtrees if len(each) < _TILE_LEAVES}
+    hashes = await _stored_hashes(db, subtrees - in_tiles)
+    for start in sorted({each.start // _TILE_LEAVES * _TILE_LEAVES for each in in_tiles}):
+        leaves = await read_leaves(db, head, start, _TILE_LEAVES)
+        for each in in_tiles:
+            if 0 <= each.start - start < _TILE_LEAVES:
+                hashes[each] = root_of(leaves[each.start - start : each.stop - start])
+    return [join_subtrees([hashes[subtree] for subtree in each]) for each in parts]
+
+
+async def _stored_hashes(db: Reader, subtrees: Iterable[range]) -> dict[range, bytes]:
+    wanted = {_position_of(subtree): subtree for subtree in subtrees}
+    select = "SELECT position, hash FROM public_log_hashes WHERE position"
+    rows = await rows_among(db, select, sorted(wanted))
     if len(rows) < len(wanted):
         raise _damaged("a hash of its tree is missing")
-    stored = {position: as_bytes(value) for position, value in rows}
-    return [join_subtrees([stored[position] for position in node]) for node in positions]
+    return {wanted[position]: as_bytes(value) for position, value in rows}
 
 
 async def append_leaves(tx: Transaction, head: Head, leaves: Sequence[Leaf]) -> Head:
     """Returns the head after them, for the caller to sign and write."""
     size = head.checkpoint.size
-    hasher = TreeHasher(size, await node_hashes(tx, full_subtrees(range(size))))
+    subtrees = full_subtrees(range(size))
+    stored = await _stored_hashes(tx, subtrees)
+    hasher = TreeHasher(size, [stored[subtree] for subtree in subtrees])
     if hasher.root() != head.checkpoint.root:  # going on would sign a fork
         raise _damaged("its tree's hashes do not give its checkpoint")
     encoded = [leaf.encode() for leaf in leaves]
@@ -145,11 +160,23 @@ async def _hash_all(tx: Transaction, head: Head) -> bytes:
 
 
 async def _append_hashes(tx: Transaction, hasher: TreeHasher, leaves: list[bytes]) -> None:
-    first = _hashes_in_tree(hasher.size)
+    first, first_tile = _hashes_in_tree(hasher.size), hasher.size // _TILE_LEAVES
     hashes = [each for leaf in leaves for each in hasher.append(leaf)]
+    filled = [_positions_within(tile) for tile in range(first_tile, hasher.size // _TILE_LEAVES)]
+    dropped = set[int]().union(*filled)
     await tx.execute_many(
-        "INSERT INTO public_log_hashes VALUES ($1, $2)", list(enumerate(hashes, first))
+        "INSERT INTO public_log_hashes VALUES ($1, $2)",
+        [row for row in enumerate(hashes, first) if row[0] not in dropped],
     )
+    if filled:  # only the first tile can have been begun earlier
+        sql = "DELETE FROM public_log_hashes WHERE position >= $1 AND position < $2"
+        await tx.execute(sql, filled[0].start, filled[0].stop)
+
+
+def _positions_within(tile: int) -> range:
+    """Of the hashes below a tile's own."""
+    start = tile * _TILE_LEAVES
+    return range(_hashes_in_tree(start), _position_of(range(start, start + _TILE_LEAVES)))
 
 
 def _hashes_in_tree(size: int) -> int:

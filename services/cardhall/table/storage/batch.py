@@ -15,7 +15,7 @@ from cardhall.runtime.db.database import Transaction
 from cardhall.table.storage.encryption import HandCipher
 from cardhall.table.storage.facts import fact_of
 from cardhall.table.storage.snapshots import PRUNE_SNAPSHOTS
-from cardhall.table.storage.stretches import Stretch, StretchIds
+from cardhall.table.storage.stretches import Stretch, StretchIds, open_stretch
 from cardhall.table.viewers.gateway_links import ClientRoute, GatewayLink
 
 # In the order in which they run.
@@ -92,8 +92,8 @@ class Batch:
         request: int | None,
         cursor: str | None,
         cipher: HandCipher | None = None,
-    ) -> Stretch:
-        """Takes the stretch of the table's record before, and returns that of this one."""
+    ) -> Stretch | None:
+        """Takes the stretch that the table's record before left open, and returns the next's."""
         if stretch is None or not stretch.has_room_for(table.sequence):
             stretch = Stretch(self._stretch_ids.next(shard), table.sequence)
             self._add(shard, _STRETCH, table.id, stretch.first_sequence, stretch.id)
@@ -111,7 +111,7 @@ class Batch:
         self._index_hand(table, shard, applied.record)
         if table.hand is None or table.hand.phase == HAND_PHASE_SEALED:
             self._queue_leaf(table, shard, applied.record)
-        return stretch
+        return open_stretch(table, stretch)
 
     def add_hand_key(
         self, shard: int, table_id: str, first_sequence: int, key: bytes, *, published: bool

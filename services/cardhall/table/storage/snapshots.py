@@ -13,8 +13,8 @@ PRUNE_SNAPSHOTS = (
 )
 # Folding a short log from its start costs little more than catching up does.
 _PRUNE_SHORT_AND_EMPTY = (
-    f"DELETE FROM snapshots WHERE table_id = $1 AND step < {_NEWEST_STEP}"
-    f" AND {_NEWEST_STEP} <= {4 * CATCH_UP_UPDATES_MAX}"
+    f"DELETE FROM snapshots WHERE table_id = $1 AND {_NEWEST_STEP} <= {4 * CATCH_UP_UPDATES_MAX}"
+    f" AND (step < {_NEWEST_STEP} OR step <= {CATCH_UP_UPDATES_MAX})"
     " AND EXISTS (SELECT 1 FROM tables WHERE id = $1 AND seated = 0)"
 )
 

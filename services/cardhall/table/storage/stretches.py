@@ -7,6 +7,7 @@ as they begin, and records are indexed by stretch. Those of all live tables then
 
 from typing import NamedTuple
 
+from cardhall.eventlog.state import Table
 from cardhall.runtime.db.database import Reader, Row
 from cardhall.runtime.shards import SHARDS
 
@@ -42,6 +43,11 @@ class StretchIds:
         for query in ("SELECT max(id) FROM stretches", "SELECT max(stretch) FROM records"):
             highest = await db.fetch_value(query)
             self._count = max(self._count, (highest or 0) // SHARDS)
+
+
+def open_stretch(table: Table, newest: Stretch | None) -> Stretch | None:
+    """A stretch ends when its table is left empty, so that the archiver may delete it."""
+    return newest if table.seatings else None
 
 
 async def newest_stretch(db: Reader, table_id: str) -> Stretch | None:

@@ -70,7 +70,7 @@ class LiveTable:
     #: Kept while it is the newest record, since it is all that most returning watchers missed.
     resumption: Resumption | None = None
     snapshot_sequence: int = 0
-    #: The stretch that holds the newest record.
+    #: The stretch that the next record may go into.
     stretch: Stretch | None = None
     #: Encrypts the records of the unsealed hand.
     cipher: HandCipher | None = None

@@ -9,7 +9,7 @@ from cardhall.eventlog.chain import AppliedRecord, BrokenLog, fold, parse, table
 from cardhall.eventlog.state import Table
 from cardhall.runtime.db.database import Reader
 from cardhall.table.storage.record_reader import RecordReader, is_intact
-from cardhall.table.storage.stretches import NEWEST, newest_stretch
+from cardhall.table.storage.stretches import NEWEST, newest_stretch, open_stretch
 from cardhall.table.tables.live_table import LiveTable
 from cardhall.table.tables.request_index import REQUESTS_REMEMBERED
 
@@ -78,6 +78,7 @@ async def load(records: RecordReader, live: LiveTable) -> str:
         live.damage = str(broken)
         return str(known_damage)
     if table:
+        live.stretch = open_stretch(table, live.stretch)
         if table.hand and table.hand.phase != HAND_PHASE_SEALED:
             live.cipher = await records.cipher(live.id, table.hand.first_sequence)
         await _load_requests_and_void_mark(records, live, table)

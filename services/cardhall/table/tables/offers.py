@@ -1,14 +1,17 @@
 """Buy-ins, top-ups, item uses and fees. An answer is stored for good, so a retry gets the same."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from cardhall.api.common.v1.common_pb2 import Refusal
 from cardhall.api.table.v1.events_pb2 import TableInfo
 from cardhall.api.table.v1.log_pb2 import Offer, Record
 from cardhall.eventlog.state import Table
 from cardhall.refusals import Reason, Refused
+from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader
+from cardhall.runtime.db.read_queue import ReadQueue
 from cardhall.runtime.rpc.command_size import require_command_size
 from cardhall.table.storage.group_commit import GroupCommit
 from cardhall.table.tables.live_table import LiveTable
@@ -16,7 +19,6 @@ from cardhall.table.tables.loaded_tables import LoadedTables
 from cardhall.table.tables.record_writer import RecordWriter
 
 OFFERS_PER_HAND_MAX = 50
-_STORED_ANSWER = "SELECT refusal FROM offers WHERE id = $1"
 
 
 class Offers:
@@ -30,11 +32,12 @@ class Offers:
         commits: GroupCommit,
         overloaded: Callable[[], bool],
     ) -> None:
-        self._db = db
         self._tables = tables
         self._writer = writer
         self._commits = commits
         self._overloaded = overloaded
+        self._answers = ReadQueue(partial(_stored_answers, db))
+        self.jobs = [self._answers.run]
 
     async def answer(self, offer: Offer) -> Refusal | None:
         """None if the offer is accepted. It returns once the answer is on disk."""
@@ -42,7 +45,7 @@ class Offers:
             raise Refused(Reason.REASON_INVALID_REQUEST, "An offer needs an id and a player.")
         async with self._tables.lock(offer.table_id) as live:
             await self._commits.flushed()  # an earlier try's answer may still be in the batch
-            refusal = await self._db.fetch_value(_STORED_ANSWER, offer.id)
+            refusal = await self._answers.find(offer.id)
             live.require_current()
             if refusal is None:
                 refusal = self._decide(live, offer)
@@ -77,6 +80,11 @@ class Offers:
                 live.state = None
             return refused.to_proto().SerializeToString()
         return b""
+
+
+async def _stored_answers(db: Reader, offer_ids: Sequence[str]) -> dict[str, bytes]:
+    rows = await rows_among(db, "SELECT id, refusal FROM offers WHERE id", offer_ids)
+    return {row["id"]: row["refusal"] for row in rows}
 
 
 def _count(live: LiveTable, table: Table, player_id: str) -> None:
