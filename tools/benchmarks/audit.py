@@ -35,6 +35,7 @@ from cardhall.runtime.world import World
 from cardhall.table.keyring import Keyring
 from cardhall.table.schema import SCHEMA
 from cardhall.table.storage.batch import Batch
+from cardhall.table.storage.encryption import HandCipher
 from cardhall.table.storage.log_identity import begin_log
 from cardhall.table.storage.stretches import Stretch, StretchIds
 from cardhall.wallet import schema as wallet_schema
@@ -60,6 +61,7 @@ class LogWriter:
         self.strategy = best_strategy(game_name)
         self.now_ms = START_MS
         self.stretch: Stretch | None = None
+        self.cipher: HandCipher | None = None
 
     def new_id(self, prefix: str) -> str:
         """Seeded, since a hand's id is part of the shuffle."""
@@ -114,7 +116,13 @@ class LogWriter:
         entry = chain.append(self.table, Record(time_ms=self.now_ms, **cause))
         assert entry is not None
         shard = shard_of(self.table.id)
-        self.stretch = self.batch.add_record(self.table, shard, self.stretch, entry, None, None)
+        table, batch = self.table, self.batch
+        if table.between_hands:
+            self.cipher = None
+        elif self.cipher is None:
+            self.cipher = HandCipher(key := self.random.randbytes(32), table.sequence)
+            batch.add_hand_key(shard, table.id, table.sequence, key, published=True)
+        self.stretch = batch.add_record(table, shard, self.stretch, entry, None, None, self.cipher)
 
 
 class VoidingWriter(LogWriter):

@@ -186,7 +186,7 @@ def _opening_of(table: Table, opened: HandOpened) -> Opening:
 
 def whose_turn_was_played(table: Table, record: Record) -> str:
     """The player whose turn the table plays in this record of the present hand, or empty."""
-    if not (table.hand and record.act.HasField("time_out")):
+    if record.actor or not (table.hand and record.act.HasField("time_out")):
         return ""
     game, time_out = table.game, record.act.time_out
     is_turn = game.is_turn(unpack(time_out.command, game.command_type))

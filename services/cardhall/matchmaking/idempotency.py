@@ -71,7 +71,7 @@ async def stored_outcomes(
 async def store_outcomes(
     tx: Transaction, outcome_ids: Mapping[IdempotencyKey, str], allowance: Allowance | None
 ) -> None:
-    """Each is charged to its player's allowance. No rollback undoes that, so a batch does it last."""
+    """Charges each player's allowance. No rollback undoes that, so a batch does this last."""
     rows = [(*key, outcome_id) for key, outcome_id in outcome_ids.items()]
     await tx.execute_many("INSERT INTO requests VALUES ($1, $2, $3, $4)", rows)
     if allowance:

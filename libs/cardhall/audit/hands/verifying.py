@@ -11,11 +11,11 @@ from pathlib import Path
 
 from cardhall.api.table.v1.events_pb2 import SealKey
 from cardhall.api.table.v1.history_pb2 import GetSealRequest, LogEnd
+from cardhall.api.table.v1.log_pb2 import Record
 from cardhall.api.table.v1.receipt_pb2 import Receipt
 from cardhall.audit.checkpoints.hand_proofs import check_proof_beside
 from cardhall.audit.data_source import DataSource
 from cardhall.audit.failures import Failure, Unreadable
-from cardhall.audit.formats.hand_json import record_or_blank
 from cardhall.audit.formats.match_json import MatchFile, MatchLog, read_exported
 from cardhall.audit.hands.index_checks import logs_with_indexes_checked
 from cardhall.audit.hands.keys import TrustedKeys
@@ -230,26 +230,27 @@ class _LogSplitter:
     async def checks(self, table_id: str) -> AsyncIterator[Check]:
         keys = await _trusted(self._source, self._pinned)
         segment, hands, sequence = None, 0, 0
-        async for part in logs_with_indexes_checked(self._source, table_id, self._report):
+        async for part, records in logs_with_indexes_checked(self._source, table_id, self._report):
             if segment is None or segment.table_id != part.table_id:
                 if segment:
                     self._fail(segment.table_id, "the server did not give the end of the log")
                 segment, hands, sequence = Segment(keys, part.table_id), 0, 0
-            for body in part.records:
-                record = record_or_blank(body)
-                opens_table = record.offer.HasField("buy_in") or record.act.HasField("open_match")
-                if not sequence and not (record.sequence == 1 and opens_table):
+            for body, record in zip(part.records, records, strict=True):
+                if not (sequence or _opens_table(record)):
                     self._fail(part.table_id, "the start of the log is missing or damaged")
                 sequence = record.sequence or sequence + 1
-                if record.act.HasField("open_hand"):
-                    segment.following = body
-                    yield segment.check
-                    hand_id, hands = record.act.open_hand.hand_id, hands + 1
-                    segment = Segment(keys, part.table_id, hand_id, self._receipts.pop(hand_id, ()))
-                signer = record.act.open_hand.key_id or record.act.seal_hand.key_id
-                if signer and signer not in keys.by_id and signer not in self._asked_for:
-                    self._asked_for.add(signer)  # it may have been made since the audit began
-                    keys = segment.keys = await _trusted(self._source, self._pinned)
+                if record.HasField("act"):
+                    act = record.act
+                    if act.HasField("open_hand"):
+                        segment.following = body
+                        yield segment.check
+                        hand_id, hands = act.open_hand.hand_id, hands + 1
+                        receipts = self._receipts.pop(hand_id, ())
+                        segment = Segment(keys, part.table_id, hand_id, receipts)
+                    signer = act.open_hand.key_id or act.seal_hand.key_id
+                    if signer and signer not in keys.by_id and signer not in self._asked_for:
+                        self._asked_for.add(signer)  # it may have been made since the audit began
+                        keys = segment.keys = await _trusted(self._source, self._pinned)
                 segment.records.append(body)
             if part.HasField("end"):
                 yield segment.check
@@ -275,6 +276,11 @@ class _LogSplitter:
 
     def _fail(self, table_id: str, problem: str, expected: str = "", found: str = "") -> None:
         self._report.fail(Failure(problem, table_id=table_id, expected=expected, found=found))
+
+
+def _opens_table(record: Record) -> bool:
+    opens = record.offer.HasField("buy_in") or record.act.HasField("open_match")
+    return opens and record.sequence == 1
 
 
 async def _look_up_unmatched(
