@@ -41,6 +41,15 @@ async def test_the_bench_plays_real_hands_through_a_restart_and_reports_on_them(
     assert audit.verified >= report["history_hands"] + report["hands"] >= 3
 
 
+async def test_on_postgresql_the_server_and_its_growth_are_measured_too():
+    run = await bench("--tables 2 --seconds 1 --views --postgres --json")
+
+    assert run.returncode == 0, run.stderr + run.stdout
+    report = json.loads(run.stdout)
+    assert report["processes"]["postgres"]["cpu_us_per_move"] > 0
+    assert set(report["facts_behind"]) == {"wallet", "matchmaking", "leaderboard"}
+
+
 async def test_the_bench_aims_at_a_stack_of_ones_own_and_leaves_its_room_empty(tmp_path):
     settings = {"gateway": LOAD_TEST_LIMITS, "matchmaking": {"rooms": ROOMS_FILE}}
     async with local_stack(tmp_path, embedded=True, settings=settings) as stack:
@@ -81,6 +90,7 @@ async def test_a_stack_without_the_room_is_told_what_to_add(tmp_path):
     [
         ("--gateway nowhere", "is no address"),
         ("--gateway nowhere --pin", "own stack"),
+        ("--postgres --data here", "temporary stack"),
         ("--gateway a:1 --transport websocket", "--http-gateway"),
     ],
 )

@@ -1,15 +1,12 @@
 """Measures one service on PostgreSQL: CPU, and how long and for how many calls it writes."""
 
-import os
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
-from pathlib import Path
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from typing import NamedTuple
 
+from cardhall.bench.machine import children_cpu_s
 from cardhall.runtime.db.database import Database, Reader, Row, Transaction
-
-_TICK_MS = 1000 / os.sysconf("SC_CLK_TCK")
 
 
 class Cost(NamedTuple):
@@ -48,7 +45,7 @@ class MeteredDatabase(Database):
         costs[name] = Cost(*((end - start) / count for start, end in pairs))
 
     def _totals(self) -> Cost:
-        cpu_ms = 1000 * time.process_time(), _children_cpu_ms(self._server_pid)
+        cpu_ms = 1000 * time.process_time(), 1000 * children_cpu_s(self._server_pid)
         return Cost(*cpu_ms, *self._held_ms.values(), self._round_trips, self._commits)
 
     async def fetch(self, sql: str, *arguments: object) -> list[Row]:
@@ -89,16 +86,3 @@ class _CountedTransaction(Transaction):
         batch = list(rows)
         self.round_trips += bool(batch)  # asyncpg pipelines the rows
         await self._tx.execute_many(sql, batch)
-
-
-def _children_cpu_ms(pid: int) -> float:
-    """Of the live children and those that have ended, by Linux's /proc."""
-    total_ms = 0.0
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            fields = stat.read_text().rpartition(")")[2].split()
-            if int(fields[1]) == pid:
-                total_ms += _TICK_MS * (int(fields[11]) + int(fields[12]))
-            elif int(stat.parent.name) == pid:
-                total_ms += _TICK_MS * (int(fields[13]) + int(fields[14]))
-    return total_ms

@@ -14,14 +14,16 @@ from typing import Literal
 from cardhall.bench import machine
 from cardhall.bench.play_stream import GrpcStream, PlayStream, WebSocketStream, require_websocket
 from cardhall.bench.player import PlayerContext
+from cardhall.bench.stores import Stores
 from cardhall.bench.tables import ROOMS_FILE, BenchTables
 from cardhall.bench.window import Report, measure
 from cardhall.client import dial
 from cardhall.client.dialling import certificates_in, channel_credentials
 from cardhall.gateway.settings import LOAD_TEST_LIMITS
-from cardhall.runtime.settings import SettingsError
+from cardhall.runtime.settings import SERVICES, SettingsError
 from cardhall.stack.discovery import find_local_stack
 from cardhall.stack.local import LocalStack
+from cardhall.stack.postgres_server import Postgres
 from cardhall.stack.scratch import scratch_stack
 
 
@@ -42,6 +44,7 @@ class Load:
     ca_file: Path | None = None
     transport: Literal["grpc", "websocket"] = "grpc"
     http_gateway: str = ""
+    postgres: bool = False
 
 
 async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
@@ -51,10 +54,14 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
     report |= {"views": load.views, "pinned": load.pin, "transport": load.transport}
     async with AsyncExitStack() as held:
         cores, stack = held.enter_context(machine.Cores(load.pin)), None
+        stores = Stores(data)
         if not load.gateway:
             say("Starting a stack")
-            settings = {"gateway": LOAD_TEST_LIMITS, "matchmaking": {"rooms": ROOMS_FILE}}
             with cores.starting_servers():
+                if load.postgres:
+                    server = held.enter_context(Postgres())
+                    stores = Stores(data, server.new_database(), server.pid)
+                settings = _settings(stores)
                 stack = await held.enter_async_context(scratch_stack(data, settings=settings))
             if not stack.supervisor:
                 raise SettingsError("the bench needs nats-server on PATH, or a --gateway to aim at")
@@ -79,7 +86,7 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
         report["history_hands"] = context.counts.hands
 
         say(f"Measuring for {load.seconds:g} s")
-        report |= await measure(context, tables, stack, load.seconds, load.pace_ms / 1000)
+        report |= await measure(context, tables, stack, stores, load.seconds, load.pace_ms / 1000)
         if stack and load.restart:
             say(f"Killing and restarting: {load.restart}")
             report |= await _restart(load, context, tables, stack, cores)
@@ -87,6 +94,16 @@ async def run(load: Load, data: Path, say: Callable[[str], None]) -> Report:
         report |= {"errors": errors.total(), "error_causes": dict(errors)}
         await tables.leave()
     return report
+
+
+def _settings(stores: Stores) -> dict[str, dict[str, object]]:
+    settings: dict[str, dict[str, object]] = {
+        service: {"database_url": stores.database_url} if stores.database_url else {}
+        for service in SERVICES
+    }
+    settings["gateway"] |= LOAD_TEST_LIMITS
+    settings["matchmaking"]["rooms"] = ROOMS_FILE
+    return settings
 
 
 async def _stream_factory(

@@ -3,44 +3,51 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from cardhall.runtime.db.database import Database
-from cardhall.runtime.db.sqlite import SqliteDatabase
+from cardhall.runtime.db.migrations import open_database
+from cardhall.runtime.db.monitor import SIZE_QUERIES
 from cardhall.runtime.events.fact_follower import positions_of
 from cardhall.runtime.world import World
 from cardhall.table.cluster.leases import fact_heads
 
 _CONSUMERS = ("wallet", "matchmaking", "leaderboard")
-_BYTES_IN_USE = (
-    "SELECT (page_count - freelist_count) * page_size"
+_BYTES_IN_USE = SIZE_QUERIES | {
+    "sqlite": "SELECT (page_count - freelist_count) * page_size"
     " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-)
+}
 
 
-async def stored_bytes(data: Path) -> dict[str, int]:
-    """By service, with indexes and the unused parts of pages."""
-    sizes = {}
-    for service in ("table", *_CONSUMERS):
-        async with _reading(data, service) as db:
-            sizes[service] = int(await db.fetch_value(_BYTES_IN_USE))
-    return sizes
+class Stores(NamedTuple):
+    """The databases of the bench's own stack: in its data folder, or in a PostgreSQL server."""
 
+    data: Path
+    database_url: str = ""
+    postgres_pid: int = 0
 
-async def facts_behind(data: Path) -> dict[str, int]:
-    """A consumer that fell behind would hide part of a hand's cost from the figures."""
-    async with _reading(data, "table") as db:
-        stored = sum(await fact_heads(db))
-    behind = {}
-    for service in _CONSUMERS:
-        async with _reading(data, service) as db:
-            behind[service] = max(stored - sum(await positions_of(db)), 0)
-    return behind
+    async def stored_bytes(self) -> dict[str, int]:
+        """By service, with indexes and the unused parts of pages."""
+        sizes = {}
+        for service in ("table", *_CONSUMERS):
+            async with self._reading(service) as db:
+                sizes[service] = int(await db.fetch_value(_BYTES_IN_USE[db.engine]))
+        return sizes
 
+    async def facts_behind(self) -> dict[str, int]:
+        """A consumer that fell behind would hide part of a hand's cost from the figures."""
+        async with self._reading("table") as db:
+            stored = sum(await fact_heads(db))
+        behind = {}
+        for service in _CONSUMERS:
+            async with self._reading(service) as db:
+                behind[service] = max(stored - sum(await positions_of(db)), 0)
+        return behind
 
-@asynccontextmanager
-async def _reading(data: Path, service: str) -> AsyncIterator[Database]:
-    db = await SqliteDatabase(data / f"{service}.sqlite3", World(), read_only=True).open()
-    try:
-        yield db
-    finally:
-        await db.close()
+    @asynccontextmanager
+    async def _reading(self, service: str) -> AsyncIterator[Database]:
+        db = await open_database(service, self.data, self.database_url, World(), read_only=True)
+        try:
+            yield db
+        finally:
+            await db.close()

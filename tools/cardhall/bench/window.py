@@ -7,9 +7,10 @@ from collections import Counter
 from time import perf_counter, process_time
 from typing import Any
 
-from cardhall.bench import machine, stores
+from cardhall.bench import machine
 from cardhall.bench.counts import Counts, percentiles_ms
 from cardhall.bench.player import PlayerContext
+from cardhall.bench.stores import Stores
 from cardhall.bench.tables import BenchTables
 from cardhall.stack.local import LocalStack
 
@@ -19,31 +20,33 @@ Report = dict[str, Any]
 _WARM_UP_S = 5.0
 #: Past this share of a core, the load generator holds the figures down.
 _BUSY = 0.9
+_POSTGRES = "postgres"
 
 
 async def measure(
     context: PlayerContext,
     tables: BenchTables,
     stack: LocalStack | None,
+    stores: Stores,
     seconds: float,
     pace_s: float,
 ) -> Report:
     """Sets held tables playing, and holds them again."""
-    pids, errors = _pids(stack), context.counts.errors
+    pids, errors = _pids(stack, stores), context.counts.errors
     # The load generator's own long collections would count as the server's latency.
     gc.collect()
     gc.freeze()
     tables.play(pace_s)
     await asyncio.sleep(min(_WARM_UP_S, seconds))
 
-    stored_before = await stores.stored_bytes(stack.data) if stack else {}
-    cpu_before_s = {name: machine.cpu_s(pid) for name, pid in pids.items()}
+    stored_before = await stores.stored_bytes() if stack else {}
+    cpu_before_s = _cpu_s(pids)
     own_before_s, began_s = process_time(), perf_counter()
     counts = context.counts = Counts(errors=errors)
     await asyncio.sleep(seconds)
     context.counts = Counts(errors=errors)
     own_s, seconds = process_time() - own_before_s, perf_counter() - began_s
-    cpu_s = {name: machine.cpu_s(pid) - cpu_before_s[name] for name, pid in pids.items()}
+    cpu_s = {name: used_s - cpu_before_s[name] for name, used_s in _cpu_s(pids).items()}
     # A stall that outlasts the run counts too, with the time that it has taken so far.
     stalled_s = [wait_s for wait_s in tables.unfinished_s() if wait_s > pace_s] if pace_s else []
     rss_mb = {name: machine.rss_mb(pid) for name, pid in pids.items()}
@@ -57,12 +60,12 @@ async def measure(
         }
 
     servers = usage(sum(cpu_s.values()), sum(rss_mb.values()))
-    storage = await _storage(stack, stored_before, counts.hands) if stack else {}
+    storage = await _storage(stores, stored_before, counts.hands) if stack else {}
     await tables.hold()
     errors += Counter(
         {
             "entropy came too late": counts.late_entropy,
-            "a server process died": len(pids.items() - _pids(stack).items()),
+            "a server process died": len(pids.items() - _pids(stack, stores).items()),
         }
     )
     report = {
@@ -83,15 +86,23 @@ async def measure(
     return report
 
 
-def _pids(stack: LocalStack | None) -> dict[str, int]:
+def _pids(stack: LocalStack | None, stores: Stores) -> dict[str, int]:
     supervisor = stack.supervisor if stack else None
-    return {name: supervisor.pid(name) for name in supervisor.children} if supervisor else {}
+    pids = {name: supervisor.pid(name) for name in supervisor.children} if supervisor else {}
+    return pids | {_POSTGRES: stores.postgres_pid} if stores.postgres_pid else pids
 
 
-async def _storage(stack: LocalStack, stored_before: dict[str, int], hands: int) -> Report:
-    stored = await stores.stored_bytes(stack.data)
+def _cpu_s(pids: dict[str, int]) -> dict[str, float]:
     return {
-        "facts_behind": await stores.facts_behind(stack.data),
+        name: machine.children_cpu_s(pid) if name == _POSTGRES else machine.cpu_s(pid)
+        for name, pid in pids.items()
+    }
+
+
+async def _storage(stores: Stores, stored_before: dict[str, int], hands: int) -> Report:
+    stored = await stores.stored_bytes()
+    return {
+        "facts_behind": await stores.facts_behind(),
         "bytes_per_hand": {
             name: (size - stored_before[name]) // hands for name, size in stored.items() if hands
         },

@@ -63,6 +63,9 @@ def bench(
         Literal["table", "all"] | None,
         typer.Option(help="Afterwards kill this, and time how the tables resume."),
     ] = None,
+    postgres: Annotated[
+        bool, typer.Option("--postgres", help="Use a temporary PostgreSQL server, not SQLite.")
+    ] = False,
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the stack's data here.")
     ] = None,
@@ -83,6 +86,8 @@ def bench(
         raise CommandError("--seconds must be a number")
     if gateway and (pin or restart or data):
         raise CommandError("--pin, --restart and --data need the bench's own stack, not --gateway")
+    if postgres and (gateway or data):
+        raise CommandError("--postgres starts a temporary stack. Leave out --gateway and --data")
     if "," in gateway:
         raise CommandError("--gateway takes one address")
     if (tls or ca_file) and not gateway:
@@ -94,7 +99,7 @@ def bench(
         )
     load = Load(
         *(tables, seconds, pace, pin, views, hint_tables, history, restart or ""),
-        *(gateway, tls, ca_file, transport, http_gateway),
+        *(gateway, tls, ca_file, transport, http_gateway, postgres),
     )
     with TemporaryDirectory(prefix="cardhall-bench-") as scratch:
         try:

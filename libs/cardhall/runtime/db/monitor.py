@@ -15,7 +15,8 @@ _MEASURE_EVERY_S = 30
 _WINDOW_S = 3_600
 _TIME_LEFT_MAX_S = 3_650 * 86_400
 
-_SIZE = {
+#: By engine: the bytes of a service's tables and indexes.
+SIZE_QUERIES = {
     "sqlite": "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
     "postgres": "SELECT sum(pg_total_relation_size(oid)) FROM pg_class"
     " WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace",
@@ -60,7 +61,7 @@ class DatabaseMonitor:
 
     async def _poll_size(self) -> None:
         while True:
-            self._size.set(await self._db.fetch_value(_SIZE[self._db.engine]) or 0)
+            self._size.set(await self._db.fetch_value(SIZE_QUERIES[self._db.engine]) or 0)
             await asyncio.sleep(_MEASURE_EVERY_S)
 
     async def _forecast_disk(self) -> None:
