@@ -47,7 +47,8 @@ csharp: $(RUNTIME) nats-server ## build the C# sample with Mono, and play a hand
 
 test: $(DEVELOPMENT) $(WEB) ## run all tests
 	@tools/scripts/get-programs nats-server prometheus postgresql pgbouncer chromium \
-		golang-go golang-golang-x-mod-dev fonts-lohit-deva fonts-wqy-microhei seaweedfs
+		chromium-headless-shell golang-go golang-golang-x-mod-dev fonts-lohit-deva \
+		fonts-wqy-microhei seaweedfs
 	@# The tests start hundreds of processes, and none should compile the source again.
 	@$(BIN)/python -m compileall -q libs services/cardhall tools/cardhall
 	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --dist loadfile $(ARGS)

@@ -34,7 +34,8 @@ def stack(tmp_path_factory):
 @pytest.fixture
 async def visit(stack):
     """Opens the page in a new browser profile. Any error in its console fails the test."""
-    chromium = shutil.which("chromium")
+    # The shell is Chromium without its own windows and toolbars, and takes a third less CPU.
+    chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     assert chromium, "These tests need Chromium on PATH: apt-get install chromium"
     only_loopback = f"MAP {PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     flags = [f"--host-resolver-rules={only_loopback}", "--no-proxy-server", "--disable-gpu"]

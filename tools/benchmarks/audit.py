@@ -61,7 +61,7 @@ class LogWriter:
         self.strategy = best_strategy(game_name)
         self.now_ms = START_MS
         self.stretch: Stretch | None = None
-        self.cipher: HandCipher | None = None
+        self._cipher: HandCipher | None = None
 
     def new_id(self, prefix: str) -> str:
         """Seeded, since a hand's id is part of the shuffle."""
@@ -118,11 +118,11 @@ class LogWriter:
         shard = shard_of(self.table.id)
         table, batch = self.table, self.batch
         if table.between_hands:
-            self.cipher = None
-        elif self.cipher is None:
-            self.cipher = HandCipher(key := self.random.randbytes(32), table.sequence)
+            self._cipher = None
+        elif self._cipher is None:
+            self._cipher = HandCipher(key := WORLD.random_bytes(32), table.sequence)
             batch.add_hand_key(shard, table.id, table.sequence, key, published=True)
-        self.stretch = batch.add_record(table, shard, self.stretch, entry, None, None, self.cipher)
+        self.stretch = batch.add_record(table, shard, self.stretch, entry, None, None, self._cipher)
 
 
 class VoidingWriter(LogWriter):

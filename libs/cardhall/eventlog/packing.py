@@ -1,7 +1,6 @@
 """A game's messages inside google.protobuf.Any, with clear refusals for a client's bad ones."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import TypeVar
 
 from google.protobuf.any_pb2 import Any as Packed
@@ -17,18 +16,12 @@ _PREFIX = "type.googleapis.com/"
 
 
 def type_url_of(message: Message) -> str:
-    return _type_url(type(message))
-
-
-@cache
-def _type_url(kind: type[Message]) -> str:
-    return _PREFIX + kind.DESCRIPTOR.full_name
+    return _PREFIX + message.DESCRIPTOR.full_name
 
 
 def pack_all(messages: Iterable[Message], into: RepeatedCompositeFieldContainer[Packed]) -> None:
-    add = into.add
     for message in messages:
-        add(type_url=_type_url(type(message)), value=message.SerializeToString())
+        into.add(type_url=type_url_of(message), value=message.SerializeToString())
 
 
 def pack_events(

@@ -32,7 +32,7 @@ def viewer_for(table: Table, player_id: str) -> Viewer:
 
 def visible(table: Table, events: Sequence[Event], viewer: Viewer) -> list[Event]:
     """The events, redacted for a viewer."""
-    parts = []
+    parts: list[Event] = []
     for event in events:
         if isinstance(event, TableEvent):
             part = _redact(event, viewer)

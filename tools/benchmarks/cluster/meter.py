@@ -46,7 +46,8 @@ class MeteredDatabase(Database):
 
     def _totals(self) -> Cost:
         cpu_ms = 1000 * time.process_time(), 1000 * children_cpu_s(self._server_pid)
-        return Cost(*cpu_ms, *self._held_ms.values(), self._round_trips, self._commits)
+        held_ms = self._held_ms[True], self._held_ms[False]
+        return Cost(*cpu_ms, *held_ms, self._round_trips, self._commits)
 
     async def fetch(self, sql: str, *arguments: object) -> list[Row]:
         return await self._db.fetch(sql, *arguments)
