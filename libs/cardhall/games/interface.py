@@ -3,8 +3,6 @@
 A game plays one hand. Its players are seats 0 to n - 1, clockwise. Its state is immutable and
 never stored: it is a fold of `evolve` over the hand's events, starting from `initial`.
 
-Nobody changes a message that a game returns, so it may return the same one again.
-
 A game must have a name, its three message types and the abstract methods. The rest has defaults.
 """
 

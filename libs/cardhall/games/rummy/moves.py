@@ -44,11 +44,11 @@ def drop() -> pb.Command:
     return pb.Command(drop=pb.Drop())
 
 
-# Made once, since every update lists some of them.
-_DRAW_STOCK, _TAKE_DISCARD = draw(pb.PILE_STOCK), draw(pb.PILE_DISCARD)
-_DROP, _HINT = drop(), pb.Command(hint=pb.Hint())
-_DISCARD = {card: discard(card) for card in COPIES}
-_DECLARE = {card: declare(card) for card in ("", *COPIES)}
+# Every update lists some of these. Parsing one is quicker than building it, and as surely a copy.
+_DRAW = {pile: draw(pile).SerializeToString() for pile in (pb.PILE_STOCK, pb.PILE_DISCARD)}
+_DISCARD = {card: discard(card).SerializeToString() for card in COPIES}
+_DECLARE = {card: declare(card).SerializeToString() for card in ("", *COPIES)}
+_DROP, _HINT = drop().SerializeToString(), pb.Command(hint=pb.Hint()).SerializeToString()
 
 
 def prompt(state: State, seat: int) -> Prompt | None:
@@ -61,12 +61,17 @@ def prompt(state: State, seat: int) -> Prompt | None:
 
 
 def legal_moves(state: State, seat: int) -> list[pb.Command]:
+    return list(map(pb.Command.FromString, _encoded_moves(state, seat)))
+
+
+def _encoded_moves(state: State, seat: int) -> list[bytes]:
     if state.turn.phase == pb.PHASE_SHOWDOWN:
         return [_DECLARE[""]] if state.players[seat].playing else []
     drops = [_DROP] if turns.may_drop(state, seat) else []
     if state.waits_for(seat, pb.PHASE_DRAW):
         may_take = state.discards and not state.discard_blocked
-        return [_DRAW_STOCK, _TAKE_DISCARD, *drops] if may_take else [_DRAW_STOCK, *drops]
+        piles = [pb.PILE_STOCK, pb.PILE_DISCARD] if may_take else [pb.PILE_STOCK]
+        return [_DRAW[pile] for pile in piles] + drops
     if not state.waits_for(seat, pb.PHASE_DISCARD):
         return drops
     cards = state.players[seat].cards
@@ -82,11 +87,11 @@ def legal_moves(state: State, seat: int) -> list[pb.Command]:
 def deadline(state: State) -> Deadline | None:
     turn = state.turn
     if turn.phase == pb.PHASE_DRAW:
-        return Deadline(turn.deadline_ms, turn.seat, _DRAW_STOCK)
+        return Deadline(turn.deadline_ms, turn.seat, draw(pb.PILE_STOCK))
     if turn.phase == pb.PHASE_DISCARD:
-        return Deadline(turn.deadline_ms, turn.seat, _DISCARD[turn.hinted or turn.drawn])
+        return Deadline(turn.deadline_ms, turn.seat, discard(turn.hinted or turn.drawn))
     if turn.phase == pb.PHASE_SHOWDOWN:
-        return Deadline(turn.deadline_ms, state.seats_playing[0], _DECLARE[""])
+        return Deadline(turn.deadline_ms, state.seats_playing[0], declare())
     return None
 
 
