@@ -8,6 +8,7 @@ from cardhall.api.common.v1.common_pb2 import Exclusions
 from cardhall.api.leaderboard.v1 import admin_pb2 as pb
 from cardhall.api.leaderboard.v1.admin_rpc import LeaderboardAdminClient
 from cardhall.leaderboard.boards import period_queue
+from cardhall.leaderboard.projection import projector
 from cardhall.leaderboard.schema import PROJECTED_TABLES
 from tests.client.helpers import virtual_stack
 from tests.leaderboard.harness import DAY, NOON_MS, WEEK, LeaderboardHarness, seat
@@ -25,6 +26,10 @@ def hand_of(fact):
 async def strike(admin, player_id, hand_id, reason="A solver played it"):
     request = pb.StrikeScoreRequest(player_id=player_id, hand_id=hand_id, reason=reason)
     await admin.strike_score(request)
+
+
+async def do_nothing(db):
+    pass
 
 
 async def results(admin, player_id, **fields):
@@ -141,12 +146,9 @@ async def test_the_gateway_repeats_a_strike_that_the_leaderboard_has_lost(tmp_pa
 async def test_scores_that_wait_for_the_days_board_count_once(
     tmp_path, database_url, monkeypatch, then
 ):
-    async def pause(db):
-        pass
-
     async with LeaderboardHarness(tmp_path, database_url) as harness:
         with monkeypatch.context() as patch:
-            patch.setattr(period_queue, "work_off", pause)
+            patch.setattr(period_queue, "work_off", do_nothing)
             struck = hand_of(harness.rummy("asha", "mei", 7))
             harness.rummy("asha", "ben", 5)
 
@@ -172,6 +174,22 @@ async def test_scores_that_wait_for_the_days_board_count_once(
         assert (await harness.progress()).hands == 2
         for period in (DAY, WEEK):
             assert await harness.scores("rummy", period=period) == list(expected.items())
+
+
+async def test_the_first_writer_keeps_the_queue_short_while_the_second_is_away(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(period_queue, "work_off", do_nothing)
+    monkeypatch.setattr(projector, "BATCH_HANDS_MAX", 1)
+    async with LeaderboardHarness(tmp_path) as harness:
+        for _ in range(period_queue.BATCHES_MAX + 3):
+            harness.rummy("asha", "mei", 1)
+
+        async def has_three():
+            return ("asha", 3) in await harness.scores("rummy", period=DAY)
+
+        await until(has_three, every_s=0.01)
+        assert (await harness.progress()).hands_waiting == period_queue.BATCHES_MAX
 
 
 @pytest.mark.slow

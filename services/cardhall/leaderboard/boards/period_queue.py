@@ -16,6 +16,8 @@ from cardhall.leaderboard.projection.inbox import FinishedHand
 from cardhall.runtime.db.database import Database, Transaction
 
 _KINDS = (DAY, WEEK)
+#: Past this many batches the first writer helps out, so that no `flush` takes long.
+BATCHES_MAX = 4
 
 
 async def add(tx: Transaction, hands: Sequence[FinishedHand], batch: Sequence[Gains]) -> None:
@@ -30,6 +32,8 @@ async def add(tx: Transaction, hands: Sequence[FinishedHand], batch: Sequence[Ga
         matches,
         json.dumps(batch),
     )
+    if await tx.fetch_value("SELECT count(*) FROM period_queue") > BATCHES_MAX:
+        await _apply_oldest(tx)
 
 
 async def work_off(db: Database) -> None:
