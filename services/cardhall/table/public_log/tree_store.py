@@ -87,17 +87,30 @@ async def index_of_hand(db: Reader, head: Head, hand_id: str) -> int | None:
 
 async def node_hashes(db: Reader, head: Head, nodes: Sequence[range]) -> list[bytes]:
     """The hash of each node, which is named by the range of its leaves."""
-    parts = [full_subtrees(node) for node in nodes]
+    whole = range(head.checkpoint.size)
+    parts = [full_subtrees(node) for node in (whole, *nodes)]
     subtrees = {subtree for each in parts for subtree in each}
     # Also in the last tile, which may fill and lose its hashes at any moment.
-    in_tiles = {each for each in subtrees if len(each) < _TILE_LEAVES}
-    hashes = await _stored_hashes(db, subtrees - in_tiles)
-    for start in sorted({each.start // _TILE_LEAVES * _TILE_LEAVES for each in in_tiles}):
-        leaves = await read_leaves(db, head, start, _TILE_LEAVES)
-        for each in in_tiles:
-            if 0 <= each.start - start < _TILE_LEAVES:
-                hashes[each] = root_of(leaves[each.start - start : each.stop - start])
-    return [join_subtrees([hashes[subtree] for subtree in each]) for each in parts]
+    small = {each for each in subtrees if len(each) < _TILE_LEAVES}
+    tiles = sorted({_tile_of(each) for each in small}, key=lambda tile: tile.start)
+    full_tiles = {tile for tile in tiles if tile.stop <= whole.stop}
+    hashes = await _stored_hashes(db, (subtrees - small) | full_tiles)
+    for tile in tiles:
+        leaves = await read_leaves(db, head, tile.start, _TILE_LEAVES)
+        if tile in full_tiles and root_of(leaves) != hashes[tile]:
+            raise _damaged("some leaves do not give their hash")
+        for each in small:
+            if each.start in tile:
+                hashes[each] = root_of(leaves[each.start - tile.start : each.stop - tile.start])
+    root, *found = [join_subtrees([hashes[subtree] for subtree in each]) for each in parts]
+    if root != head.checkpoint.root:  # a wrong proof would look like a fork
+        raise _damaged("its tree's hashes do not give its checkpoint")
+    return found
+
+
+def _tile_of(subtree: range) -> range:
+    start = subtree.start - subtree.start % _TILE_LEAVES
+    return range(start, start + _TILE_LEAVES)
 
 
 async def _stored_hashes(db: Reader, subtrees: Iterable[range]) -> dict[range, bytes]:
