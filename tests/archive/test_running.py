@@ -10,12 +10,14 @@ from cardhall.api.rummy.v1 import rummy_pb2 as rummy
 from cardhall.api.table.v1 import history_pb2 as pb
 from cardhall.api.table.v1 import play_pb2 as play
 from cardhall.api.table.v1.table_pb2 import CloseTableRequest
+from cardhall.audit.hands.verifying import verify_all
 from cardhall.matchmaking.tickets import pruning
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.settings import SERVICES
 from cardhall.runtime.world import World
 from cardhall.sim.virtual import VirtualStack, VirtualWorld
 from cardhall.stack.in_process import InProcessStack
+from cardhall.stack.offline_source import open_offline_source
 from cardhall.table.archive.reader import Archive
 from cardhall.table.storage import record_reader
 from cardhall.table.storage.snapshots import CATCH_UP_UPDATES_MAX
@@ -278,3 +280,36 @@ async def test_an_empty_table_leaves_no_rows_of_its_log_and_can_be_played_at_aga
         await harness.restart()
         await harness.watch("mei")
         assert [seating.player.id for seating in harness.view("mei").seatings] == ["mei"]
+
+
+@simulated
+async def test_a_table_that_only_the_archive_knows_is_neither_begun_anew_nor_passed_over(tmp_path):
+    async with table_service(tmp_path) as harness:
+        for player in ("asha", "wei"):
+            await harness.sit(player)
+            await harness.send(player, leave=play.Leave())
+        await archive_running(harness.stack, tmp_path / "cold")
+        assert harness.sql("DELETE FROM tables", "SELECT count(*) FROM stretches") == [(0,)]
+        async with open_offline_source(tmp_path, world=harness.stack.world, ledger=False) as source:
+            assert "tables lacks the table" in str((await verify_all(source)).failures)
+        await harness.restart()
+        await harness.sit("mei")
+        assert harness.sql("SELECT sequence FROM records") == [(5,)]
+
+
+@simulated
+async def test_an_empty_table_with_a_damaged_hand_keeps_the_snapshot_that_it_loads_from(tmp_path):
+    async with table_service(tmp_path) as harness:
+        players = await harness.deal("asha", "wei", private=True)
+        await play_hands(harness, 2, *players)
+        for player in players:
+            await harness.send(player, leave=play.Leave())
+        harness.sql(
+            "DROP TRIGGER records_no_update",
+            "UPDATE records SET checksum = 0"
+            " WHERE sequence = (SELECT first_sequence + 1 FROM hands WHERE number = 2)",
+        )
+        assert (await archive_running(harness.stack, tmp_path / "cold")).hands == 1
+        assert harness.sql("SELECT count(*) FROM snapshots") == [(1,)]
+        await harness.restart()
+        await harness.sit("mei")

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from itertools import count
 
 from cardhall.api.common.v1.common_pb2 import Role
@@ -114,7 +115,12 @@ class MatchmakingHarness(InProcessStack):
         db = await kind.open_database(self, service, settings)
         if service == "matchmaking":
             plain = db.transaction
-            db.transaction = lambda: self.around_commit(plain) if self.around_commit else plain()
+
+            def transaction(**options):
+                begin = partial(plain, **options)
+                return self.around_commit(begin) if self.around_commit else begin()
+
+            db.transaction = transaction
         return db
 
     def inner(self, service):

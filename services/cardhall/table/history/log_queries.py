@@ -12,6 +12,7 @@ from cardhall.refusals import Reason, Refused, quoted
 from cardhall.runtime.db.database import Reader
 from cardhall.runtime.rpc.paging import PAGE_SIZE_MAX, page_key, page_token
 from cardhall.runtime.shards import SHARDS
+from cardhall.table.archive.catalogue import has_archive
 from cardhall.table.archive.reader import Archive
 from cardhall.table.indexes.check import add_index_faults
 from cardhall.table.storage.fact_reader import FactReader
@@ -26,7 +27,10 @@ _READ_RECORDS = 500
 _NEXT_TABLE = (
     "SELECT min(id) FROM (SELECT min(table_id) AS id FROM stretches WHERE table_id {0} $1"
     " UNION ALL SELECT min(id) FROM tables WHERE id {0} $1"
-    " UNION ALL SELECT min(table_id) FROM hands WHERE table_id {0} $1) AS firsts"
+    " UNION ALL SELECT min(table_id) FROM hands WHERE table_id {0} $1{1}) AS firsts"
+)
+_OR_ARCHIVED = (
+    " UNION ALL SELECT min(log) FROM archive_runs WHERE log {0} $1 AND log NOT LIKE '%/%'"
 )
 
 
@@ -35,7 +39,9 @@ async def page_of(
 ) -> pb.ReadLogsResponse:
     """All reads must see the same moment, or a hand could open between two of them."""
     start, after = page_key(request.page_token, str, int) or (request.table_id, 0)
-    table_id = await snapshot.fetch_value(_NEXT_TABLE.format(">="), request.table_id or start)
+    archived = _OR_ARCHIVED if await has_archive(snapshot) else ""
+    first_table, next_table = (_NEXT_TABLE.format(op, archived.format(op)) for op in (">=", ">"))
+    table_id = await snapshot.fetch_value(first_table, request.table_id or start)
     if request.table_id not in ("", table_id):
         message = f"There is no table {quoted(request.table_id)}. Check the id."
         raise Refused(Reason.REASON_NOT_FOUND, message)
@@ -53,7 +59,7 @@ async def page_of(
         if part.HasField("end"):
             if request.table_id:
                 break
-            table_id, after = await snapshot.fetch_value(_NEXT_TABLE.format(">"), table_id), 0
+            table_id, after = await snapshot.fetch_value(next_table, table_id), 0
     return response
 
 

@@ -61,7 +61,7 @@ async def load(records: RecordReader, live: LiveTable) -> str:
         live.damage, live.salvaged = known_damage, True
         return live.damage
     live.stretch = await newest_stretch(db, live.id)
-    if row is None and live.stretch is None:
+    if row is None and live.stretch is None and not await records.has_archived(live.id):
         return ""  # there is no such table
     table = await snapshot_before(db, live.id)
     live.snapshot_sequence = table.sequence if table else 0
