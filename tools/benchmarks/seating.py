@@ -1,6 +1,7 @@
 """Seats many players at two-player tables, to show that the cost of a seat stays flat.
 
 Matchmaking, the wallet and the tables run in this one process, on SQLite, without sockets.
+Exits with 1 if the median of five rounds is 3 ms of CPU a seat, or more.
 Usage: python tools/benchmarks/seating.py [PLAYERS...]
 """
 
@@ -8,6 +9,7 @@ import asyncio
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import structlog
@@ -23,6 +25,8 @@ from cardhall.runtime.world import World
 from cardhall.stack.in_process import InProcessStack
 
 AT_ONCE = 100
+ROUNDS = 5
+CPU_MS_MAX = 3
 ROOMS = """
 [rooms.duel]
 name = "Duel"
@@ -52,7 +56,8 @@ async def sit(match: MatchClient, numbers: range) -> None:
         assert ticket.state == pb.TICKET_STATE_SEATED, ticket
 
 
-async def measure(data: Path, players: int) -> None:
+async def measure(data: Path, players: int) -> float:
+    """Milliseconds of CPU for each."""
     (data / "rooms.toml").write_text(ROOMS)
     settings: dict[str, dict[str, object]] = {
         "matchmaking": {"rooms": data / "rooms.toml"},
@@ -61,15 +66,24 @@ async def measure(data: Path, players: int) -> None:
     services = ["table", "wallet", "matchmaking"]
     async with InProcessStack(data, World(), services=services, settings=settings) as stack:
         match = MatchClient(stack.running["matchmaking"].env.peer("matchmaking"))
-        began_s, began_cpu_s = time.perf_counter(), time.process_time()
+        began_s = time.process_time()
         await asyncio.gather(*(sit(match, range(n, players, AT_ONCE)) for n in range(AT_ONCE)))
-        cpu_ms = 1000 * (time.process_time() - began_cpu_s) / players
-        seconds = time.perf_counter() - began_s
-    print(f"{players:,} players: {seconds:.1f} s, {cpu_ms:.2f} ms of CPU for each")
+        return 1000 * (time.process_time() - began_s) / players
+
+
+def main() -> bool:
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
+    met = True
+    for players in map(int, sys.argv[1:] or ["1000", "10000"]):
+        rounds_ms = []
+        for _ in range(ROUNDS):
+            with TemporaryDirectory() as folder:
+                rounds_ms.append(uvloop.run(measure(Path(folder), players)))
+        spread = f"{min(rounds_ms):.2f} to {max(rounds_ms):.2f}"
+        print(f"{players:,} players: {median(rounds_ms):.2f} ms of CPU for each ({spread})")
+        met = met and median(rounds_ms) < CPU_MS_MAX
+    return met
 
 
 if __name__ == "__main__":
-    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("warning"))
-    for players in map(int, sys.argv[1:] or ["1000", "10000"]):
-        with TemporaryDirectory() as folder:
-            uvloop.run(measure(Path(folder), players))
+    sys.exit(not main())

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 P99_TARGET_MS = 25
 HISTORY_HANDS = 1_000
-# Two like runs can differ by more than the growth allowed, so medians are compared.
-HISTORY_ROUNDS = 5
+# Two like runs can differ by half, so medians are compared.
+ROUNDS = 5
 
 
 class Figure(NamedTuple):
@@ -39,10 +39,16 @@ def bench(options: str) -> dict[str, Any]:
 
 
 def latency() -> Iterator[Figure]:
-    run = bench("--tables 500 --pace 1000 --seconds 20")
-    yield Figure("500 tables at a move a second: p50, ms", run["p50_ms"])
-    yield Figure("p99, ms", run["p99_ms"], P99_TARGET_MS)
-    yield Figure("Errors", run["errors"], 1)
+    runs: dict[str, list[dict[str, Any]]] = {"websocket": [], "grpc": []}
+    for _ in range(ROUNDS):
+        for transport, own in runs.items():
+            own.append(bench(f"--tables 500 --pace 1000 --seconds 10 --transport {transport}"))
+    for transport, own in runs.items():
+        p50_ms, p99_ms = ([run[key] for run in own] for key in ("p50_ms", "p99_ms"))
+        print(f"p99 over {transport}: {p99_ms}", file=sys.stderr)
+        yield Figure(f"500 tables at a move a second, {transport}: p50, ms", median(p50_ms))
+        yield Figure("p99, ms", median(p99_ms), P99_TARGET_MS)
+        yield Figure("Errors", sum(run["errors"] for run in own), 1)
 
 
 def crowd() -> Iterator[Figure]:
@@ -60,7 +66,7 @@ def history() -> Iterator[Figure]:
         "first_move_s": "restart to first move, s",
     }
     short, long = [], []
-    for _ in range(HISTORY_ROUNDS):
+    for _ in range(ROUNDS):
         short.append(bench(f"{options} {HISTORY_HANDS}"))
         long.append(bench(f"{options} {10 * HISTORY_HANDS}"))
     for key, name in measures.items():

@@ -106,7 +106,7 @@ async def build(env: Env, settings: Settings) -> App:
             PlayerDataService(db, sections(archive)),
         ),
         jobs=[
-            *(commits.run, timers.run, tables.unload_idle, disconnections.run, *offers.jobs),
+            *(commits.run, timers.run, *tables.jobs, disconnections.run, *offers.jobs),
             *(leases.run, leases.load_tables, keyring.follow_rotation),
             *(publisher.publish_facts, publisher.publish_play),
             *(public_log.follow_tables, public_log.follow_ledger),

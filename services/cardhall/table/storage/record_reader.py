@@ -90,9 +90,6 @@ class RecordReader:
         found = await self._archive.entries(self.db, table_id, sequence, sequence)
         return found[0][1].body if found else b""
 
-    async def has_archived(self, table_id: str) -> bool:
-        return bool(await self._archive.last_of(self.db, table_id))
-
     async def stored(self, table_id: str, first: int, last: int, size: int) -> list[StoredRecord]:
         """The first `size` records of a range."""
         rows = await read_page(self.db, "body, checksum, cursor", table_id, first, last, size)

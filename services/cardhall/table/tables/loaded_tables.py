@@ -13,6 +13,7 @@ from cardhall.eventlog.schedule import next_act
 from cardhall.games.registry import game_names
 from cardhall.refusals import Reason, Refused
 from cardhall.runtime.db.database import Database
+from cardhall.runtime.db.read_queue import ReadQueue
 from cardhall.runtime.shards import shard_of
 from cardhall.table.archive.reader import Archive
 from cardhall.table.metrics import Metrics
@@ -22,7 +23,7 @@ from cardhall.table.storage.record_reader import KEY_LOST, RecordReader
 from cardhall.table.tables.clock import TableClock
 from cardhall.table.tables.deadline_queue import DeadlineQueue
 from cardhall.table.tables.live_table import NOT_RESUMED, LiveTable, no_such_table
-from cardhall.table.tables.loading import load
+from cardhall.table.tables.loading import known_tables, load
 from cardhall.table.tables.salvage import salvage
 from cardhall.table.viewers.gateway_links import ClientRoute
 from cardhall.table.viewers.presence import Presence, TablePresence
@@ -72,6 +73,8 @@ class LoadedTables:
         self._clocks_at_unload: dict[str, tuple[int, int]] = {}
         self._strangers_loads = ReplayLimit()
         self._loads = asyncio.Semaphore(_LOADS_AT_ONCE)
+        self._known = ReadQueue(partial(known_tables, db))
+        self.jobs = [self._known.run, self.unload_idle]
 
     @asynccontextmanager
     async def lock(self, table_id: str, asker_id: str = "") -> AsyncIterator[LiveTable]:
@@ -230,9 +233,11 @@ class LoadedTables:
 
     async def _load(self, live: LiveTable) -> None:
         await self._commits.flushed()
-        async with self._loads:
-            live.require_current()
-            known_damage = await load(self.record_reader(), live)
+        known_damage = ""
+        if await self._known.find(live.id):
+            async with self._loads:
+                live.require_current()
+                known_damage = await load(self.record_reader(), live)
         if live.damage == KEY_LOST and not live.salvaged:
             await self.salvage(live, _VOID_REASON)
             log.error("closed a table", table=live.id, damage=live.damage)

@@ -1,12 +1,13 @@
 """Loads a table by folding its log from the last snapshot."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from cardhall.api.table.v1.log_pb2 import Snapshot
 from cardhall.api.table.v1.play_pb2 import HAND_PHASE_SEALED
 from cardhall.eventlog.chain import AppliedRecord, BrokenLog, fold, parse, table_before
 from cardhall.eventlog.state import Table
+from cardhall.runtime.db.bulk_reads import rows_among
 from cardhall.runtime.db.database import Reader
 from cardhall.table.storage.record_reader import RecordReader, is_intact
 from cardhall.table.storage.stretches import NEWEST, newest_stretch, open_stretch
@@ -15,6 +16,20 @@ from cardhall.table.tables.request_index import REQUESTS_REMEMBERED
 
 _PAGE_RECORDS = 200
 _SUMMARY = "SELECT sequence, restored_sequence, closed, damage FROM tables WHERE id = $1"
+_TRACES = (
+    "SELECT id FROM tables WHERE id",
+    "SELECT table_id FROM stretches WHERE table_id",
+    "SELECT log FROM archive_runs WHERE log",
+)
+
+
+async def known_tables(db: Reader, table_ids: Sequence[str]) -> dict[str, bool]:
+    """Leaves out those of which there is no trace. Damage may leave only one."""
+    known: dict[str, bool] = {}
+    for select in _TRACES:  # the later ones have many rows for a table, so they get only the rest
+        rest = [table_id for table_id in table_ids if table_id not in known]
+        known |= {row[0]: True for row in await rows_among(db, select, rest)}
+    return known
 
 
 async def snapshot_before(db: Reader, table_id: str, step: int = NEWEST) -> Table | None:
@@ -52,7 +67,7 @@ async def replay(
 
 
 async def load(records: RecordReader, live: LiveTable) -> str:
-    """Fills in the table or its damage, and returns the damage that was on record before."""
+    """Fills in a known table or its damage, and returns the damage that was on record before."""
     db = records.db
     row = await db.fetch_one(_SUMMARY, live.id)
     known_sequence, restored_sequence, closed, known_damage = row or (0, 0, 0, "")
@@ -61,8 +76,6 @@ async def load(records: RecordReader, live: LiveTable) -> str:
         live.damage, live.salvaged = known_damage, True
         return live.damage
     live.stretch = await newest_stretch(db, live.id)
-    if row is None and live.stretch is None and not await records.has_archived(live.id):
-        return ""  # there is no such table
     table = await snapshot_before(db, live.id)
     live.snapshot_sequence = table.sequence if table else 0
     known_sequence = max(known_sequence, live.stretch.first_sequence if live.stretch else 0)
