@@ -1,6 +1,6 @@
 """Bytes for each archived two-player Rummy hand. Exits with 1 if a target is missed.
 
-    cd tools && python -m benchmarks.archive [--hands 200] [--hands-per-table 20]
+    cd tools && python -m benchmarks.archive [--hands 1000] [--hands-per-table 20]
 
 Pairs of bots play on all five services under the virtual clock, and then all is archived.
 The size after a short run is taken off, which leaves only what grows.
@@ -90,7 +90,7 @@ def measure(postgres: Postgres, tables: int, per_table: int) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--hands", type=int, default=200)
+    parser.add_argument("--hands", type=int, default=1_000)
     parser.add_argument("--hands-per-table", type=int, default=20)
     options = parser.parse_args()
     per_table = max(options.hands_per_table, 1)

@@ -6,6 +6,7 @@ Usage: python tools/benchmarks/seating.py [PLAYERS...]
 """
 
 import asyncio
+import gc
 import sys
 import time
 from pathlib import Path
@@ -66,6 +67,8 @@ async def measure(data: Path, players: int) -> float:
     services = ["table", "wallet", "matchmaking"]
     async with InProcessStack(data, World(), services=services, settings=settings) as stack:
         match = MatchClient(stack.running["matchmaking"].env.peer("matchmaking"))
+        gc.collect()
+        gc.freeze()  # as `cardhall serve` does
         began_s = time.process_time()
         await asyncio.gather(*(sit(match, range(n, players, AT_ONCE)) for n in range(AT_ONCE)))
         return 1000 * (time.process_time() - began_s) / players

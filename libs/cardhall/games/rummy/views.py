@@ -110,7 +110,7 @@ def _add_own_details(hand: pb.Hand, state: State, seat: int) -> None:
             hand.can_win = True
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=8_192)
 def _face_up(groups: Groups, wild: str, points_cap: int) -> bytes:
     """An encoded Hand with its groups and points. Cached because a move changes only one hand."""
     hand = pb.Hand()

@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 #: Room for a block of each shard's facts, which consumers read in turn, and for some hands.
 _CACHE_BYTES = 32 << 20
+#: What Python's objects add to an entry's bytes, which is over half as much again.
+_ENTRY_OVERHEAD_BYTES = 200
 
 
 class ArchiveFault(Refused):
@@ -117,4 +119,4 @@ def _read_block(place: catalogue.RunPlace, store: Store) -> list[Run]:
 
 
 def _size_of(runs: list[Run]) -> int:
-    return sum(len(entry.body) for run in runs for entry in run.entries)
+    return sum(len(entry.body) + _ENTRY_OVERHEAD_BYTES for run in runs for entry in run.entries)
