@@ -19,6 +19,7 @@ from benchmarks.storage import play, query
 from cardhall.api.table.v1.history_pb2 import ListHandsRequest
 from cardhall.backup.restoring import move_to_postgres
 from cardhall.backup.stores import find_stores, opened
+from cardhall.bench.stores import BYTES_IN_USE
 from cardhall.runtime.process.telemetry import configure_logging
 from cardhall.runtime.world import World
 from cardhall.sim.virtual import run_virtually
@@ -29,15 +30,11 @@ from cardhall.table.history import hand_queries
 from cardhall.table.storage.record_reader import RecordReader
 
 ARCHIVE_BYTES_MAX, DATABASE_BYTES_MAX = 3_000, 1_000
-_USED = (
-    "SELECT (page_count - freelist_count) * page_size"
-    " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-)
 
 
 def used_bytes(data: Path) -> int:
-    """Of the table database on SQLite. Free pages do not count, since later hands fill them."""
-    return query(data, "table", _USED)
+    """Of the table database on SQLite."""
+    return query(data, "table", BYTES_IN_USE["sqlite"])
 
 
 async def archive_all(data: Path) -> tuple[int, float]:

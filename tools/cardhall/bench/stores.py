@@ -13,7 +13,8 @@ from cardhall.runtime.world import World
 from cardhall.table.cluster.leases import fact_heads
 
 _CONSUMERS = ("wallet", "matchmaking", "leaderboard")
-_BYTES_IN_USE = SIZE_QUERIES | {
+#: By engine. SQLite's free pages do not count, since later hands fill them.
+BYTES_IN_USE = SIZE_QUERIES | {
     "sqlite": "SELECT (page_count - freelist_count) * page_size"
     " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
 }
@@ -31,7 +32,7 @@ class Stores(NamedTuple):
         sizes = {}
         for service in ("table", *_CONSUMERS):
             async with self._reading(service) as db:
-                sizes[service] = int(await db.fetch_value(_BYTES_IN_USE[db.engine]))
+                sizes[service] = int(await db.fetch_value(BYTES_IN_USE[db.engine]))
         return sizes
 
     async def facts_behind(self) -> dict[str, int]:
